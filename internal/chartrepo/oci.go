@@ -1,6 +1,7 @@
 package chartrepo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,8 @@ func (c Client) pull(ctx context.Context, address string) ([]byte, error) {
 	archive, err := readChartLayer(ref, remote.WithContext(ctx), remote.WithAuth(login),
 		remote.WithTransport(network), remote.WithUserAgent("lanyard"))
 	if err != nil {
-		return nil, registryError(err, ref.Context().RegistryStr())
+		// After a time-out, err may be about the HTTPS attempt that preceded plain HTTP.
+		return nil, registryError(cmp.Or(ctx.Err(), err), ref.Context().RegistryStr())
 	}
 	return archive, nil
 }
