@@ -1,0 +1,91 @@
+package testenv
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"golang.org/x/crypto/bcrypt"
+)
+
+const registryConfig = `version: 0.1
+log: {level: warn}
+storage: {filesystem: {rootdirectory: %q}}
+http: {addr: %q, secret: lab}
+auth: {htpasswd: {realm: lab, path: %q}}
+`
+
+// Registry is a real image registry that asks for a password. It is on loopback, where the kubelet
+// accepts plain HTTP. Only a pod with imagePullPolicy: Always logs in for an image the node has.
+type Registry struct {
+	// Host includes the port.
+	Host string
+	User string
+
+	password, htpasswd string
+}
+
+// Registry starts a registry that lasts as long as the test.
+func (n *NodeCluster) Registry(t testing.TB, password string) *Registry {
+	t.Helper()
+	program, err := n.workspace.findTool("docker-registry")
+	current(t).require(t, err)
+	dir, err := os.MkdirTemp(n.workspace.dir, "registry-")
+	must(t, err)
+	r := &Registry{Host: fmt.Sprint("127.0.0.1:", freePort(t, "127.0.0.1")), User: "puller", htpasswd: filepath.Join(dir, "htpasswd")}
+	r.SetPassword(t, password)
+	config := filepath.Join(dir, "config.yaml")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, registryConfig, dir, r.Host, r.htpasswd), 0o600))
+	n.serve(t, "registry", nil, program, "serve", config)
+	must(t, await("the registry", r.dial))
+	return r
+}
+
+func (r *Registry) dial(ctx context.Context) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", r.Host)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
+// SetPassword changes User's password. The old one stops working at once.
+func (r *Registry) SetPassword(t testing.TB, password string) {
+	t.Helper()
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+	must(t, err)
+	next := r.htpasswd + ".next"
+	must(t, os.WriteFile(next, fmt.Appendf(nil, "%s:%s\n", r.User, hash), 0o600))
+	// The registry rereads the file when its time differs, and the kernel's own stamps are coarse.
+	must(t, os.Chtimes(next, time.Time{}, time.Now()))
+	must(t, os.Rename(next, r.htpasswd))
+	r.password = password
+}
+
+// Push stores the image under a name such as app:1, and returns the name that a pod pulls.
+func (r *Registry) Push(t testing.TB, nameAndTag string, image v1.Image) string {
+	t.Helper()
+	tag, err := name.NewTag(r.Host + "/" + nameAndTag)
+	must(t, err)
+	login := &authn.Basic{Username: r.User, Password: r.password}
+	must(t, remote.Write(tag, image, remote.WithAuth(login), remote.WithContext(t.Context())))
+	return tag.String()
+}
+
+// DockerConfigJSON is the content of a pull Secret that holds the present password.
+func (r *Registry) DockerConfigJSON(t testing.TB) string {
+	t.Helper()
+	login := authn.AuthConfig{Username: r.User, Password: r.password}
+	content, err := json.Marshal(map[string]any{"auths": map[string]authn.AuthConfig{r.Host: login}})
+	must(t, err)
+	return string(content)
+}
