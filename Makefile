@@ -1,0 +1,26 @@
+# One set of compiler flags everywhere, so that building, testing and linting share a build cache.
+export CGO_ENABLED := 0
+
+PACKAGES ?= ./...
+TESTFLAGS ?=
+
+.PHONY: build test lint tools
+
+build:
+	go build -o bin/lanyard ./cmd/lanyard
+
+# -count=1, as Go's test cache cannot see the servers and the binary that tests run.
+# -vet=off, as lint does it, and a second set of analyses adds minutes to a cold run.
+test: tools
+	@skips=$$(mktemp); trap 'rm -f "$$skips"' EXIT; \
+	LANYARD_TEST_SKIPS=$$skips go test -count=1 -vet=off -timeout=15m $(PACKAGES) $(TESTFLAGS); \
+	status=$$?; sort -u "$$skips"; exit $$status
+
+lint:
+	@hack/tools lint
+	.tools/lint/bin/golangci-lint run $(PACKAGES)
+
+# Tests have no network, and some build cmd/lanyard, so its modules are fetched here too.
+tools:
+	@hack/tools test
+	@go list -e -deps ./... >/dev/null
