@@ -1,0 +1,137 @@
+package syntax
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	sh "mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	shellName   = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
+	commandFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	// evaluator matches commands that parse their arguments again.
+	evaluator = regexp.MustCompile(`^(eval|trap|alias|let|ssh|su|runuser|watch)$`)
+	// launcher matches commands whose first argument is a command or a format.
+	launcher = regexp.MustCompile(`^(exec|command|env|sudo|nohup|xargs|source|\.|printf)$`)
+)
+
+// readShell edits the words that the shell hands on as data: arguments,
+// assignments and here-documents. Any other place is left unclaimed.
+func (p placer) readShell(text string) []edit {
+	script, err := sh.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil
+	}
+	var edits []edit
+	sh.Walk(script, func(node sh.Node) bool {
+		if reparses(node) {
+			return false
+		}
+		for _, w := range dataWords(node) {
+			edits = append(edits, p.editShellWord(text, w)...)
+		}
+		return true
+	})
+	return edits
+}
+
+// reparses reports whether what is inside node is read a second time, so that one layer of quoting is too few.
+func reparses(node sh.Node) bool {
+	switch node := node.(type) {
+	case *sh.CmdSubst:
+		return node.Backquotes
+	case *sh.ArithmExp, *sh.ArithmCmd:
+		return true
+	case *sh.BinaryCmd:
+		return (node.Op == sh.Pipe || node.Op == sh.PipeAll) && mayRunInput(node.Y)
+	case *sh.CallExpr:
+		return runsArguments(commandWords(node))
+	}
+	return false
+}
+
+func runsArguments(words []string) bool {
+	shell := slices.IndexFunc(words, shellName.MatchString)
+	return slices.ContainsFunc(words, evaluator.MatchString) ||
+		shell >= 0 && slices.ContainsFunc(words[shell:], commandFlag.MatchString)
+}
+
+func mayRunInput(statement *sh.Stmt) bool {
+	call, isCall := statement.Cmd.(*sh.CallExpr)
+	return isCall && slices.ContainsFunc(commandWords(call), func(word string) bool {
+		return shellName.MatchString(word) || evaluator.MatchString(word)
+	})
+}
+
+// commandWords returns the words of a call without their quotes and directories.
+func commandWords(call *sh.CallExpr) []string {
+	words := make([]string, len(call.Args))
+	for i, arg := range call.Args {
+		words[i] = path.Base(decodeWord(arg).content)
+	}
+	return words
+}
+
+func dataWords(node sh.Node) []shellWord {
+	switch node := node.(type) {
+	case *sh.CallExpr:
+		return arguments(node)
+	case *sh.Assign:
+		if node.Value != nil {
+			return []shellWord{decodeWord(node.Value)}
+		}
+	case *sh.ArrayElem:
+		if node.Value != nil {
+			return []shellWord{decodeWord(node.Value)}
+		}
+	case *sh.Stmt:
+		if !mayRunInput(node) {
+			return inputs(node)
+		}
+	}
+	return nil
+}
+
+func arguments(call *sh.CallExpr) []shellWord {
+	var words []shellWord
+	names := commandWords(call)
+	for i := 1; i < len(call.Args); i++ {
+		if !launcher.MatchString(names[i-1]) {
+			words = append(words, decodeWord(call.Args[i]))
+		}
+	}
+	return words
+}
+
+func inputs(statement *sh.Stmt) []shellWord {
+	var words []shellWord
+	for _, redirect := range statement.Redirs {
+		switch {
+		case redirect.Hdoc != nil:
+			body := decodeHeredoc(redirect)
+			body.hint = Hint{Names: outputFiles(statement)}
+			words = append(words, body)
+		case redirect.Op == sh.WordHdoc:
+			words = append(words, decodeWord(redirect.Word))
+		}
+	}
+	return words
+}
+
+// outputFiles returns where `cat` writes; another command's output says nothing about its input.
+func outputFiles(statement *sh.Stmt) []string {
+	call, isCall := statement.Cmd.(*sh.CallExpr)
+	if !isCall || !slices.Equal(commandWords(call), []string{"cat"}) {
+		return nil
+	}
+	var files []string
+	for _, redirect := range statement.Redirs {
+		if redirect.Op == sh.RdrOut || redirect.Op == sh.AppOut {
+			files = append(files, decodeWord(redirect.Word).content)
+		}
+	}
+	return files
+}
