@@ -3,7 +3,6 @@ package recipe
 import (
 	"fmt"
 	"strings"
-	"unicode/utf16"
 )
 
 // escapeProperty writes only ASCII, which reads the same as ISO 8859-1 and as UTF-8.
@@ -11,6 +10,10 @@ func escapeProperty(value string) (string, error) {
 	// Spring and others expand ${name} after parsing, so no escape protects it.
 	if strings.Contains(value, "${") {
 		return "", cannotHold("a properties file", "${")
+	}
+	// Java needs a pair of escapes for these, which other parsers read as two broken characters.
+	if strings.ContainsFunc(value, func(r rune) bool { return r > 0xFFFF }) {
+		return "", cannotHold("a properties file", "characters beyond U+FFFF, such as emoji")
 	}
 	escaped, err := escapeRunes(value, escapePropertyRune)
 	// At the start, these would be read as part of the separator.
@@ -24,9 +27,6 @@ func escapePropertyRune(r rune) string {
 	switch {
 	case r == '\\':
 		return `\\`
-	case r > 0xFFFF:
-		high, low := utf16.EncodeRune(r)
-		return fmt.Sprintf(`\u%04x\u%04x`, high, low)
 	case r < ' ' || r > '~':
 		return fmt.Sprintf(`\u%04x`, r)
 	}

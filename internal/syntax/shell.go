@@ -70,7 +70,7 @@ func mayRunInput(statement *sh.Stmt) bool {
 func commandWords(call *sh.CallExpr) []string {
 	words := make([]string, len(call.Args))
 	for i, arg := range call.Args {
-		words[i] = path.Base(decodeWord(arg).content)
+		_, words[i] = path.Split(decodeWord(arg).content)
 	}
 	return words
 }
