@@ -1,0 +1,32 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+const redacted = "[redacted]"
+
+// Sensitive holds a credential's value. It prints and marshals as "[redacted]".
+type Sensitive struct {
+	// A pointer, because fmt prints unexported fields of other structs by reflection, without asking.
+	value *string
+}
+
+// NewSensitive wraps a value.
+func NewSensitive(value string) Sensitive { return Sensitive{&value} }
+
+// Reveal returns the value.
+func (s Sensitive) Reveal() string {
+	if s.value == nil {
+		return ""
+	}
+	return *s.value
+}
+
+// Format implements fmt.Formatter, for every verb.
+func (Sensitive) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
+
+// MarshalJSON implements json.Marshaler.
+func (Sensitive) MarshalJSON() ([]byte, error) { return json.Marshal(redacted) }

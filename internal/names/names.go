@@ -1,0 +1,89 @@
+// Package names holds the names that Lanyard leaves in a cluster. All of them
+// are stored formats: changing one would orphan what users have.
+package names
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+)
+
+// Labels.
+const (
+	// InstallationLabel marks an object as belonging to the installation of that name.
+	InstallationLabel = "lanyard.dev/installation"
+	// RoleLabel holds the Role of an object that Lanyard makes itself.
+	RoleLabel = "lanyard.dev/role"
+)
+
+// Annotations.
+const (
+	// FieldAnnotation names the config field that an object serves.
+	FieldAnnotation = "lanyard.dev/field"
+	// WhenAnnotation makes an object conditional. It is removed from the output.
+	WhenAnnotation = "lanyard.dev/when"
+	// RestartOnAnnotation lists, on a workload, the Secret keys whose change calls for a restart.
+	RestartOnAnnotation = "lanyard.dev/restart-on"
+)
+
+// FieldManager owns the fields that Lanyard applies.
+const FieldManager = "lanyard"
+
+// A Role says what one of Lanyard's own objects is for. Each role has one writer.
+type Role string
+
+// The roles.
+const (
+	Inline      Role = "inline"
+	Generated   Role = "generated"
+	External    Role = "external"
+	Certificate Role = "certificate"
+	Store       Role = "store"
+	Account     Role = "account"
+	Derived     Role = "derived"
+	ChartMade   Role = "chart-made"
+	Recipe      Role = "recipe"
+	Ledger      Role = "ledger"
+)
+
+var (
+	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notInName = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// Object names the object that plays a role for a subject, such as a field's
+// path. The readable part is cut to fit a DNS label; the hash keeps names apart.
+func Object(installation string, role Role, subject string) string {
+	const hashLength = 8
+	sum := sha256.Sum256([]byte(installation + "\x00" + string(role) + "\x00" + subject))
+	words := wordStart.ReplaceAllString(strings.TrimPrefix(subject, installation+"-"), "$1-$2")
+	readable := notInName.ReplaceAllString(strings.ToLower(installation+"-"+words), "-")
+	suffix := "-" + string(role) + "-" + hex.EncodeToString(sum[:])[:hashLength]
+	return strings.TrimRight(readable[:min(len(readable), 63-len(suffix))], "-") + suffix
+}
+
+// Labels returns the labels of one of Lanyard's own objects.
+func Labels(installation string, role Role) map[string]string {
+	return map[string]string{InstallationLabel: installation, RoleLabel: string(role)}
+}
+
+// A Consumed is one entry of the JSON list in RestartOnAnnotation.
+type Consumed struct {
+	Secret string `json:"secret"`
+	Key    string `json:"key"`
+	// Fields are the config fields whose values are in the key.
+	Fields []string `json:"fields,omitempty"`
+}
+
+// Selector selects the objects of an installation in a role. Either may be empty, for any.
+func Selector(installation string, role Role) string {
+	selector := InstallationLabel
+	if installation != "" {
+		selector += "=" + installation
+	}
+	if role != "" {
+		selector += "," + RoleLabel + "=" + string(role)
+	}
+	return selector
+}
