@@ -1,0 +1,151 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+	validator "github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+)
+
+// CheckApplication holds an Application to the schema of ForApplication. Its error is config.Problems.
+func CheckApplication(app *config.Application) error {
+	return check(fileSchema(app), app, within(app.At))
+}
+
+// CheckInstallation holds all of an Installation but its config to its schema. Its error is config.Problems.
+func CheckInstallation(installation *config.Installation) error {
+	return check(fileSchema(installation), installation, within(installation.At))
+}
+
+// CheckValues holds plain values, with defaults filled in and credentials left
+// out, to their fields' constraints. locate is given the keys and indexes that
+// lead to a bad value, and returns its position and its name.
+func CheckValues(fields config.Fields, values map[string]any, locate func(path []string) (config.Position, string)) error {
+	anything := func(*config.Field) *jsonschema.Schema { return &jsonschema.Schema{} }
+	return check(builder{credential: anything}.group(fields), values, locate)
+}
+
+type locator func(path []string) (config.Position, string)
+
+func within(at func(...string) config.Position) locator {
+	return func(path []string) (config.Position, string) {
+		name := ""
+		for _, step := range path {
+			if _, err := strconv.Atoi(step); err == nil {
+				name += "[" + step + "]"
+			} else {
+				name = yamldoc.Join(name, step)
+			}
+		}
+		return at(path...), name
+	}
+}
+
+func check(s *jsonschema.Schema, value any, locate locator) error {
+	schemaText, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	compiler := validator.NewCompiler()
+	compiler.Draft, compiler.AssertFormat = validator.Draft2020, true
+	if err := compiler.AddResource("lanyard:schema", bytes.NewReader(schemaText)); err != nil {
+		return err
+	}
+	compiled, err := compiler.Compile("lanyard:schema")
+	if err != nil {
+		return err
+	}
+	instance, err := asJSON(value)
+	if err != nil {
+		return err
+	}
+	var failure *validator.ValidationError
+	if err := compiled.Validate(instance); !errors.As(err, &failure) {
+		return err
+	}
+	var problems problem.List
+	report(failure, instance, locate, &problems)
+	return problems.Err()
+}
+
+func asJSON(value any) (instance any, err error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return instance, decoder.Decode(&instance)
+}
+
+func report(failure *validator.ValidationError, instance any, locate locator, problems *problem.List) {
+	for _, cause := range failure.Causes {
+		report(cause, instance, locate, problems)
+	}
+	if len(failure.Causes) > 0 {
+		return
+	}
+	path := pointerSteps(failure.InstanceLocation)
+	at, field := locate(path)
+	keyword := failure.KeywordLocation[strings.LastIndex(failure.KeywordLocation, "/")+1:]
+	message, remedy := explain(keyword, failure.Message, valueAt(instance, path))
+	problems.Add(at, field, message, remedy)
+}
+
+func pointerSteps(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		if unescaped, err := url.PathUnescape(step); err == nil {
+			step = unescaped
+		}
+		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+	}
+	return steps
+}
+
+func valueAt(value any, path []string) any {
+	for _, step := range path {
+		switch parent := value.(type) {
+		case map[string]any:
+			value = parent[step]
+		case []any:
+			index, _ := strconv.Atoi(step)
+			value = parent[index]
+		}
+	}
+	return value
+}
+
+var quotedChoice = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"`)
+
+// explain rewords the validator's message where it does not say what to do.
+func explain(keyword, message string, value any) (what, remedy string) {
+	switch keyword {
+	case "required":
+		return strings.Replace(message, "missing properties: ", "missing ", 1), "add it"
+	case "enum":
+		var choices []string
+		for _, match := range quotedChoice.FindAllStringSubmatch(message, -1) {
+			choices = append(choices, match[1])
+		}
+		if text, ok := value.(string); ok && len(choices) > 0 {
+			return fmt.Sprintf("%q is not one of the choices", text), problem.Suggest(text, choices)
+		}
+	case "pattern":
+		if strings.Contains(message, "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$") {
+			return fmt.Sprintf("%q is not a valid name", value), "use lowercase letters, digits and -, starting and ending with a letter or digit"
+		}
+	}
+	return message, "change the value to meet its " + keyword
+}

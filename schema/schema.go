@@ -1,0 +1,75 @@
+// Package schema makes JSON Schemas (2020-12) of Lanyard's files, and enforces them.
+package schema
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+// ForApplication returns the schema of Application files.
+func ForApplication() ([]byte, error) {
+	s := fileSchema(&config.Application{})
+	s.Title = "Lanyard Application"
+	return json.MarshalIndent(s, "", "  ")
+}
+
+// ForInstallation returns the schema of the Installations of one Application.
+func ForInstallation(app *config.Application) ([]byte, error) {
+	s := fileSchema(&config.Installation{})
+	s.Title, s.Description = "Installation of "+app.Name, app.Description
+	settings := builder{credential: credentialSchema, forEditors: true}.group(app.Config)
+	s.Properties.Set("config", settings)
+	if len(settings.Required) > 0 {
+		s.Required = append(s.Required, "config")
+	}
+	components := s.Properties.Value("components")
+	components.PropertyNames = &jsonschema.Schema{}
+	for _, component := range app.Components {
+		components.PropertyNames.Enum = append(components.PropertyNames.Enum, component.Name)
+	}
+	return json.MarshalIndent(s, "", "  ")
+}
+
+func fileSchema(document any) *jsonschema.Schema {
+	r := reflector()
+	r.ExpandedStruct = true
+	s := r.Reflect(document)
+	s.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: jsonschema.TrueSchema}
+	if version, ok := s.Properties.Get("version"); ok {
+		// 1.10 is kept as typed.
+		version.Type, version.AnyOf = "", []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}
+	}
+	if _, ok := document.(*config.Application); ok {
+		field := r.Reflect(&config.Field{})
+		for name, definition := range field.Definitions {
+			s.Definitions[name] = definition
+		}
+		field.Version, field.Definitions = "", nil
+		s.Definitions["Field"] = field
+	}
+	return s
+}
+
+func reflector() *jsonschema.Reflector {
+	return &jsonschema.Reflector{Anonymous: true, RequiredFromJSONSchemaTags: true, Mapper: specialType}
+}
+
+func specialType(t reflect.Type) *jsonschema.Schema {
+	switch t {
+	case reflect.TypeFor[config.Node](), reflect.TypeFor[config.Settings]():
+		return &jsonschema.Schema{}
+	case reflect.TypeFor[config.Fields]():
+		return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Ref: "#/$defs/Field"}}
+	case reflect.TypeFor[config.SourceKind]():
+		kinds := &jsonschema.Schema{Type: "string"}
+		for _, kind := range append((&config.Field{Type: config.TypeSecret}).AllowedSources(), config.SourceCertificate) {
+			kinds.Enum = append(kinds.Enum, kind)
+		}
+		return kinds
+	}
+	return nil
+}
