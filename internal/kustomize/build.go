@@ -1,0 +1,35 @@
+// Package kustomize builds kustomizations and applies patches, with no remotes and no plugins.
+package kustomize
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+)
+
+// Kustomize keeps its OpenAPI schema in package variables, and resets them on each build.
+var exclusive sync.Mutex
+
+// Build runs the kustomization in a folder of files. Each file's content is passed through read.
+func Build(files fs.FS, folder string, read func(name string) ([]byte, error)) ([]manifest.Document, error) {
+	exclusive.Lock()
+	defer exclusive.Unlock()
+	view := &fileSystem{FileSystem: filesys.MakeFsInMemory(), files: files, read: read}
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(view, path.Join(root, folder))
+	if view.refusal != nil {
+		// Kustomize would bury it, or take it for a missing file.
+		return nil, view.refusal
+	}
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), root+"/", ""))
+	}
+	stream, err := resources.AsYaml()
+	return manifest.SplitDocuments(folder, strings.TrimSuffix(string(stream), "\n")), err
+}

@@ -1,0 +1,32 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/release"
+)
+
+// HookEvents returns the events of a Helm hook with these annotations, or nil for an ordinary object.
+func HookEvents(annotation string) []release.HookEvent {
+	var events []release.HookEvent
+	for event := range strings.SplitSeq(annotation, ",") {
+		// Helm 2 marked CRDs with crd-install; they are ordinary objects here.
+		if event = strings.ToLower(strings.TrimSpace(event)); event != "" && event != "crd-install" {
+			events = append(events, release.HookEvent(event))
+		}
+	}
+	return events
+}
+
+// IsHook reports whether the object is a Helm hook.
+func (o *Object) IsHook() bool { return len(HookEvents(o.Annotation(release.HookAnnotation))) > 0 }
+
+// RunsOn reports whether the object is an ordinary one, or a hook for one of these operations, such as "install".
+func (o *Object) RunsOn(operations ...string) bool {
+	events := HookEvents(o.Annotation(release.HookAnnotation))
+	return len(events) == 0 || slices.ContainsFunc(events, func(event release.HookEvent) bool {
+		_, operation, _ := strings.Cut(string(event), "-")
+		return slices.Contains(operations, operation)
+	})
+}

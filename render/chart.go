@@ -1,0 +1,157 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/lanyard-dev/lanyard/internal/expr"
+	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+)
+
+// A chart is the source of a Helm component.
+type chart struct {
+	*component
+	// path is in the Application's folder, and is empty for a chart that is fetched.
+	path   string
+	layers []valuesLayer
+
+	mutex  sync.Mutex
+	loaded *helm.Chart
+}
+
+// A valuesLayer is one set of values. Later ones are merged over earlier ones.
+type valuesLayer struct {
+	when   string
+	at     problem.Position
+	field  string
+	values *yamldoc.Node
+}
+
+func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
+	source := &chart{component: c}
+	if c.Helm.Repo == "" && !strings.Contains(c.Helm.Chart, "://") {
+		source.path, _ = r.localPath(c.Helm.Chart, c.At("helm", "chart"), c.field("helm.chart"), problems)
+	} else if c.Helm.Version == "" {
+		problems.Add(c.At("helm"), c.field("helm.version"), "a chart from a repository needs a version", "add the exact one, so that every render gives the same bytes")
+	}
+	if err := chartutil.ValidateReleaseName(c.ReleaseName); err != nil && c.ReleaseName != "" && !strings.Contains(c.ReleaseName, expr.Opening) {
+		problems.Add(c.At("releaseName"), c.field("releaseName"), "is not a valid release name", "use at most 53 lowercase letters, digits and -")
+	}
+	_, err := r.declaration.Env.Check(yamldoc.FromValue(c.ReleaseName, c.At("releaseName")), c.field("releaseName"))
+	problems.AddError(c.At(), "", err)
+	for _, name := range c.Helm.ValuesFiles {
+		source.layers = append(source.layers, valuesLayer{values: r.valuesFile(c, name, problems)})
+	}
+	source.layers = append(source.layers, valuesLayer{field: c.field("helm.values"), values: c.Helm.Values})
+	for i, optional := range c.Helm.OptionalValues {
+		at, field := c.At("helm", "optionalValues", fmt.Sprint(i), "when"), c.field(fmt.Sprintf("helm.optionalValues[%d]", i))
+		source.layers = append(source.layers, valuesLayer{optional.When, at, field + ".values", optional.Values})
+		_, err := r.declaration.Env.CheckCondition(optional.When, at, field+".when")
+		problems.AddError(at, "", err)
+	}
+	for _, layer := range source.layers {
+		checkValues(r.declaration.Env, layer.values, layer.field, problems)
+	}
+	return source
+}
+
+func (r *Renderer) valuesFile(c *component, name string, problems *problem.List) *yamldoc.Node {
+	at, field := c.At("helm", "valuesFiles"), c.field("helm.valuesFiles")
+	local, ok := r.localPath(name, at, field, problems)
+	if !ok {
+		return nil
+	}
+	data, err := fs.ReadFile(r.in.Files, local)
+	var values *yamldoc.Node
+	if err == nil {
+		values, err = yamldoc.Parse(r.displayName(local), data)
+	}
+	problems.AddError(at, field, err)
+	return values
+}
+
+func checkValues(env *expr.Env, values *yamldoc.Node, field string, problems *problem.List) {
+	if values.Kind() != yamldoc.Null && !strings.Contains(values.Text(), expr.Opening) {
+		(&yamldoc.Decoder{Problems: problems}).Expect(values, field, yamldoc.Map)
+	}
+	_, err := env.Check(values, field)
+	problems.AddError(values.At(), field, err)
+}
+
+func (c *chart) load(ctx context.Context, in Input) (loaded *helm.Chart, err error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	switch {
+	case c.loaded != nil:
+	case c.path != "":
+		c.loaded, err = helm.Load(in.Files, c.path)
+	case in.FetchChart == nil:
+		err = errors.New("charts are not fetched here: put it into the Application's folder")
+	default:
+		var archive []byte
+		if archive, err = in.FetchChart(ctx, *c.Helm); err == nil {
+			c.loaded, err = helm.LoadArchive(archive)
+		}
+	}
+	if err != nil {
+		return nil, problem.New(c.At("helm", "chart"), c.field("helm.chart"), err.Error(), "")
+	}
+	return c.loaded, nil
+}
+
+func (c *chart) values(p *pass) (map[string]any, error) {
+	scope, merged := p.scope, map[string]any{}
+	scope.ForHelm = true
+	var problems problem.List
+	operators := valuesLayer{field: "components." + c.Name + ".values", values: p.in.Installation.Components[c.Name].Values}
+	for _, layer := range append(slices.Clip(c.layers), operators) {
+		holds, err := scope.Holds(layer.when, layer.at, strings.TrimSuffix(layer.field, "values")+"when")
+		if problems.AddError(layer.at, "", err); !holds {
+			continue
+		}
+		values, err := scope.Tree(layer.values, layer.field)
+		problems.AddError(layer.at, "", err)
+		helm.MergeValues(merged, manifest.Get[manifest.Map](values))
+	}
+	return merged, problems.Err()
+}
+
+func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
+	values, err := c.values(p)
+	if err != nil {
+		return nil, err
+	}
+	name, err := p.scope.Text(cmp.Or(c.ReleaseName, c.Name), c.At("releaseName"), c.field("releaseName"))
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := c.load(ctx, p.in)
+	if err != nil {
+		return nil, err
+	}
+	release := helm.Release{
+		Name: name, Namespace: p.in.Installation.Namespace, Values: values,
+		KubeVersion: p.options.Cluster.KubeVersion, APIVersions: p.options.Cluster.APIVersions,
+		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), ShiftClock: p.shiftClock},
+	}
+	if p.first {
+		release.Schema = &helm.SchemaCheck{IsStandIn: p.host.table.Holds}
+		release.Inspect = func(coalesced map[string]any) { p.suspects = suspectsIn(coalesced, p.host.table) }
+	}
+	documents, err := loaded.Render(release)
+	if p.first && len(release.Schema.Skipped) > 0 {
+		p.warnings.Add(c.At("helm", "chart"), c.field("helm.chart"), "its values schema refers to other files or hosts, which are not loaded, so some values are not checked", "")
+	}
+	return documents, err
+}

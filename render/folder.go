@@ -1,0 +1,174 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/lanyard-dev/lanyard/internal/bind"
+	"github.com/lanyard-dev/lanyard/internal/expr"
+	"github.com/lanyard-dev/lanyard/internal/kustomize"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/names"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+)
+
+// A folder is the files of a kustomize or manifests component.
+type folder struct {
+	path  string
+	files []string
+}
+
+// newFolder lists the files, and type-checks the expressions in them.
+func (r *Renderer) newFolder(c *component, key, name string, problems *problem.List) folder {
+	at, field := c.At(key, "path"), c.field(key+".path")
+	local, ok := r.localPath(name, at, field, problems)
+	if !ok {
+		return folder{}
+	}
+	f := folder{path: local}
+	err := fs.WalkDir(r.in.Files, local, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != local && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && isYAML(name):
+			f.files = append(f.files, name)
+			problems.AddError(at, field, r.checkFile(name))
+		}
+		return nil
+	})
+	if problems.AddError(at, field, err); err == nil && len(f.files) == 0 {
+		problems.Add(at, field, name+" has no .yaml, .yml or .json file", "name the folder that holds the manifests")
+	}
+	return f
+}
+
+func isYAML(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) ||
+		slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}
+
+func (r *Renderer) checkFile(name string) error {
+	text, err := r.readText(name)
+	if err != nil || !strings.Contains(text, expr.Opening) && !strings.Contains(text, names.WhenAnnotation) {
+		return err
+	}
+	documents, err := yamldoc.ParseAll(r.displayName(name), []byte(text))
+	var problems problem.List
+	problems.AddError(problem.Position{}, "", err)
+	for _, document := range documents {
+		_, err := r.declaration.Env.Check(document, "")
+		problems.AddError(document.At(), "", err)
+		when := conditionOf(document)
+		_, err = r.declaration.Env.CheckCondition(when.Text(), when.At(), names.WhenAnnotation)
+		problems.AddError(document.At(), "", err)
+	}
+	return problems.Err()
+}
+
+func conditionOf(document *yamldoc.Node) *yamldoc.Node {
+	return document.Get("metadata").Get("annotations").Get(names.WhenAnnotation)
+}
+
+func (r *Renderer) readText(name string) (string, error) {
+	data, err := fs.ReadFile(r.in.Files, name)
+	if err != nil {
+		return "", err
+	}
+	return yamldoc.Text(r.displayName(name), data)
+}
+
+// evaluate returns a file with its expressions evaluated: on the parsed tree if it is YAML, and otherwise as text.
+func (p *pass) evaluate(name string) ([]byte, error) {
+	if !isYAML(name) {
+		data, err := fs.ReadFile(p.in.Files, name)
+		if err != nil || !bytes.Contains(data, []byte(expr.Opening)) {
+			return data, err
+		}
+		text, err := p.scope.Text(string(data), problem.Position{File: p.displayName(name)}, "")
+		return []byte(text), err
+	}
+	text, err := p.readText(name)
+	if err != nil || !strings.Contains(text, expr.Opening) {
+		return []byte(text), err
+	}
+	documents, err := yamldoc.ParseAll(p.displayName(name), []byte(text))
+	var (
+		evaluated [][]byte
+		problems  problem.List
+	)
+	problems.AddError(problem.Position{}, "", err)
+	for _, document := range documents {
+		data, err := p.evaluateDocument(document, path.Ext(name) == ".json")
+		if problems.AddError(document.At(), "", err); data != nil {
+			evaluated = append(evaluated, data)
+		}
+	}
+	return bytes.Join(evaluated, []byte("---\n")), problems.Err()
+}
+
+// evaluateDocument drops an object that cannot be evaluated only because its condition is false.
+func (p *pass) evaluateDocument(document *yamldoc.Node, asJSON bool) ([]byte, error) {
+	value, err := p.scope.Tree(document, "")
+	if err != nil {
+		when := conditionOf(document)
+		if holds, whenErr := p.scope.Holds(when.Text(), when.At(), names.WhenAnnotation); whenErr == nil && !holds {
+			return nil, nil
+		}
+		return nil, err
+	}
+	if asJSON {
+		data, err := json.MarshalIndent(value, "", "  ")
+		return append(data, '\n'), err
+	}
+	return manifest.Marshal(value)
+}
+
+type kustomization struct{ folder }
+
+func (k kustomization) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
+	return kustomize.Build(p.in.Files, k.path, p.evaluate)
+}
+
+type manifests struct{ folder }
+
+func (m manifests) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
+	var (
+		documents []manifest.Document
+		problems  problem.List
+	)
+	for _, name := range m.files {
+		if slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
+			return nil, errors.New(p.displayName(name) + " is a kustomization: declare the component with kustomize, not manifests")
+		}
+		data, err := p.evaluate(name)
+		problems.AddError(problem.Position{File: p.displayName(name)}, "", err)
+		documents = append(documents, manifest.SplitDocuments(p.displayName(name), strings.TrimSuffix(string(data), "\n"))...)
+	}
+	return documents, problems.Err()
+}
+
+type function struct{ call func([]byte) ([]byte, error) }
+
+func (f function) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
+	variables, err := json.Marshal(p.config.Variables(func(part bind.Part) string {
+		// An account-backed part comes back empty.
+		admitted, _ := p.host.Admit("", p.host.markers[part], nil)
+		return admitted
+	}))
+	if err != nil {
+		return nil, err
+	}
+	stream, err := f.call(variables)
+	return manifest.SplitDocuments("the function's result", string(stream)), err
+}

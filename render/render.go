@@ -1,0 +1,167 @@
+// Package render turns an Application and an Installation into Kubernetes objects.
+//
+// It evaluates the config, renders each component with stand-ins for the
+// credentials, traces where they land, and points those places at the
+// credentials' own Secrets. It reads no referenced value and needs no cluster,
+// and the same input gives the same bytes.
+package render
+
+import (
+	"context"
+	"io/fs"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/account"
+	"github.com/lanyard-dev/lanyard/internal/bind"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/rewire"
+)
+
+// Input is what is rendered.
+type Input struct {
+	Application *config.Application
+	// Files is the Application's folder.
+	Files        fs.FS
+	Installation *config.Installation
+
+	// LookupEnv serves fromEnv, and ReadFile serves fromFile and the files of
+	// patches. FetchChart returns the .tgz of a chart that is not in Files.
+	// Where one is nil, a config that needs it is refused.
+	LookupEnv  func(name string) (string, bool)
+	ReadFile   func(path string) ([]byte, error)
+	FetchChart func(ctx context.Context, chart config.Helm) ([]byte, error)
+}
+
+// Options vary a render.
+type Options struct {
+	Cluster Cluster
+	// NoInline refuses inline credentials, so that the output holds no value.
+	NoInline bool
+	// AllHooks includes the hooks that run only on delete or rollback.
+	AllHooks bool
+	// Settle is given each component's chart-made values, as just drawn, by the
+	// name of the Secret that keeps them. It returns the values to use. Without
+	// it, a chart-made value outside a Secret is an error.
+	Settle func(secret string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error)
+}
+
+// A Renderer is an Input whose Application has been checked. It is safe for concurrent use.
+type Renderer struct {
+	in          Input
+	declaration *bind.Declaration
+	components  []*component
+	// faults are the Installation's. They wait for Render, to be reported with those of its config.
+	faults problem.List
+}
+
+// New checks an Application and type-checks its expressions. Bad input gives config.Problems.
+// The Installation may be nil, if nothing is to be rendered.
+func New(in Input) (*Renderer, error) {
+	r := &Renderer{in: in}
+	if err := r.checkApplication(); err != nil {
+		return nil, err
+	}
+	if in.Installation != nil {
+		r.checkInstallation()
+	}
+	return r, nil
+}
+
+// Render renders the Installation. Bad input gives config.Problems.
+func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error) {
+	run, err := r.bind(options)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{run.renderComponents, run.deliver, run.finish} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return run.result(), nil
+}
+
+// A run is the state of one render.
+type run struct {
+	*Renderer
+	options Options
+	config  *bind.Config
+	rounds  [2]*round
+
+	rendered  []*renderedComponent
+	objects   []*manifest.Object
+	leftovers *rewire.Leftovers
+	report    Result
+	own       ownObjects
+}
+
+func (r *run) renderComponents(ctx context.Context) error {
+	enabled, err := r.enabledComponents()
+	if err != nil {
+		return err
+	}
+	r.rendered = make([]*renderedComponent, len(enabled))
+	errs := make([]error, len(enabled))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range enabled {
+		group.Go(func() error {
+			r.rendered[i], errs[i] = r.renderComponent(ctx, c)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	var problems problem.List
+	for i, err := range errs {
+		problems.AddError(enabled[i].At(), "", err)
+	}
+	return problems.Err()
+}
+
+// deliver takes the stand-ins out of the objects.
+func (r *run) deliver(context.Context) error {
+	installation := r.in.Installation
+	declared, surveys := map[string]*config.Component{}, map[string]*account.Survey{}
+	for _, c := range r.rendered {
+		r.objects = append(r.objects, c.objects...)
+		r.report.Warnings.Append(c.warnings...)
+		declared[c.Name], surveys[c.Name] = c.Component, c.survey
+	}
+	manifest.SetNamespace(r.objects, installation.Namespace)
+	grants, err := (&account.Assigner{Namespace: installation.Namespace, Objects: r.objects, Credentials: r.config.Credentials, Surveys: surveys}).Assign()
+	if err != nil {
+		return err
+	}
+	for _, grant := range grants {
+		r.report.Grants = append(r.report.Grants, Grant(grant))
+	}
+	rewired := rewire.Rewire(rewire.Input{Installation: installation.Name, Namespace: installation.Namespace, Objects: r.objects, Components: declared})
+	r.objects, r.own.recipes = rewired.Objects, rewired.Recipes
+	r.report.Warnings.Append(rewired.Warnings...)
+	kept, err := r.settleChartMade()
+	r.leftovers = rewire.Seal(r.objects, installation.Namespace, kept)
+	return err
+}
+
+// finish adds Lanyard's own objects, applies the patches, and checks what results.
+func (r *run) finish(context.Context) error {
+	r.addPullSecrets()
+	if err := r.addSources(); err != nil {
+		return err
+	}
+	if err := r.patch(); err != nil {
+		return err
+	}
+	manifest.SetNamespace(r.objects, r.in.Installation.Namespace)
+	if err := r.leftovers.Check(r.objects); err != nil {
+		return err
+	}
+	r.explain()
+	return r.assemble()
+}

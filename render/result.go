@@ -1,0 +1,137 @@
+package render
+
+import (
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+)
+
+// A Result is the rendered objects, and an account of every credential in them.
+// Printing or marshalling it shows the account only, which holds no value.
+type Result struct {
+	Components  []Component     `json:"components"`
+	Credentials []Credential    `json:"credentials"`
+	Derived     []Derived       `json:"derived,omitempty"`
+	ChartMade   []ChartMade     `json:"chartMade,omitempty"`
+	Grants      []Grant         `json:"grants,omitempty"`
+	Warnings    config.Problems `json:"warnings,omitempty"`
+
+	objects []*manifest.Object
+}
+
+// A Component is one that is enabled. Components are in an order that suits DependsOn.
+type Component struct {
+	Name string `json:"name"`
+	// DependsOn names enabled components only. It passes through those that are disabled.
+	DependsOn []string      `json:"dependsOn,omitempty"`
+	Timeout   time.Duration `json:"-"`
+}
+
+// A Credential is a credential field that is set.
+type Credential struct {
+	Field    string            `json:"field"`
+	Position config.Position   `json:"-"`
+	Type     config.Type       `json:"type"`
+	Source   config.SourceKind `json:"source"`
+	// Secret and Keys say where each part is. The one value of a secret without parts is under "".
+	Secret         string            `json:"secret,omitempty"`
+	Keys           map[string]string `json:"keys,omitempty"`
+	ServiceAccount string            `json:"serviceAccount,omitempty"`
+	Pattern        string            `json:"pattern,omitempty"`
+	DNSNames       []string          `json:"dnsNames,omitempty"`
+	Uses           []Use             `json:"uses"`
+}
+
+// A Use is one place that a credential reaches.
+type Use struct {
+	// Object is Kind/name.
+	Object    string `json:"object"`
+	Container string `json:"container,omitempty"`
+	// Via is variable, file, subPath, pullSecret, ingressTLS, selector, byName or serviceAccount.
+	Via string `json:"via"`
+	// Target is the variable's name, the file's path or the field's path.
+	Target string `json:"target,omitempty"`
+	// Secret and Key are what is read. They are the credential's own unless Derived is set.
+	Secret     string   `json:"secret,omitempty"`
+	Key        string   `json:"key,omitempty"`
+	Derived    bool     `json:"derived,omitempty"`
+	OnRotation Rotation `json:"onRotation"`
+}
+
+// Rotation says how a new value reaches a Use.
+type Rotation string
+
+// The ways.
+const (
+	// RotationRestart is a restart of the workload, by sync, apply or the agent.
+	RotationRestart Rotation = "restart"
+	// RotationInPlace is a file that the kubelet updates, and that the application rereads.
+	RotationInPlace Rotation = "inPlace"
+	// RotationNextPod is a value that reaches only pods that start later.
+	RotationNextPod Rotation = "nextPod"
+	// RotationByReader leaves it to whatever reads the Secret from the API server.
+	RotationByReader Rotation = "byReader"
+)
+
+// A Derived is a Secret key that sync makes from credentials.
+type Derived struct {
+	Secret    string   `json:"secret"`
+	Key       string   `json:"key"`
+	Fields    []string `json:"fields"`
+	Encodings []string `json:"encodings,omitempty"`
+}
+
+// A ChartMade is a value that a chart makes up on every render. It is drawn once, and kept under Key in Secret.
+type ChartMade struct {
+	Component string `json:"component"`
+	Object    string `json:"object"`
+	Path      string `json:"path"`
+	Secret    string `json:"secret"`
+	Key       string `json:"key"`
+}
+
+// A Grant is a role that a credential's service account gets, because the pod's own account had it.
+type Grant struct {
+	Field   string `json:"field"`
+	Account string `json:"account"`
+	Binding string `json:"binding"`
+	Role    string `json:"role"`
+}
+
+// An Object is one rendered object. The Secret of an inline field holds its value.
+type Object struct {
+	*unstructured.Unstructured
+	// Component is empty for Lanyard's own objects.
+	Component string
+}
+
+// Objects returns copies of the objects, in the order in which they can be applied.
+func (r *Result) Objects() ([]Object, error) {
+	objects := make([]Object, len(r.objects))
+	for i, o := range r.objects {
+		content, err := o.Wire()
+		if err != nil {
+			return nil, err
+		}
+		objects[i] = Object{&unstructured.Unstructured{Object: content}, o.Component}
+	}
+	return objects, nil
+}
+
+// WriteYAML writes the objects as one stream. It writes nothing unless all of them can be written.
+func (r *Result) WriteYAML(w io.Writer) error {
+	var stream []byte
+	for _, o := range r.objects {
+		document, err := o.YAML()
+		if err != nil {
+			return err
+		}
+		stream = append(append(stream, "---\n"...), document...)
+	}
+	_, err := w.Write(stream)
+	return err
+}
