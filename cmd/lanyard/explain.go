@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+func newExplain() *cobra.Command {
+	var (
+		file    fileFlag
+		output  outputFlag
+		cluster render.Cluster
+	)
+	cmd := &cobra.Command{
+		Use:   "explain -f install.yaml [FIELD...]",
+		Short: "Show where each credential goes",
+		Long: `For each credential, show its source, every workload, variable and file that gets it, how,
+and what a rotation does there. Then list the values that are derived, those that charts make up,
+and the roles that service accounts are granted. It needs no cluster, and shows no value.`,
+		Example: `  lanyard explain -f install.yaml
+  lanyard explain -f install.yaml database.login -o json`,
+		RunE: func(cmd *cobra.Command, fields []string) error {
+			installation, err := file.load(cmd)
+			if err != nil {
+				return err
+			}
+			result, err := installation.Validate(cmd.Context(), cluster)
+			if err == nil && len(fields) > 0 {
+				err = narrow(result, fields)
+			}
+			if err != nil {
+				return err
+			}
+			printWarnings(cmd, result.Warnings)
+			return output.print(cmd, result, func(p *printer) { printExplanation(p, result) })
+		},
+	}
+	file.add(cmd)
+	output.add(cmd)
+	addCapabilityFlags(cmd, &cluster)
+	return cmd
+}
+
+func narrow(result *render.Result, fields []string) error {
+	var known []string
+	for _, c := range result.Credentials {
+		known = append(known, c.Field)
+	}
+	for i, field := range fields {
+		if fields[i] = "config." + strings.TrimPrefix(field, "config."); !slices.Contains(known, fields[i]) {
+			return fmt.Errorf("%s is not a credential that is set\n  those that are: %s", fields[i], strings.Join(known, ", "))
+		}
+	}
+	other := func(field string) bool { return !slices.Contains(fields, field) }
+	result.Credentials = slices.DeleteFunc(result.Credentials, func(c render.Credential) bool { return other(c.Field) })
+	result.Grants = slices.DeleteFunc(result.Grants, func(g render.Grant) bool { return other(g.Field) })
+	result.Derived = slices.DeleteFunc(result.Derived, func(d render.Derived) bool {
+		return !slices.ContainsFunc(d.Fields, func(f string) bool { return !other(f) })
+	})
+	result.ChartMade = nil
+	return nil
+}
+
+func printExplanation(p *printer, result *render.Result) {
+	if len(result.Credentials) == 0 {
+		p.line("No credential is set.")
+	}
+	for i, c := range result.Credentials {
+		if i > 0 {
+			p.line("")
+		}
+		p.line("%s (%s)\n  from %s", c.Field, c.Type, describeSource(c))
+		for _, use := range c.Uses {
+			p.row("  → "+use.Object, use.Container, strings.TrimSpace(use.Via+" "+use.Target), describeDelivery(use), describeRotation(use))
+		}
+	}
+	heading := "\nDerived by `lanyard sync`"
+	for _, derived := range result.Derived {
+		p.once(&heading)
+		p.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), cmp.Or(strings.Join(derived.Encodings, ", "), "as it is"))
+	}
+	heading = "\nChart-made: drawn once by `lanyard apply` or `lanyard sync -f`, and kept"
+	for _, made := range result.ChartMade {
+		p.once(&heading)
+		p.row("  "+made.Object, made.Path, "in Secret/"+made.Secret)
+	}
+	printGrants(p, result.Grants)
+}
+
+func printGrants(p *printer, grants []render.Grant) {
+	heading := "\nRoles that service accounts take over from the pods' own"
+	for _, grant := range grants {
+		p.once(&heading)
+		p.row("  ServiceAccount/"+grant.Account, grant.Role, "by "+grant.Binding, "for "+grant.Field)
+	}
+}
+
+func describeSource(c render.Credential) string {
+	if c.ServiceAccount != "" {
+		return fmt.Sprintf("%s: ServiceAccount/%s", c.Source, c.ServiceAccount)
+	}
+	return fmt.Sprintf("%s: Secret/%s [%s]", c.Source, c.Secret, strings.Join(slices.Sorted(maps.Values(c.Keys)), ", "))
+}
+
+func describeDelivery(use render.Use) string {
+	switch {
+	case use.Derived:
+		return "derived"
+	case use.Key != "":
+		return "mounted: " + use.Key
+	}
+	return "no keys"
+}
+
+func describeRotation(use render.Use) string {
+	return "on rotation: " + map[render.Rotation]string{
+		render.RotationRestart:  "restarted",
+		render.RotationInPlace:  "updated in place",
+		render.RotationNextPod:  "used by later pods",
+		render.RotationByReader: "up to its reader",
+	}[use.OnRotation]
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// fileFlag is -f.
+type fileFlag struct{ path string }
+
+func (f *fileFlag) add(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.path, "file", "f", "", "the Installation's file, or - for standard input")
+	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json")
+}
+
+func (f *fileFlag) load(cmd *cobra.Command) (*lanyard.Installation, error) {
+	switch f.path {
+	case "":
+		return nil, errors.New("name the Installation with -f install.yaml\n  `lanyard init` writes one")
+	case "-":
+		data, err := io.ReadAll(cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		return lanyard.Parse("stdin", data)
+	}
+	return lanyard.Load(f.path)
+}
+
+func addCapabilityFlags(cmd *cobra.Command, cluster *render.Cluster) {
+	cmd.Flags().StringVar(&cluster.KubeVersion, "kube-version", "", "the Kubernetes version that charts and expressions see")
+	cmd.Flags().StringSliceVarP(&cluster.APIVersions, "api-versions", "a", nil, "further APIs that they see, as group/version or group/version/Kind")
+}
+
+// clusterFlags are kubectl's connection flags, and the ways to name an installation.
+type clusterFlags struct {
+	fileFlag
+	connection *genericclioptions.ConfigFlags
+	name       string
+}
+
+func (f *clusterFlags) add(cmd *cobra.Command) {
+	f.fileFlag.add(cmd)
+	f.connection = genericclioptions.NewConfigFlags(false)
+	f.connection.CacheDir = nil
+	connection := pflag.NewFlagSet("connection", pflag.ContinueOnError)
+	f.connection.AddFlags(connection)
+	// They would bury the command's own flags in its help.
+	connection.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, flag.Name)
+	})
+	cmd.Flags().AddFlagSet(connection)
+	cmd.Long += "\n\nIt takes all of kubectl's connection flags."
+}
+
+// addTarget is add for a command that needs no file.
+func (f *clusterFlags) addTarget(cmd *cobra.Command) {
+	f.add(cmd)
+	cmd.Flags().StringVar(&f.name, "name", "", "the installation's name, where the namespace has several")
+}
+
+func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
+	config, err := f.connection.ToRawKubeConfigLoader().ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured\n  set KUBECONFIG, or use --kubeconfig")
+	} else if err != nil {
+		return nil, err
+	}
+	config.UserAgent = "lanyard/" + version()
+	return lanyard.Connect(config)
+}
+
+// installation loads -f and connects.
+func (f *clusterFlags) installation(cmd *cobra.Command) (*lanyard.Cluster, *lanyard.Installation, error) {
+	installation, err := f.load(cmd)
+	if err == nil {
+		err = f.agreesWith(installation.Target())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster, err := f.connect()
+	return cluster, installation, err
+}
+
+func (f *clusterFlags) agreesWith(target lanyard.Target) error {
+	if namespace := *f.connection.Namespace; namespace != "" && namespace != target.Namespace || f.name != "" && f.name != target.Name {
+		return fmt.Errorf("%s is for %s in namespace %s, and the flags name another\n  remove -n and --name", f.path, target.Name, target.Namespace)
+	}
+	return nil
+}
+
+// target connects, and names the installation by -f, or else by the namespace and --name.
+func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Target, error) {
+	if f.path != "" {
+		cluster, installation, err := f.installation(cmd)
+		if err != nil {
+			return nil, lanyard.Target{}, err
+		}
+		return cluster, installation.Target(), nil
+	}
+	cluster, err := f.connect()
+	if err != nil {
+		return nil, lanyard.Target{}, err
+	}
+	namespace, _, err := f.connection.ToRawKubeConfigLoader().Namespace()
+	return cluster, lanyard.Target{Namespace: namespace, Name: f.name}, err
+}

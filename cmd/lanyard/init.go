@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/schema"
+)
+
+func newInit() *cobra.Command {
+	var (
+		file    fileFlag
+		options lanyard.TemplateOptions
+		folder  string
+	)
+	cmd := &cobra.Command{
+		Use:   "init APP",
+		Short: "Write a commented Installation for an application",
+		Long: `Write an Installation that lists every field with its help. Required fields are there to be
+filled in and the others are commented out. Each credential suggests a reference first.
+
+APP is the Application's file or folder.`,
+		Example: `  lanyard init ./app.yaml > install.yaml
+  lanyard init ./forge --namespace forge --output-dir production`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			app, path, err := applicationNamedBy(cmd, file, args)
+			if err != nil {
+				return err
+			}
+			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder == "" {
+				_, err = cmd.OutOrStdout().Write(lanyard.Template(app, options))
+				return err
+			}
+			target := filepath.Join(folder, "install.yaml")
+			if _, err := os.Lstat(target); err == nil {
+				return fmt.Errorf("%s exists already\n  move it, or choose another folder", target)
+			}
+			options.Schema = "install.schema.json"
+			text, err := schema.ForInstallation(app)
+			if err == nil {
+				err = writeFile(filepath.Join(folder, options.Schema), append(text, '\n'))
+			}
+			if err == nil {
+				err = writeFile(target, lanyard.Template(app, options))
+			}
+			if err == nil {
+				cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)
+			}
+			return err
+		},
+	}
+	file.add(cmd)
+	cmd.Flags().StringVar(&options.Name, "name", "", "the installation's name (default: the application's)")
+	cmd.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
+	cmd.Flags().StringVar(&folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")
+	return cmd
+}
+
+// relativeTo leaves an absolute path as the user gave it.
+func relativeTo(folder, path string) string {
+	from, _ := filepath.Abs(folder) // Where these fail, so does Rel.
+	to, _ := filepath.Abs(path)
+	if relative, err := filepath.Rel(from, to); err == nil && !filepath.IsAbs(path) {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}

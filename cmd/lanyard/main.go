@@ -1,0 +1,71 @@
+// Command lanyard installs applications on Kubernetes, and mounts their credentials by reference.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+)
+
+func main() { os.Exit(run()) }
+
+// errChanges is diff's "changes found", which is no failure.
+var errChanges = errors.New("changes found")
+
+func run() int {
+	// Helm and client-go log by themselves: once for each render, and with whole Secrets at high verbosity.
+	log.SetOutput(io.Discard)
+	klog.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second interrupt ends the process at once.
+	context.AfterFunc(ctx, stop)
+	switch err := newRoot().ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errChanges):
+		return 2
+	default:
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lanyard",
+		Short: "Install applications on Kubernetes, with credentials mounted by reference",
+		Long: `Lanyard installs an application from a typed config. Each credential in that config is
+an inline value or a reference to something that exists already, and the manifests mount
+the reference instead of copying it: a redeploy never brings back a rotated value.`,
+		Example: `  lanyard init ./app.yaml > install.yaml
+  lanyard explain -f install.yaml
+  lanyard render -f install.yaml`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())
+	})
+	addGroup(root, "Write a config", newInit(), newSchema(), newValidate())
+	addGroup(root, "Work offline", newRender(), newExplain())
+	addGroup(root, "Keep credentials current", newSync(), newRotate())
+	root.AddCommand(newVersion())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

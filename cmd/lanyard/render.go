@@ -1,0 +1,75 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+func newRender() *cobra.Command {
+	var (
+		file    fileFlag
+		options render.Options
+		folder  string
+	)
+	cmd := &cobra.Command{
+		Use:   "render -f install.yaml",
+		Short: "Print the manifests",
+		Long: `Render every component, and point each place that a credential reaches at its Secret.
+
+It needs no cluster and reads no referenced value. The same input gives the same bytes.
+The output has CRDs and the hooks that run on install or upgrade. Inline credentials are in
+Secrets of their own, and in nothing else.`,
+		Example: `  lanyard render -f install.yaml | kubectl apply --server-side -f -
+  lanyard render -f install.yaml --no-inline --output-dir clusters/production/forge
+  lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			installation, err := file.load(cmd)
+			if err != nil {
+				return err
+			}
+			result, err := installation.Render(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			printWarnings(cmd, result.Warnings)
+			printSyncNotes(cmd, result)
+			if folder != "" {
+				return writeFolder(folder, result)
+			}
+			return result.WriteYAML(cmd.OutOrStdout())
+		},
+	}
+	file.add(cmd)
+	addCapabilityFlags(cmd, &options.Cluster)
+	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
+	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
+	_ = cmd.MarkFlagDirname("output-dir")
+	return cmd
+}
+
+// printSyncNotes says what the output leaves for the cluster to fill in.
+func printSyncNotes(cmd *cobra.Command, result *render.Result) {
+	p := newPrinter(cmd.ErrOrStderr())
+	defer func() { _ = p.Flush() }()
+	heading := "note: pods wait for these values, which `lanyard sync` makes in the cluster:"
+	for _, c := range result.Credentials {
+		if c.Source == config.SourceGenerate {
+			p.once(&heading)
+			p.row("  generated", c.Field, "Secret/"+c.Secret)
+		}
+	}
+	for _, derived := range result.Derived {
+		p.once(&heading)
+		p.row("  derived", strings.Join(derived.Fields, ", "), "Secret/"+derived.Secret+" key "+derived.Key)
+	}
+	heading = "note: these chart-made values differ on every render, so they are left out; `lanyard sync -f` draws them once and keeps them:"
+	for _, made := range result.ChartMade {
+		p.once(&heading)
+		p.row("  "+made.Object, made.Path)
+	}
+}

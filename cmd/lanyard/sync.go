@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+func newSync() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sync (-n NAMESPACE | -f install.yaml)",
+		Short: "Make generated and derived Secrets, and restart what a rotation reaches",
+		Long: `Follow the recipes: generate what does not exist yet, renew certificates that are due, and
+rebuild each derived value from its sources. Then restart, once, the workloads whose values changed.
+
+With -n it follows the recipes in the cluster, whoever applied them. With -f it follows those that
+the file renders, and also draws chart-made values. A value that cannot be encoded safely is named,
+its key keeps the last good value, the rest is done, and the exit status is 1.`,
+		Example: `  lanyard sync -n forge
+  lanyard sync -f install.yaml --kube-version 1.34.0`,
+		Args: cobra.NoArgs,
+	}
+	addSync(cmd, &lanyard.SyncOptions{})
+	return cmd
+}
+
+func newRotate() *cobra.Command {
+	options := &lanyard.SyncOptions{}
+	cmd := &cobra.Command{
+		Use:   "rotate FIELD (-n NAMESPACE | -f install.yaml)",
+		Short: "Make a generated value anew",
+		Long: `Replace a generated field's value, then sync. A certificate keeps its CA.
+
+With -f, FIELD may be components.NAME, to draw all of that component's chart-made values anew.
+Those, and fields marked immutable, need --force.`,
+		Example: `  lanyard rotate webhookKey -n forge
+  lanyard rotate 'sso[github].clientSecret' -f install.yaml`,
+		Args: cobra.ExactArgs(1),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if options.Rotate = args[0]; options.Rotate == "" {
+				return errors.New("name the field to rotate")
+			}
+			return nil
+		},
+	}
+	addSync(cmd, options)
+	cmd.Flags().BoolVar(&options.Force, "force", false, "rotate even though data may depend on the old value")
+	return cmd
+}
+
+func addSync(cmd *cobra.Command, options *lanyard.SyncOptions) {
+	var (
+		flags  clusterFlags
+		output outputFlag
+	)
+	flags.addTarget(cmd)
+	output.add(cmd)
+	addCapabilityFlags(cmd, &options.Cluster)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		report, err := runSync(cmd, &flags, *options)
+		if report == nil {
+			return err
+		}
+		printStale(cmd, report.Stale)
+		withProblems := struct {
+			*lanyard.SyncReport
+			Problems config.Problems `json:"problems"`
+		}{report, problemsOf(err)}
+		return errors.Join(err, output.print(cmd, withProblems, func(p *printer) {
+			for _, change := range report.Changes {
+				p.row(change.Object, change.Action, strings.Join(change.Keys, ", "), strings.Join(change.Fields, ", "))
+			}
+			if len(report.Changes) == 0 && err == nil {
+				p.line("nothing to do")
+			}
+		}))
+	}
+}
+
+func runSync(cmd *cobra.Command, flags *clusterFlags, options lanyard.SyncOptions) (*lanyard.SyncReport, error) {
+	if flags.path != "" {
+		cluster, installation, err := flags.installation(cmd)
+		if err != nil {
+			return nil, err
+		}
+		return cluster.SyncInstallation(cmd.Context(), installation, options)
+	}
+	cluster, target, err := flags.target(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Sync(cmd.Context(), target, options)
+}
+
+func printStale(cmd *cobra.Command, workloads []lanyard.Stale) {
+	for _, stale := range workloads {
+		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, cmp.Or(strings.Join(stale.Fields, ", "), "value"), stale.Reason)
+	}
+}

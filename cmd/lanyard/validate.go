@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// A verdict is the JSON report of validate and preflight.
+type verdict struct {
+	Valid    bool            `json:"valid"`
+	Problems config.Problems `json:"problems"`
+	Warnings config.Problems `json:"warnings"`
+}
+
+func newValidate() *cobra.Command {
+	var (
+		file    fileFlag
+		output  outputFlag
+		cluster render.Cluster
+	)
+	cmd := &cobra.Command{
+		Use:   "validate -f install.yaml",
+		Short: "Check an Installation or an Application",
+		Long: `Report every problem at once, with its file, line, field and remedy.
+
+An Installation is checked against its Application, and then rendered, which shows whether
+each credential can be delivered. An Application alone has its fields, expressions and paths checked.`,
+		Example: `  lanyard validate -f install.yaml
+  lanyard validate -f app.yaml -o json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			warnings, err := validate(cmd, file, cluster)
+			return output.printVerdict(cmd, warnings, err, file.path+" is valid")
+		},
+	}
+	file.add(cmd)
+	output.add(cmd)
+	addCapabilityFlags(cmd, &cluster)
+	return cmd
+}
+
+func validate(cmd *cobra.Command, file fileFlag, cluster render.Cluster) (config.Problems, error) {
+	if isApplication(file.path) {
+		_, err := lanyard.LoadApplication(file.path)
+		return nil, err
+	}
+	installation, err := file.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	result, err := installation.Validate(cmd.Context(), cluster)
+	if err != nil {
+		return nil, err
+	}
+	return result.Warnings, nil
+}
+
+// isApplication looks only at the kind, so that a file with other faults is still taken for what it is.
+func isApplication(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return err == nil && info.IsDir()
+	}
+	data, _ := os.ReadFile(path) // Loading reports it.
+	document, _ := config.ParseNode(path, string(data))
+	return document.Get("kind").Text() == "Application"
+}
+
+func (o *outputFlag) printVerdict(cmd *cobra.Command, warnings config.Problems, err error, success string) error {
+	if !o.json {
+		if printWarnings(cmd, warnings); err != nil {
+			return err
+		}
+	}
+	report := verdict{err == nil, problemsOf(err), append(config.Problems{}, warnings...)}
+	if err != nil {
+		err = fmt.Errorf("found %s", count(len(report.Problems), "problem"))
+	}
+	return errors.Join(o.print(cmd, report, func(p *printer) { p.line("%s", success) }), err)
+}

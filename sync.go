@@ -1,0 +1,191 @@
+package lanyard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/names"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// A SyncReport says what a sync wrote. Beside an error, it says what was written all the same.
+type SyncReport struct {
+	Changes []SyncChange `json:"changes"`
+	Stale   []Stale      `json:"stale,omitempty"`
+}
+
+// A SyncChange is a Secret that was written or a workload that was restarted.
+type SyncChange struct {
+	// Object is Kind/name.
+	Object string `json:"object"`
+	// Action is created, updated or restarted.
+	Action string   `json:"action"`
+	Keys   []string `json:"keys,omitempty"`
+	Fields []string `json:"fields,omitempty"`
+}
+
+// A Stale is a workload whose pods run with an older value of some fields.
+type Stale struct {
+	Object string   `json:"object"`
+	Fields []string `json:"fields"`
+	Reason string   `json:"reason"`
+}
+
+func (r *SyncReport) add(report secretsync.Report) {
+	for _, c := range report.Changes {
+		if c.Action != secretsync.Stamped {
+			r.Changes = append(r.Changes, SyncChange{c.Object, string(c.Action), c.Keys, c.Fields})
+		}
+	}
+	for _, stale := range report.Stale {
+		r.Stale = append(r.Stale, Stale(stale))
+	}
+}
+
+// SyncOptions vary a sync.
+type SyncOptions struct {
+	// Rotate names a generated field to make anew first. With an Installation
+	// it may be components.NAME, for all of that component's chart-made values.
+	Rotate string
+	// Force lets Rotate take an immutable field, or chart-made values.
+	Force bool
+	// Cluster is what charts are told. By default the cluster is asked.
+	Cluster render.Cluster
+}
+
+// Sync follows the recipes that are in the cluster, and restarts the workloads
+// whose values have changed. A target with no name stands for every installation in the namespace.
+func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) (*SyncReport, error) {
+	recipes, err := secretsync.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name)
+	if err != nil {
+		return nil, err
+	}
+	workloads, err := secretsync.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name)
+	if err != nil {
+		return nil, err
+	}
+	found := secretsync.ByInstallation(recipes, workloads)
+	if options.Rotate != "" && len(found) != 1 {
+		return nil, ambiguous(target.Namespace, slices.Sorted(maps.Keys(found)))
+	}
+	report, problems := &SyncReport{Changes: []SyncChange{}}, problem.List{}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		syncer := c.syncer(Target{target.Namespace, name})
+		problems.AddError(problem.Position{}, "", follow(ctx, syncer, *found[name], options))
+		report.add(syncer.Report)
+	}
+	return report, problems.Err()
+}
+
+// SyncInstallation is Sync for the recipes that an Installation renders. It also draws its chart-made values, once.
+func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installation, options SyncOptions) (*SyncReport, error) {
+	target := installation.Target()
+	cluster, err := c.describe(ctx, options.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	drawn := map[string]map[string]config.Sensitive{}
+	result, err := installation.Render(ctx, render.Options{Cluster: cluster, Settle: func(secret string, values map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		drawn[secret] = values
+		return values, nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	var parts secretsync.Parts
+	if parts.Recipes, err = recipesOf(result); err != nil {
+		return nil, err
+	}
+	if parts.Workloads, err = secretsync.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name); err != nil {
+		return nil, err
+	}
+	redraw, err := secretToRedraw(result, &options)
+	if err != nil {
+		return nil, err
+	}
+	syncer, report, problems := c.syncer(target), &SyncReport{Changes: []SyncChange{}}, problem.List{}
+	for _, secret := range slices.Sorted(maps.Keys(drawn)) {
+		_, err := syncer.Keep(ctx, secret, drawn[secret], secret == redraw)
+		problems.AddError(problem.Position{}, "", err)
+	}
+	problems.AddError(problem.Position{}, "", follow(ctx, syncer, parts, options))
+	report.add(syncer.Report)
+	return report, problems.Err()
+}
+
+func (c *Cluster) syncer(target Target) *secretsync.Syncer {
+	return &secretsync.Syncer{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
+}
+
+func follow(ctx context.Context, syncer *secretsync.Syncer, parts secretsync.Parts, options SyncOptions) error {
+	if strings.HasPrefix(options.Rotate, componentPrefix) {
+		return fmt.Errorf("drawing %s anew needs the chart: name the Installation's file", options.Rotate)
+	}
+	if options.Rotate != "" {
+		if err := syncer.Rotate(ctx, parts.Recipes, "config."+strings.TrimPrefix(options.Rotate, "config."), options.Force); err != nil {
+			return err
+		}
+	}
+	syncer.Follow(ctx, parts.Recipes)
+	syncer.Restart(ctx, parts.Workloads)
+	return syncer.Report.Problems.Err()
+}
+
+const componentPrefix = "components."
+
+// secretToRedraw takes a rotation of chart-made values out of the options.
+func secretToRedraw(result *render.Result, options *SyncOptions) (string, error) {
+	component, ok := strings.CutPrefix(options.Rotate, componentPrefix)
+	if !ok {
+		return "", nil
+	}
+	i := slices.IndexFunc(result.ChartMade, func(made render.ChartMade) bool { return made.Component == component })
+	switch {
+	case i < 0:
+		return "", problem.New(problem.Position{}, options.Rotate, "has no chart-made values", "`lanyard explain` lists them")
+	case !options.Force:
+		return "", problem.New(problem.Position{}, options.Rotate, "its chart-made values may be passwords or keys that its data depends on", "if you are sure, rotate with --force")
+	}
+	options.Rotate = ""
+	return result.ChartMade[i].Secret, nil
+}
+
+func recipesOf(result *render.Result) ([]*corev1.Secret, error) {
+	objects, err := result.Objects()
+	var recipes []*corev1.Secret
+	for _, o := range objects {
+		if o.Component == "" && o.GetLabels()[names.RoleLabel] == string(names.Recipe) {
+			secret := &corev1.Secret{}
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, secret); err != nil {
+				return nil, err
+			}
+			recipes = append(recipes, secret)
+		}
+	}
+	return recipes, err
+}
+
+// describe asks the cluster about itself, unless the caller has said what charts are to be told.
+func (c *Cluster) describe(ctx context.Context, given render.Cluster) (render.Cluster, error) {
+	if given.KubeVersion != "" || len(given.APIVersions) > 0 {
+		return given, nil
+	}
+	version, apis, err := c.clients.Discover(ctx)
+	return render.Cluster{KubeVersion: version, APIVersions: apis, Complete: true}, err
+}
+
+func ambiguous(namespace string, installations []string) error {
+	if len(installations) == 0 {
+		return fmt.Errorf("namespace %q has no installation of Lanyard's", namespace)
+	}
+	return fmt.Errorf("namespace %q has several installations (%s): name one", namespace, strings.Join(installations, ", "))
+}
