@@ -139,7 +139,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 		return nil, err
 	}
 	problems := slices.Clone(r.faults)
-	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile})
+	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
 	problems.AddError(r.in.Installation.At(), "config", err)
 	for _, c := range bound.Credentials {
 		if options.NoInline && c.Kind.IsInline() {
@@ -152,7 +152,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
-	return &run{Renderer: r, options: options, config: bound, rounds: newRounds(bound), report: Result{Warnings: bound.Warnings}}, nil
+	return &run{Renderer: r, options: options, config: bound, rounds: newRounds(bound), report: Result{Warnings: bound.Warnings, Snapshot: Snapshot(bound.Snapshot)}}, nil
 }
 
 // Check finds the Installation's problems that need no component rendered.

@@ -34,6 +34,9 @@ type Input struct {
 	LookupEnv  func(name string) (string, bool)
 	ReadFile   func(path string) ([]byte, error)
 	FetchChart func(ctx context.Context, chart config.Helm) ([]byte, error)
+
+	// Sources replace the settings of credential fields, by path. They come from a [Snapshot].
+	Sources map[string]string
 }
 
 // Options vary a render.

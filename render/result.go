@@ -19,8 +19,20 @@ type Result struct {
 	ChartMade   []ChartMade     `json:"chartMade,omitempty"`
 	Grants      []Grant         `json:"grants,omitempty"`
 	Warnings    config.Problems `json:"warnings,omitempty"`
+	Snapshot    Snapshot        `json:"-"`
 
 	objects []*manifest.Object
+}
+
+// A Snapshot is an Installation's config with no credential's value. Given as
+// the Installation's config and Input.Sources, it renders the same objects, less the Secrets of inline fields.
+type Snapshot struct {
+	// Settings are the plain values that the operator gave.
+	Settings map[string]any `json:"settings,omitempty"`
+	// Sources has the source of each credential field as JSON, or "" if it is not set.
+	Sources map[string]string `json:"sources,omitempty"`
+	// FormerPaths has the earlier paths of those that were renamed.
+	FormerPaths map[string][]string `json:"formerPaths,omitempty"`
 }
 
 // A Component is one that is enabled. Components are in an order that suits DependsOn.

@@ -28,7 +28,7 @@ func (r *run) addSources() error {
 	var patchable []any
 	for _, c := range r.config.Credentials {
 		switch {
-		case c.Kind.IsInline():
+		case c.Kind.IsInline() && c.Values != nil:
 			r.own.secrets = append(r.own.secrets, r.inlineSecret(c))
 		case c.Kind == config.SourceGenerate:
 			r.own.recipes = append(r.own.recipes, generateRecipe(c))

@@ -26,6 +26,8 @@ type Input struct {
 	// LookupEnv and ReadFile serve fromEnv and fromFile. Where one is nil, that source is refused.
 	LookupEnv func(name string) (string, bool)
 	ReadFile  func(path string) ([]byte, error)
+	// Sources replace the settings of credential fields, by path. They are in the form of Snapshot.Sources.
+	Sources map[string]string
 }
 
 // A Config is a bound config.
@@ -33,6 +35,7 @@ type Config struct {
 	// Credentials are those that are set and whose conditions hold, by path.
 	Credentials []*Credential
 	Warnings    problem.List
+	Snapshot    Snapshot
 
 	variables map[string]any
 	parts     map[placeholder]Part
@@ -44,19 +47,20 @@ type Config struct {
 func (d *Declaration) Bind(in Input) (*Config, error) {
 	b := &binder{
 		Input:     in,
-		config:    &Config{variables: maps.Clone(in.Variables), parts: map[placeholder]Part{}},
+		config:    &Config{variables: maps.Clone(in.Variables), parts: map[placeholder]Part{}, Snapshot: Snapshot{Sources: map[string]string{}}},
 		claimed:   map[*config.Node]bool{},
 		locations: map[string]place{},
 	}
 	values := map[string]any{}
 	b.config.variables["config"] = values
-	root := place{name: "config", at: in.Installation.At("config")}
+	root := place{name: "config", at: in.Installation.At("config"), given: true}
 	b.scope(d.root, expr.Scope{Host: host{b.config}, Variables: b.config.variables}, in.Installation.Config.Reveal(), root, values)
 	for _, finish := range b.deferred {
 		finish()
 	}
 	b.problems.AddError(root.at, root.name, schema.CheckValues(d.fields, values, b.locate))
 	slices.SortFunc(b.config.Credentials, func(x, y *Credential) int { return strings.Compare(x.Path, y.Path) })
+	b.config.Snapshot.Settings, _ = b.givenSettings(values, "").(map[string]any)
 	return b.config, b.problems.Err()
 }
 
@@ -80,12 +84,13 @@ type place struct {
 	// pointer has an index where name has an item's key.
 	pointer string
 	at      problem.Position
-	// byOperator is false within a default.
-	byOperator bool
+	// given is false within a default, and byOperator too unless that reads an operator's text.
+	given, byOperator bool
+	credential        bool
 }
 
 func (p place) child(suffix, step string, at problem.Position) place {
-	child := place{name: p.name + suffix, pointer: p.pointer + "\x00" + step, at: at, byOperator: p.byOperator}
+	child := place{name: p.name + suffix, pointer: p.pointer + "\x00" + step, at: at, given: p.given, byOperator: p.byOperator}
 	for _, former := range p.former {
 		child.former = append(child.former, former+suffix)
 	}
@@ -147,13 +152,20 @@ func (b *binder) addUnlessFollowOn(err error, where place) {
 
 func (b *binder) field(in expr.Scope, s *slot, given *config.Node, where place) any {
 	f := s.field
+	if f.IsCredential() {
+		given = b.replacement(where, given)
+	}
 	if given == nil {
+		where.given = false
 		given, where.at, where.byOperator = b.defaultOf(in, f, where), firstKnown(f.Default.At(), where.at), b.config.IsRisky(s.reads)
 	} else if f.Type == config.TypeBasicAuth && len(given.Entries()) == 1 && given.Get("username") != nil {
 		given = withUsername(b.defaultOf(in, f, where), given)
 	}
 	if given.Kind() != yamldoc.Null {
 		return b.value(in, s, given, where)
+	}
+	if f.IsCredential() {
+		b.config.Snapshot.Sources[where.name] = ""
 	}
 	if f.Required && (f.Default == nil || len(b.problems) == 0) {
 		b.problems.Add(where.at, where.name, "is required", requiredRemedy(f))
@@ -191,6 +203,7 @@ func (b *binder) defaultOf(in expr.Scope, f *config.Field, where place) *config.
 
 // value returns nil where it has recorded a problem.
 func (b *binder) value(in expr.Scope, s *slot, n *config.Node, where place) any {
+	where.credential = s.field.IsCredential()
 	b.locations[where.pointer] = where
 	switch s.field.Type {
 	case config.TypeString:
@@ -237,6 +250,9 @@ func (b *binder) noteRisk(text string, where place) {
 }
 
 func (b *binder) item(in expr.Scope, s *slot, n *config.Node, where place) any {
+	if s.field.Item().IsCredential() {
+		n = b.replacement(where, n)
+	}
 	if n.Kind() == yamldoc.Null {
 		b.problems.Add(where.at, where.name, "the item is empty", "give it a value, or remove it")
 		return nil

@@ -127,6 +127,7 @@ func (b *binder) credential(in expr.Scope, f *config.Field, n *config.Node, wher
 		return nil
 	}
 	b.noteRisk(c.Username, where)
+	b.noteSource(c, n)
 	b.config.Credentials = append(b.config.Credentials, c)
 	b.deferred = append(b.deferred, func() { b.evaluateDNSNames(in, c) })
 	visible := map[string]any{}

@@ -93,6 +93,10 @@ func (r *sourceReader) read(n *config.Node) {
 	if r.Field.Type == config.TypeBasicAuth {
 		(&yamldoc.Decoder{Problems: &r.faults}).Decode(n.Get("username"), r.Path+".username", &r.Username)
 	}
+	if r.body = n.Get(storedKey); r.body != nil && r.Sources[r.Path] != "" {
+		r.stored()
+		return
+	}
 	r.Kind, r.body = sourceOf(r.Field, n, r.Path, &r.faults)
 	switch r.Kind {
 	case config.SourceValue, config.SourceFromEnv, config.SourceFromFile:
