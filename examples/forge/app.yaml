@@ -1,0 +1,110 @@
+apiVersion: lanyard.dev/v1
+kind: Application
+name: forge
+version: 1.4.0
+title: Forge
+description: Self-hosted Git with code review, built on Gitea.
+requires: {kubeVersion: ">=1.29", apis: [networking.k8s.io/v1], defaultStorageClass: true}
+
+config:
+  domain:
+    type: string
+    format: hostname
+    required: true
+    title: Domain
+    description: Where users reach Forge.
+    examples: [forge.example.com]
+  tls:
+    type: tls
+    title: TLS certificate
+    description: Without one, Forge is served over plain HTTP.
+    dnsNames: ["${{ config.domain }}"]
+  database:
+    title: Database
+    fields:
+      mode:
+        type: string
+        enum: [internal, external]
+        enumTitles: [Run PostgreSQL in the cluster, Use an existing server]
+        default: internal
+      host:
+        type: string
+        format: hostname
+        required: true
+        when: config.database.mode == "external"
+      port:
+        type: integer
+        minimum: 1
+        maximum: 65535
+        default: 5432
+        when: config.database.mode == "external"
+      login:
+        type: basicAuth
+        required: true
+        immutable: true
+        description: The internal database reads it only at its first start.
+  storage:
+    title: Object storage
+    description: An S3 bucket for attachments, packages and large files.
+    fields:
+      endpoint: {type: string, default: s3.amazonaws.com}
+      bucket: {type: string, required: true, minLength: 3}
+      credentials:
+        type: secret
+        parts: [accessKeyId, secretAccessKey]
+        required: true
+        description: Access keys, or a service account that may use the bucket.
+  registry:
+    type: registry
+    pullSecret: true
+    title: Registry login
+    description: Used to pull every image.
+  sso:
+    type: array
+    key: id
+    title: Single sign-on
+    description: OpenID Connect providers.
+    items:
+      fields:
+        id: {type: string, required: true, pattern: "^[a-z][a-z0-9]{0,30}$"}
+        issuer: {type: string, format: uri, required: true}
+        clientId: {type: string, required: true}
+        clientSecret: {type: secret, required: true}
+  sessionKey:
+    type: secret
+    title: Session key
+    description: Signs sessions and encrypts stored tokens, which are lost if it changes.
+    immutable: true
+    default: {generate: {length: 48}}
+
+components:
+  - name: postgres
+    when: config.database.mode == "internal"
+    kustomize: {path: ./postgres}
+
+  - name: server
+    releaseName: forge
+    dependsOn: [postgres]
+    timeout: 10m
+    helm:
+      chart: ./charts/server
+      values:
+        domain: ${{ config.domain }}
+        sessionKey: ${{ config.sessionKey }}
+        database:
+          host: '${{ config.database.mode == "internal" ? "forge-postgres" : config.database.host }}'
+          port: ${{ config.database.port }}
+          username: ${{ config.database.login.username }}
+          password: ${{ config.database.login.password }}
+        storage:
+          endpoint: ${{ config.storage.endpoint }}
+          bucket: ${{ config.storage.bucket }}
+          accessKeyId: ${{ config.storage.credentials.accessKeyId }}
+          secretAccessKey: ${{ config.storage.credentials.secretAccessKey }}
+        sso: ${{ config.sso }}
+      optionalValues:
+        - when: has(config.tls)
+          values:
+            tls:
+              cert: ${{ config.tls.cert }}
+              key: ${{ config.tls.key }}

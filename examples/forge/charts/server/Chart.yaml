@@ -1,0 +1,5 @@
+apiVersion: v2
+name: server
+description: The Forge server. It takes every credential as a plain value, and has no existingSecret option.
+version: 1.4.0
+appVersion: 1.24.6

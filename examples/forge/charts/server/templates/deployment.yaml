@@ -1,0 +1,66 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- include "server.labels" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "server.labels" . | nindent 8 }}
+      annotations:
+        checksum/config: {{ include (print $.Template.BasePath "/configmap.yaml") . | sha256sum }}
+        checksum/secrets: {{ include (print $.Template.BasePath "/secrets.yaml") . | sha256sum }}
+    spec:
+      serviceAccountName: {{ .Release.Name }}
+      securityContext: {runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000}
+      initContainers:
+        - name: migrate
+          {{- include "server.container" . | nindent 10 }}
+          args: [gitea, migrate]
+        {{- range .Values.sso }}
+        - name: sso-{{ .id }}
+          {{- include "server.container" $ | nindent 10 }}
+          env:
+            - {name: PROVIDER, value: {{ .id | quote }}}
+            - {name: ISSUER, value: {{ .issuer | quote }}}
+            - {name: CLIENT_ID, value: {{ .clientId | quote }}}
+            - name: CLIENT_SECRET
+              valueFrom:
+                secretKeyRef: {name: {{ $.Release.Name }}-sso, key: {{ .id | quote }}}
+          args:
+            - sh
+            - -c
+            - |
+              id=`gitea admin auth list | awk -v name="$PROVIDER" '$2 == name {print $1}'`
+              if [ -n "$id" ]; then set -- update-oauth --id "$id"; else set -- add-oauth; fi
+              exec gitea admin auth "$@" --name "$PROVIDER" --provider openidConnect \
+                --key "$CLIENT_ID" --secret "$CLIENT_SECRET" \
+                --auto-discover-url "$ISSUER/.well-known/openid-configuration"
+        {{- end }}
+      containers:
+        - name: server
+          {{- include "server.container" . | nindent 10 }}
+          ports:
+            - {name: http, containerPort: 3000}
+          readinessProbe:
+            httpGet: {path: /api/healthz, port: http}
+      volumes:
+        - name: data
+          persistentVolumeClaim: {claimName: {{ .Release.Name }}}
+        - name: config
+          emptyDir: {}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Release.Name }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: {{ .Values.persistence.size }}}}

@@ -1,0 +1,26 @@
+image: gitea/gitea:1.24.6-rootless
+domain: forge.localhost
+sessionKey: ""
+database:
+  host: postgres
+  port: 5432
+  name: forge
+  username: forge
+  password: ""
+storage:
+  endpoint: s3.amazonaws.com
+  bucket: forge
+  # Without keys, the server uses the identity of its pod.
+  accessKeyId: ""
+  secretAccessKey: ""
+# Each has id, issuer, clientId and clientSecret.
+sso: []
+tls:
+  cert: ""
+  key: ""
+persistence:
+  size: 10Gi
+backup:
+  image: postgres:17-alpine
+  schedule: "17 3 * * *"
+  size: 10Gi
