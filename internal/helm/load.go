@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -19,7 +20,10 @@ import (
 const maxFolderDepth = 32
 
 // A Chart is a loaded chart. It is never changed, so it can be rendered many times at once.
-type Chart struct{ chart *chart.Chart }
+type Chart struct {
+	chart  *chart.Chart
+	loaded time.Time
+}
 
 // Load reads a chart's folder or archive.
 func Load(files fs.FS, name string) (*Chart, error) {
@@ -64,7 +68,7 @@ func checked(c *chart.Chart, err error) (*Chart, error) {
 			return nil, fmt.Errorf("its dependency %s is not in charts/: run `helm dependency build` in the chart's folder", wanted.Name)
 		}
 	}
-	return &Chart{c}, nil
+	return &Chart{c, time.Now()}, nil
 }
 
 // A folderReader does for an fs.FS what Helm's loader does for a folder on disk.

@@ -40,7 +40,7 @@ func (c *Chart) Render(r Release) ([]manifest.Document, error) {
 	if wanted := c.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
 	}
-	working := clone(c.chart, r.Rewrites)
+	working := clone(c.chart, r.Rewrites.replacements(c.loaded))
 	if err := chartutil.ProcessDependenciesWithMerge(working, r.Values); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
 }
 
 // clone copies all that Helm changes while it resolves dependencies, and all that a template can change.
-func clone(c *chart.Chart, rewrites Rewrites) *chart.Chart {
+func clone(c *chart.Chart, replacements map[string]replacement) *chart.Chart {
 	copied, metadata := *c, *c.Metadata
 	copied.Metadata, copied.Values = &metadata, runtime.DeepCopyJSON(c.Values)
 	metadata.Dependencies, copied.Templates = nil, nil
@@ -93,11 +93,11 @@ func clone(c *chart.Chart, rewrites Rewrites) *chart.Chart {
 		metadata.Dependencies = append(metadata.Dependencies, new(*dependency))
 	}
 	for _, file := range c.Templates {
-		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: rewrites.apply(file.Data)})
+		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: rewritten(file.Data, replacements)})
 	}
 	var subcharts []*chart.Chart
 	for _, sub := range c.Dependencies() {
-		subcharts = append(subcharts, clone(sub, rewrites))
+		subcharts = append(subcharts, clone(sub, replacements))
 	}
 	// The loader takes subcharts from a map, so their order would change from run to run.
 	slices.SortStableFunc(subcharts, func(a, b *chart.Chart) int { return strings.Compare(a.Name(), b.Name()) })

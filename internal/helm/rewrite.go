@@ -1,12 +1,13 @@
 package helm
 
 import (
-	"bytes"
-	"regexp"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template/parse"
+	"time"
 )
 
 // Rewrites replace calls in a chart's templates whose results tracing could not
@@ -15,38 +16,76 @@ import (
 type Rewrites struct {
 	// BcryptFormat is a printf format that replaces bcrypt, also within htpasswd.
 	BcryptFormat string
-	// ShiftClock moves `now`, so that two renders within one second disagree on it.
+	// ShiftClock moves `now`, so that two renders within one second disagree on it. It also
+	// fixes random text and the IV of encryptAES, so that they cannot hide that a credential is at work.
 	ShiftClock bool
 }
 
 // clockShift is 400 days and 13:30:30, which changes every unit of a date.
-const clockShift = "+9613h30m30s"
+const clockShift = 9613*time.Hour + 30*time.Minute + 30*time.Second
 
-var rewrittenCall = regexp.MustCompile(`(\{\{-?|[(|=]|\bwith|\bif|\brange)\s*(keys|bcrypt|htpasswd)\b|[\s({]now[\s)|}]`)
+// A replacement stands in the place of a function's name, and pipes the call's result through more.
+type replacement struct{ name, pipe string }
 
-func (r Rewrites) apply(template []byte) []byte {
-	mentions := func(word string) bool { return bytes.Contains(template, []byte(word)) }
-	if !slices.ContainsFunc([]string{"keys", "bcrypt", "htpasswd", "now"}, mentions) || !rewrittenCall.Match(template) {
+// replacements returns them by function. The shifted clock stands still, so that all renders that use it agree.
+func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
+	all := map[string]replacement{
+		"bcrypt":   {name: "printf " + strconv.Quote(r.BcryptFormat)},
+		"htpasswd": {name: "printf " + strconv.Quote("%s:"+r.BcryptFormat)},
+		// keys returns them in an order that changes from run to run.
+		"keys": {"keys", "sortAlpha"},
+	}
+	if !r.ShiftClock {
+		return all
+	}
+	// As many digits as were asked for, then a word that YAML cannot take for a number.
+	const digits = `printf "%0[1]*[1]d"`
+	word := replacement{digits, `replace "0" "z"`}
+	maps.Copy(all, map[string]replacement{
+		"now":       {name: fmt.Sprintf("(toDate %q %q)", time.RFC3339, loaded.Add(clockShift).Format(time.RFC3339))},
+		"randAlpha": word, "randAlphaNum": word, "randAscii": word,
+		"randNumeric": {digits, `replace "0" "7"`},
+		"randBytes":   {digits, "b64enc"},
+		"shuffle":     {name: "print"},
+		"encryptAES":  {"print", "sha256sum"},
+	})
+	return all
+}
+
+func rewritten(template []byte, replacements map[string]replacement) []byte {
+	text := string(template)
+	if !mayCall(text, replacements) {
 		return template
 	}
-	text := string(template)
 	// Every edit lies at or after its call, so working backwards keeps the offsets good.
 	for _, call := range slices.Backward(calls(text)) {
-		start, end := int(call.Pos), int(call.Pos)+len(call.Ident)
-		switch {
-		case call.Ident == "now" && r.ShiftClock:
-			text = text[:start] + `(now | dateModify "` + clockShift + `")` + text[end:]
-		case call.Ident == "bcrypt":
-			text = text[:start] + "printf " + strconv.Quote(r.BcryptFormat) + text[end:]
-		case call.Ident == "htpasswd":
-			text = text[:start] + "printf " + strconv.Quote("%s:"+r.BcryptFormat) + text[end:]
-		case call.Ident == "keys":
-			// keys returns them in an order that changes from run to run.
-			end = endOfCommand(text, end)
-			text = text[:end] + " | sortAlpha " + text[end:]
+		with, ok := replacements[call.Ident]
+		// What a template decrypts again must be real.
+		if !ok || call.Ident == "encryptAES" && strings.Contains(text, "decryptAES") {
+			continue
 		}
+		start, end := int(call.Pos), int(call.Pos)+len(call.Ident)
+		if with.pipe != "" {
+			last := endOfCommand(text, end)
+			text = text[:last] + " | " + with.pipe + " " + text[last:]
+		}
+		text = text[:start] + with.name + text[end:]
 	}
 	return []byte(text)
+}
+
+// mayCall spares most templates a second parse. It looks for a name that is a word of its own.
+func mayCall(text string, replacements map[string]replacement) bool {
+	for name := range replacements {
+		for from := 0; strings.Contains(text[from:], name); {
+			start := from + strings.Index(text[from:], name)
+			from = start + len(name)
+			if strings.LastIndexAny(text[:start], " \t\r\n({|=") == start-1 && strings.IndexAny(text[from:], " \t\r\n)|}") == 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // calls returns the names of functions in a template, in order. Helm reports one that does not parse.

@@ -41,7 +41,8 @@ func Links(o *manifest.Object) []Link {
 	}
 	var links []Link
 	manifest.Walk(o.Content, nil, func(m manifest.Map, path manifest.Path) bool {
-		if readByContainers(path) {
+		// A service account's list of Secrets permits pods to mount them, and reads none.
+		if readByContainers(path) || o.Is("ServiceAccount") && path.FromEnd(1) == "secrets" {
 			return false
 		}
 		if link, ok := knownLink(o, m, path); ok {

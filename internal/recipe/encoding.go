@@ -28,6 +28,7 @@ const (
 	Properties   Encoding = "properties"    // in the value of a Java property
 	XML          Encoding = "xml"           // in text or an attribute
 	XMLCDATA     Encoding = "xml-cdata"     // inside <![CDATA[…]]>
+	LibpqSingle  Encoding = "libpq-single"  // inside '…' in a PostgreSQL connection string
 	ShellWord    Encoding = "shell-word"    // in an unquoted word
 	ShellSingle  Encoding = "shell-single"  // inside '…'
 	ShellDouble  Encoding = "shell-double"  // inside "…"
@@ -57,6 +58,7 @@ const (
 	GoINI       Encoding = "go-ini"        // unquoted
 	GoINIDouble Encoding = "go-ini-double" // "…"
 	Dotenv      Encoding = "dotenv"        // unquoted
+	Libpq       Encoding = "libpq"         // unquoted
 )
 
 // Apply returns value in the encoding. A value that the encoding cannot hold
@@ -122,6 +124,10 @@ func (e Encoding) encoder() encoder {
 		return escapeXML
 	case XMLCDATA:
 		return escapeCDATA
+	case Libpq:
+		return writeLibpq
+	case LibpqSingle:
+		return escapeLibpq
 	case ShellWord:
 		return escapeShellWord
 	case ShellSingle:

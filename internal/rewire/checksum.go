@@ -43,7 +43,7 @@ func (r *rewirer) digest(o *manifest.Object) string {
 	}
 	hash := sha256.New()
 	for _, h := range r.ordered {
-		if read[h.Holder] || h.objects[0].Component == o.Component && h.isTraced() && len(h.files) < len(h.data) {
+		if read[h.Holder] || h.objects[0].Component == o.Component && manifest.AnyLeaf(h.data, isValue) && len(h.files) < len(h.data) {
 			h.describe(hash)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/recipe"
 	"github.com/lanyard-dev/lanyard/internal/syntax"
-	"github.com/lanyard-dev/lanyard/internal/trace"
 )
 
 func (c *container) commandLine() {
@@ -24,7 +23,8 @@ func (c *container) commandLine() {
 var (
 	shell       = regexp.MustCompile(`^(ba|a|da|k|z)?sh$`)
 	interpreter = regexp.MustCompile(`^(python[\d.]*|node|perl|ruby|php|pwsh|psql|mysql|mariadb|mongo|mongosh|su)$`)
-	scriptFlag  = regexp.MustCompile(`^-[a-zA-Z]*c[a-zA-Z]*$`)
+	scriptFlag  = regexp.MustCompile(`^-[aeEfilmuvx]*c[aeEfilmouvx]*$`)
+	shellOption = regexp.MustCompile(`^([-+][-a-zA-Z]*|pipefail|errexit|nounset|xtrace)$`)
 	codeFlag    = regexp.MustCompile(`^(-[cer]|--eval|--execute|--command)$`)
 )
 
@@ -34,24 +34,37 @@ func syntaxOfArgument(before []any) syntax.Name {
 	for i, word := range before {
 		words[i] = manifest.Get[string](word)
 	}
-	runs := func(program *regexp.Regexp) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return program.MatchString(path.Base(word)) })
+	// after returns the words that follow the first use of a program.
+	after := func(program *regexp.Regexp) []string {
+		if i := slices.IndexFunc(words, func(word string) bool { return program.MatchString(path.Base(word)) }); i >= 0 {
+			return words[i+1:]
+		}
+		return nil
 	}
-	flag := slices.IndexFunc(words, scriptFlag.MatchString)
 	switch {
-	case flag >= 0 && runs(shell) && onlyOptions(words[flag+1:]):
+	case awaitsScript(after(shell)):
 		return syntax.Shell
-	case flag == 0 && len(words) == 1:
+	case awaitsScript(words) && onlyOptions(words):
 		// The image's entry point is probably a shell, but which one is not known.
 		return syntax.Unknown
-	case len(words) > 0 && codeFlag.MatchString(words[len(words)-1]) && runs(interpreter):
+	case len(after(interpreter)) > 0 && codeFlag.MatchString(words[len(words)-1]):
 		return syntax.Unknown
 	}
 	return ""
 }
 
+// awaitsScript reports whether a shell's arguments end with -c and its options.
+func awaitsScript(words []string) bool {
+	for i, word := range words {
+		if scriptFlag.MatchString(word) && onlyOptions(words[i+1:]) {
+			return true
+		}
+	}
+	return false
+}
+
 func onlyOptions(words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return word != "pipefail" && (word == "" || word[0] != '-') })
+	return !slices.ContainsFunc(words, func(word string) bool { return !shellOption.MatchString(word) })
 }
 
 func (c *container) argument(word any, runAs syntax.Name) any {
@@ -98,21 +111,4 @@ func shellQuotes(s recipe.Segment) (before, after string, ok bool) {
 		return "", "", true
 	}
 	return "", "", false
-}
-
-// hooksAndProbes serves their shell scripts only: the kubelet does not expand a Secret's variable in them.
-func (c *container) hooksAndProbes() {
-	for _, at := range [][]string{{"livenessProbe"}, {"readinessProbe"}, {"startupProbe"}, {"lifecycle", "postStart"}, {"lifecycle", "preStop"}} {
-		line := manifest.Get[[]any](c.spec, append(at, "exec", "command")...)
-		for i, word := range line {
-			value, traced := word.(*trace.Value)
-			if !traced || !deliverable(value) || syntaxOfArgument(line[:i]) != syntax.Shell {
-				continue
-			}
-			placed := syntax.Place(value.Segments, syntax.Hint{Syntax: syntax.Shell})
-			if !slices.ContainsFunc(placed, func(s recipe.Segment) bool { _, _, ok := shellQuotes(s); return !ok && !s.IsLiteral() }) {
-				line[i] = c.write(placed, c.shellReference)
-			}
-		}
-	}
 }

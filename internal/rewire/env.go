@@ -33,6 +33,8 @@ type variable struct {
 	segments []recipe.Segment
 	// lost says that it came from envFrom, and that env takes its name for something else.
 	lost bool
+	// literal says that the chart gave it as a value, not as a reference.
+	literal bool
 }
 
 func (c *container) rewire() {
@@ -72,7 +74,7 @@ func (c *container) envFrom(own []manifest.Map) []manifest.Map {
 	var entries []manifest.Map
 	for _, name := range manifest.SortedKeys(winners) {
 		if slices.ContainsFunc(own, func(entry manifest.Map) bool { return entry["name"] == name }) {
-			c.known[name] = variable{c.known[name].segments, true}
+			c.known[name] = variable{segments: c.known[name].segments, lost: true}
 		} else {
 			entries = append(entries, readFrom(name, winners[name]))
 		}
@@ -112,7 +114,7 @@ func (c *container) entry(entry manifest.Map) {
 		return
 	}
 	if !slices.ContainsFunc(t.segments, isExpansion) {
-		c.known[name] = variable{segments: unescaped(t.segments)}
+		c.known[name] = variable{segments: unescaped(t.segments), literal: t.traced}
 	}
 	placed, changed := t.place(syntax.Hint{Syntax: c.declaredSyntax(c.object, name)})
 	switch {

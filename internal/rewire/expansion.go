@@ -89,7 +89,8 @@ func replaceInLiterals(segments []recipe.Segment, old, replacement string) []rec
 
 // place also reports whether the text has to be written anew.
 func (t text) place(hint syntax.Hint) (placed []recipe.Segment, changed bool) {
-	if placed = t.segments; !isWhole(placed) {
+	// A shell would run even a value that is the whole of its script.
+	if placed = t.segments; !isWhole(placed) || hint.Syntax == syntax.Shell {
 		placed = syntax.Place(t.segments, hint)
 	}
 	return placed, t.traced || t.lost || !reflect.DeepEqual(placed, t.segments)

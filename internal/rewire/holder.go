@@ -81,22 +81,23 @@ func (h *holder) value(key string) *trace.Value {
 	return nil
 }
 
-func (h *holder) isTraced() bool {
-	return manifest.AnyLeaf(h.data, func(leaf any) bool { _, traced := leaf.(*trace.Value); return traced })
+func isValue(leaf any) bool {
+	_, traced := leaf.(*trace.Value)
+	return traced
 }
 
 // route decides, key by key, where pods will read a holder's values, and what must stay under its name.
 func (r *rewirer) route(h *holder) {
-	kept := map[string][]recipe.Segment{}
+	kept, derivable := map[string][]recipe.Segment{}, h.isDerivable()
 	for _, key := range manifest.SortedKeys(h.data) {
 		value := h.value(key)
-		if value == nil || h.Kind == podspec.ConfigMap && r.readByName(h, key) {
+		if value == nil || !derivable && (h.isTyped() || r.readByName(h, key)) {
 			continue
 		}
 		segments := r.place(h, key, value.Segments)
 		switch {
-		case h.Kind == podspec.ConfigMap:
-			h.moved[key] = r.deliver(segments, "configmap/"+h.Name, key)
+		case !derivable:
+			h.moved[key] = r.deliver(segments, strings.ToLower(h.Kind)+"/"+h.Name, key)
 		case isWhole(segments) && segments[0].Field != "":
 			if h.moved[key] = r.deliver(segments, "", ""); r.readByName(h, key) {
 				kept[key] = segments
@@ -119,6 +120,14 @@ func (r *rewirer) route(h *holder) {
 	if len(kept) > 0 {
 		r.derive(h, kept)
 	}
+}
+
+// isDerivable reports whether sync can make the holder under its own name. A Secret
+// with a value that cannot be delivered stays in the output, for a patch to mend or Check to find.
+func (h *holder) isDerivable() bool {
+	undeliverable := func(leaf any) bool { value, traced := leaf.(*trace.Value); return traced && !deliverable(value) }
+	return h.Kind == podspec.Secret && !manifest.AnyLeaf(h.data, undeliverable) &&
+		!slices.ContainsFunc(h.objects, func(o *manifest.Object) bool { return manifest.AnyLeaf(o.Content["metadata"], isValue) })
 }
 
 // isTyped reports whether the API server may require some of the Secret's keys.
@@ -207,12 +216,7 @@ func (r *rewirer) derive(h *holder, keys map[string][]recipe.Segment) {
 	for key, value := range h.data {
 		if text, isText := value.(string); isText {
 			keys[key] = []recipe.Segment{recipe.Literal(text)}
-		} else if h.value(key) == nil {
-			return // The Secret stays in the output, where its fault will be found.
 		}
-	}
-	if manifest.AnyLeaf(o.Content["metadata"], func(leaf any) bool { _, traced := leaf.(*trace.Value); return traced }) {
-		return
 	}
 	annotations := o.Strings("annotations")
 	maps.DeleteFunc(annotations, func(key, _ string) bool {

@@ -37,7 +37,7 @@ var leftoverToken = regexp.MustCompile(`LanyardLeftover(\d+)\.`)
 func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment) ([]byte, error)) *Leftovers {
 	l := &Leftovers{namespace: namespace}
 	for _, o := range objects {
-		if !manifest.AnyLeaf(o.Content, func(leaf any) bool { _, ok := leaf.(*trace.Value); return ok }) {
+		if !manifest.AnyLeaf(o.Content, isValue) {
 			continue
 		}
 		manifest.Rewrite(o.Content, nil, func(leaf any, path manifest.Path) any {
@@ -75,9 +75,12 @@ func (l *Leftovers) explain(o *manifest.Object, path manifest.Path, value *trace
 	switch {
 	case slices.ContainsFunc(recipe.Sources(value.Segments), isAccount):
 		fault.Message, fault.Remedy = "a service account has no value to put here, and the component does not render without one", "leave this out when source() is a service account, with optionalValues or when"
+	case o.Is(podspec.Secret) && path[0] == "data" && (o.Namespace() == l.namespace || o.Namespace() == ""):
+		fault.Message = "sync would have to make this Secret, and cannot, as the chart gives it another value that cannot be delivered"
+		fault.Remedy = "use the chart's options to leave that value out; a patch comes too late for a Secret that is read by name"
 	case fault.Field == "":
 		fault.Field = "component " + o.Component
-		fault.Message = "the chart makes this value up anew on every render, and it is outside a Secret"
+		fault.Message = "the chart makes this value up anew on every render, and it is outside a Secret of this namespace"
 		fault.Remedy = "install with `lanyard apply`, which draws it once and keeps it; or bind it to a field: declare one in config, and pass it to the chart value that sets this"
 	case o.Namespace() != l.namespace && o.Namespace() != "":
 		fault.Message = fmt.Sprintf("it lands in namespace %s, where a Secret in %s cannot be read", o.Namespace(), l.namespace)

@@ -1,6 +1,7 @@
 package secretsync
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -37,11 +38,14 @@ func (s *Syncer) Keep(ctx context.Context, name string, drawn map[string]config.
 	if errors.As(err, &known) {
 		return nil, problem.New(problem.Position{}, "", known.Error(), known.remedy)
 	}
+	if err != nil {
+		return nil, err
+	}
 	settled := map[string]config.Sensitive{}
 	for key := range drawn {
 		settled[key] = config.NewSensitive(string(data[key]))
 	}
-	return settled, err
+	return settled, nil
 }
 
 func (s *Syncer) keep(ctx context.Context, name string, fresh map[string][]byte, redraw bool) (map[string][]byte, error) {
@@ -94,16 +98,16 @@ func addMissing(data, fresh map[string][]byte, secret string, recorded []string)
 // fitting returns the value for a new place. If the chart puts there what it
 // also puts in a kept place, that is the kept value.
 func fitting(key string, fresh, kept map[string][]byte) ([]byte, error) {
-	mine := string(fresh[key])
 	others := slices.DeleteFunc(manifest.SortedKeys(fresh), func(other string) bool { return kept[other] == nil })
 	for _, other := range others {
-		switch theirs := string(fresh[other]); {
-		case mine == theirs:
+		// A PEM block is drawn without its final line break, which its base64 includes.
+		switch mine, theirs := fresh[key], fresh[other]; {
+		case bytes.Equal(mine, theirs):
 			return kept[other], nil
-		case string(unwrapped(fresh[key])) == theirs:
-			return base64.StdEncoding.AppendEncode(nil, kept[other]), nil
-		case mine == string(unwrapped(fresh[other])):
-			return unwrapped(kept[other]), nil
+		case bytes.Equal(bytes.TrimSpace(unwrapped(mine)), theirs):
+			return base64.StdEncoding.AppendEncode(nil, bytes.Replace(unwrapped(mine), theirs, kept[other], 1)), nil
+		case bytes.Equal(mine, bytes.TrimSpace(unwrapped(theirs))):
+			return bytes.TrimSpace(unwrapped(kept[other])), nil
 		}
 	}
 	for _, other := range others {

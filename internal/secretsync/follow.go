@@ -28,10 +28,11 @@ const shapeAnnotation = "lanyard.dev/shape"
 // What fails is reported, and holds back nothing else.
 func (s *Syncer) Follow(ctx context.Context, stored []*corev1.Secret) {
 	recipes := s.parse(stored)
-	// Targets are read before sources. A slower sync that read an older source then also holds an older version of the target, and its write conflicts.
+	s.targets = nil
 	for _, r := range recipes {
-		_, _ = s.secret(ctx, r.Target.Name) // A failure comes up again below.
+		s.targets = append(s.targets, r.Target.Name)
 	}
+	s.readAhead(ctx)
 	for _, r := range recipes {
 		if r.Generate != nil {
 			s.attempt(ctx, r, []string{r.Generate.Field}, func() error { return s.generate(ctx, r, false) })
@@ -41,6 +42,18 @@ func (s *Syncer) Follow(ctx context.Context, stored []*corev1.Secret) {
 		if r.Generate == nil {
 			s.derive(ctx, r)
 		}
+	}
+}
+
+// readAhead reads in the order that keeps two syncs at once from misleading each other.
+// The ledger is written after what it records, so read first it names nothing that seems to be gone.
+// Targets come before sources: a sync that read an older source then also holds an older target, and its write conflicts.
+func (s *Syncer) readAhead(ctx context.Context) {
+	if len(s.targets) == 0 {
+		return
+	}
+	for _, name := range append([]string{LedgerName(s.Installation)}, s.targets...) {
+		_, _ = s.secret(ctx, name) // A failure comes up again where the Secret is needed.
 	}
 }
 

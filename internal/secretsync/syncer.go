@@ -40,6 +40,8 @@ type Syncer struct {
 	Report Report
 
 	secrets map[string]*corev1.Secret
+	// targets are the Secrets that the recipes make.
+	targets []string
 	// behind are the Secrets that should have been written and were not.
 	behind map[string]bool
 	// replaced are the keys, as secret/key, to which this pass gave another value.
@@ -81,9 +83,9 @@ const (
 
 // A Stale is a workload that runs with an older value, and was not restarted.
 type Stale struct {
-	Object string
-	Fields []string
-	Reason string
+	Object string   `json:"object"`
+	Fields []string `json:"fields"`
+	Reason string   `json:"reason"`
 }
 
 func (s *Syncer) now() time.Time {
@@ -130,6 +132,7 @@ func (s *Syncer) retry(ctx context.Context, operation func() error) error {
 	return kube.Retry(ctx, func() error {
 		if again {
 			clear(s.secrets)
+			s.readAhead(ctx)
 		}
 		again = true
 		return operation()

@@ -118,6 +118,18 @@ func (t *Table) Encode(text string, encoding recipe.Encoding) string {
 // Holds reports whether the text has a stand-in, plain or encoded.
 func (t *Table) Holds(text string) bool { return len(t.Split(text)) > 1 }
 
+// Markers returns the markers that stand in the text as they are.
+func (t *Table) Markers(text string) []string {
+	var markers []string
+	for _, rest := range strings.Split(text, t.round.prefix())[1:] {
+		marker := (t.round.prefix() + rest)[:min(len(t.round.prefix())+len(rest), markerLength)]
+		if _, ok := t.lookUp(marker); ok {
+			markers = append(markers, marker)
+		}
+	}
+	return markers
+}
+
 func allLiteral(segments []recipe.Segment) bool {
 	return !slices.ContainsFunc(segments, func(s recipe.Segment) bool { return !s.IsLiteral() })
 }

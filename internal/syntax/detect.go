@@ -48,6 +48,8 @@ func (p placer) readAs(syntax Name, text string) []edit {
 		return p.keepingStyle().readShell(text)
 	case URL:
 		return p.readURL(text)
+	case Libpq:
+		return p.keepingStyle().readLibpq(text)
 	case Raw:
 		return p.paste(text)
 	default:
@@ -64,6 +66,8 @@ func (p placer) readByContent(text string) []edit {
 		return nil
 	case p.isFreeForm(text):
 		return p.paste(text)
+	case goMySQL.MatchString(text):
+		return p.readGoMySQL(text)
 	case looksLikeDotenv(text):
 		// Only `export` proves that the reader knows quotes.
 		return p.keepingStyle().readDotenv(text, strings.Contains("\n"+text, "\nexport "))
@@ -81,6 +85,8 @@ func ofContent(text string) Name {
 		return XML
 	case looksLikeURL(text):
 		return URL
+	case looksLikeLibpq(text):
+		return Libpq
 	case looksLikeYAML(text):
 		return YAML
 	case looksLikeTOML(text):
@@ -111,10 +117,10 @@ func (p placer) beforeFinalValue(text string) (string, bool) {
 	return text[:holes[len(holes)-1].start], true
 }
 
-// readFlag understands --flag=URL and --flag=JSON.
+// readFlag understands a URL, JSON or a connection string after --flag=.
 func (p placer) readFlag(text string) []edit {
 	name := flagName.FindString(text)
-	if syntax := ofContent(text[len(name):]); name != "" && (syntax == URL || syntax == JSON) {
+	if syntax := ofContent(text[len(name):]); name != "" && (syntax == URL || syntax == JSON || syntax == Libpq) {
 		return shifted(p.readAs(syntax, text[len(name):]), len(name))
 	}
 	return nil

@@ -20,6 +20,8 @@ const (
 	XML        Name = "xml"
 	Shell      Name = "shell"
 	URL        Name = "url"
+	// Libpq is PostgreSQL's keyword=value connection string.
+	Libpq Name = "libpq"
 	// Raw pastes values as they are.
 	Raw Name = "raw"
 	// Unknown passes only values that are safe in any syntax.
@@ -28,7 +30,7 @@ const (
 
 // Names returns the syntaxes that a user may name.
 func Names() []Name {
-	return []Name{JSON, YAML, TOML, INI, GoINI, Properties, Dotenv, XML, Shell, URL, Raw}
+	return []Name{JSON, YAML, TOML, INI, GoINI, Properties, Dotenv, XML, Shell, URL, Libpq, Raw}
 }
 
 // declared returns the syntax that is forced or that a name implies, or "".

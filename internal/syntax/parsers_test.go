@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/joho/godotenv"
+	"github.com/lib/pq"
 	"github.com/magiconair/properties"
 	"github.com/pelletier/go-toml/v2"
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -140,4 +141,9 @@ func between(prefix, suffix string) parser {
 		}
 		return rest, nil
 	}
+}
+
+func fromLibpq(text string) (string, error) {
+	config, err := pq.NewConfig(text)
+	return pick(map[string]string{"k": config.Password, "z": config.Database}, err)
 }

@@ -20,7 +20,7 @@ func expectPlaces(t *testing.T, hint syntax.Hint, want string, texts ...string) 
 }
 
 func TestFormsThatTakeAnythingGetNoEncoding(t *testing.T) {
-	expectPlaces(t, syntax.Hint{}, "VALUE", "VALUE", " VALUE\n", "user:VALUE", "VALUE:VALUE", "Bearer VALUE", "--flag=VALUE", "-pVALUE")
+	expectPlaces(t, syntax.Hint{}, "VALUE", "VALUE", " VALUE\n", "user:VALUE", "VALUE:VALUE", "Bearer VALUE", "--flag=VALUE", "-pVALUE", "u:VALUE@tcp(h:3306)/db?a=b", "u:VALUE@(h)/")
 	expectPlaces(t, named("a.yaml"), "VALUE", "VALUE\n")
 	expectPlaces(t, forced(syntax.Raw), "VALUE", "a: VALUE\nb: 1\n")
 }
@@ -30,7 +30,7 @@ func TestWhatIsNotUnderstoodGetsSafe(t *testing.T) {
 	expectPlaces(t, syntax.Hint{}, safe,
 		"VALUE,VALUE", "host=db password=VALUE", "password=VALUE", "password: VALUE", "ALTER USER a PASSWORD 'VALUE';",
 		"a: 1\n# VALUE\nb: 2\n", "a: !!binary VALUE\nb: 2\n", "a:VALUE\nb:VALUE\n", "https://VALUE/path",
-		"jdbc:db2://h/db:user=a;password=VALUE;", "u:VALUE@tcp(h)/db", "<a><!-- VALUE --></a>", "[s]\n; VALUE\na = b\n",
+		"jdbc:db2://h/db:user=a;password=VALUE;", "VALUE:p@tcp(h)/db", "u:VALUE@tcp(h)", "<a><!-- VALUE --></a>", "[s]\n; VALUE\na = b\n",
 		"a = \"VALUE\"\nb = 1\n", "zmarker0n0z VALUE", "\xff VALUE")
 	expectPlaces(t, named("a.yaml"), safe, "a: [VALUE\n", "some VALUE text")
 	expectPlaces(t, named("a.json"), safe, `{"a": VALUE}`)

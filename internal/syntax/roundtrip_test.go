@@ -77,6 +77,8 @@ func fileSites() []site {
 		{"URL user-info", syntax.Hint{}, "postgres://u:VALUE@h/db", urlPassword, anything},
 		{"URL query", syntax.Hint{}, "https://h/?k=VALUE&z=1", fromURL(func(u *url.URL) string { return u.Query().Get("k") }), anything},
 		{"URL path", syntax.Hint{}, "https://h/VALUE", fromURL(func(u *url.URL) string { return u.Path[1:] }), anything},
+		{"libpq", syntax.Hint{}, "host=h password=VALUE dbname=end", fromLibpq, without("\x00")},
+		{"libpq single", syntax.Hint{}, "host=h password='VALUE' dbname=end", fromLibpq, without("\x00")},
 		{"TOML basic", syntax.Hint{}, "k = \"VALUE\"\nz = 'end'\n[t]\n", fromTOML, text},
 		{"TOML multi-line basic", toml, "k = \"\"\"\\\n  VALUE\"\"\"\nz = 'end'\n", fromTOML, text},
 		{"TOML literal", toml, "k = 'VALUE' # note\nz = 'end'\n", fromTOML, text},

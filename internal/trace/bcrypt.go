@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/lanyard-dev/lanyard/internal/recipe"
@@ -12,7 +14,7 @@ import (
 // Taken for a chart-made value, it would leave the marker a valid password.
 func (t *tracer) cutAtHashOfMarker(text string) (before, after string, hashed []recipe.Segment) {
 	for _, span := range standin.BcryptHash.FindAllStringIndex(text, -1) {
-		for _, marker := range t.Markers {
+		for _, marker := range t.hashable() {
 			if bcrypt.CompareHashAndPassword([]byte(text[span[0]:span[1]]), []byte(marker)) == nil {
 				meaning := recipe.Group(standin.Tidy(t.Tables[standin.First].Split(marker)), recipe.Bcrypt)
 				return text[:span[0]], text[span[1]:], []recipe.Segment{meaning}
@@ -20,4 +22,14 @@ func (t *tracer) cutAtHashOfMarker(text string) (before, after string, hashed []
 		}
 	}
 	return "", "", nil
+}
+
+// hashable returns the texts that the component was given, and the markers within them, which a template in one may quote.
+func (t *tracer) hashable() []string {
+	texts := slices.Clone(t.Markers)
+	for _, text := range t.Markers {
+		texts = append(texts, t.Tables[standin.First].Markers(text)...)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }

@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/standin"
 )
 
 // chartMade cuts a at what differs in c, a render of the very same input. All
@@ -72,4 +74,31 @@ func (t *tracer) draw(value, label string, s site) recipe.Segment {
 	}
 	t.draws = append(t.draws, Draw{Key: key, Object: s.name, Path: s.path.String(), Value: value})
 	return recipe.Segment{Secret: t.KeptIn, Key: key}
+}
+
+// hidesCredential reports whether values that look made up are a credential with a random salt.
+// Kept, they would leave the stand-in a valid password. The later renders share their random
+// text, so such a value follows the stand-ins in them, and is the same when one is repeated.
+func (t *tracer) hidesCredential(draws []Draw, second string, s site) bool {
+	mayBeDigest := func(d Draw) bool { return len(d.Value) >= shortestDigest && !strings.Contains(d.Value, "-----BEGIN") }
+	if len(t.Markers) == 0 || !slices.ContainsFunc(draws, mayBeDigest) {
+		return false
+	}
+	literalsIn := func(render further) []string {
+		text, _ := t.again(s, render).(string)
+		return literals(t.Tables[standin.First].Split(text))
+	}
+	third := literalsIn(further{})
+	return !slices.Equal(third, literals(t.Tables[standin.Second].Split(second))) && slices.Equal(third, literalsIn(further{repeat: true}))
+}
+
+// shortestDigest is less than the length of a SHA-1 in base64, and more than that of a date.
+const shortestDigest = 27
+
+func literals(segments []recipe.Segment) []string {
+	var texts []string
+	for _, s := range segments {
+		texts = append(append(texts, s.LiteralText()), literals(s.Segments)...)
+	}
+	return texts
 }

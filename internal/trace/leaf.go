@@ -28,11 +28,12 @@ func (t *tracer) leaf(a, b any, s site) any {
 			"the chart expects this value in base64 already", "pass it as ${{ base64(…) }}")
 	}
 	again := func() []recipe.Segment {
-		text, _ := t.again(s, "").(string)
+		text, _ := t.again(s, further{}).(string)
 		return t.Tables[standin.First].Split(text)
 	}
+	drawn := len(t.draws)
 	segments, ok := t.align(t.Tables[standin.First].Split(first), t.Tables[standin.Second].Split(second), again, s)
-	if !ok {
+	if !ok || t.hidesCredential(t.draws[drawn:], second, s) {
 		return t.unexplained(a, s)
 	}
 	return resolveText(standin.Tidy(segments), s)
@@ -49,7 +50,7 @@ func (t *tracer) unexplained(a any, s site) *Value {
 
 func (t *tracer) nonText(a any, s site) *Value {
 	text, err := json.Marshal(a)
-	if err != nil || reflect.DeepEqual(a, t.again(s, "")) {
+	if err != nil || reflect.DeepEqual(a, t.again(s, further{})) {
 		return t.unexplained(a, s)
 	}
 	return &Value{Segments: []recipe.Segment{t.draw(string(text), "", s)}, NotText: true}

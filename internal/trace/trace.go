@@ -43,7 +43,7 @@ type Input struct {
 	// First and Second have the stand-ins of their rounds. An object that is in both is known to be the same.
 	First, Second []*manifest.Object
 	Tables        [2]*standin.Table
-	// Again renders with the first round's stand-ins once more, at another time.
+	// Again renders with the first round's stand-ins once more, at the second's time and with its random text.
 	// Given a field, that field has the second round's, and the time is the same.
 	Again func(field string) ([]*manifest.Object, error)
 	// Markers are the first round's stand-ins that the component was given.
@@ -54,7 +54,7 @@ type Input struct {
 
 // Trace returns the chart-made values. Its error is a problem.List, or that of a further render.
 func Trace(in Input) ([]Draw, error) {
-	t := &tracer{Input: in, renders: map[string][]*manifest.Object{}, drawKeys: map[string]int{}}
+	t := &tracer{Input: in, renders: map[further][]*manifest.Object{}, drawKeys: map[string]int{}}
 	if !slices.EqualFunc(in.First, in.Second, func(a, b *manifest.Object) bool { return a.Kind() == b.Kind() }) {
 		return nil, problem.New(problem.Position{}, strings.Join(t.fields(), ", "),
 			"the set of objects depends on a credential's content, or on chance", branchRemedy)
@@ -81,7 +81,7 @@ const branchRemedy = "Lanyard never sees a credential's value, so a chart cannot
 
 type tracer struct {
 	Input
-	renders  map[string][]*manifest.Object
+	renders  map[further][]*manifest.Object
 	draws    []Draw
 	drawKeys map[string]int
 	problems problem.List
@@ -114,14 +114,21 @@ func (s site) item(index int, item any) site {
 	return s
 }
 
+// A further render is known by the field that it varies, if any.
+type further struct {
+	field string
+	// repeat tells a second such render from the first.
+	repeat bool
+}
+
 // again returns what is at the site in a further render.
-func (t *tracer) again(s site, field string) any {
-	objects, done := t.renders[field]
+func (t *tracer) again(s site, render further) any {
+	objects, done := t.renders[render]
 	if !done {
 		var err error
-		objects, err = t.Again(field)
+		objects, err = t.Again(render.field)
 		t.fail(err)
-		t.renders[field] = objects
+		t.renders[render] = objects
 	}
 	if s.index >= len(objects) {
 		return nil
@@ -188,7 +195,7 @@ const mostBlamed = 24
 func (t *tracer) blame(a any, s site) string {
 	fields := t.fields()
 	if len(fields) > 1 && len(fields) <= mostBlamed {
-		if blamed := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return reflect.DeepEqual(a, t.again(s, field)) }); len(blamed) > 0 {
+		if blamed := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return reflect.DeepEqual(a, t.again(s, further{field: field})) }); len(blamed) > 0 {
 			fields = blamed
 		}
 	}
@@ -203,7 +210,7 @@ var hashedName = regexp.MustCompile(`^(.*)-([0-9a-f]{4,}|[245-9bcdfghkmt]{10})$`
 func (t *tracer) alignHashedNames() {
 	for i, first := range t.First {
 		a, b := hashedName.FindStringSubmatch(first.Name()), hashedName.FindStringSubmatch(t.Second[i].Name())
-		if a == nil || b == nil || a[0] == b[0] || a[1] != b[1] || t.again(site{index: i}.key("metadata").key("name"), "") != a[0] {
+		if a == nil || b == nil || a[0] == b[0] || a[1] != b[1] || t.again(site{index: i}.key("metadata").key("name"), further{}) != a[0] {
 			continue
 		}
 		for _, second := range t.Second {
