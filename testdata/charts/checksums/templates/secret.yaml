@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: app}
+stringData:
+  app.yaml: |
+    password: {{ .Values.password }}
+    level: {{ .Values.level }}

@@ -1,0 +1,7 @@
+admin:
+  password: changeit
+  existingSecret: ""
+tlsSecret: app-tls
+secretKey: password
+unused:
+  password: never-rendered

@@ -1,0 +1,14 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata:
+      labels: {app: app}
+    spec:
+      containers:
+        - name: app
+          image: app
+          volumeMounts: [{name: config, mountPath: /etc/app}]
+      volumes: [{name: config, secret: {secretName: app}}]

@@ -1,0 +1,1 @@
+viaTpl: '{{ htpasswd "app" .Values.password }}'
