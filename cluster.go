@@ -1,8 +1,36 @@
 package lanyard
 
 import (
-	"github.com/lanyard-dev/lanyard/internal/kube"
+	"context"
+
 	"k8s.io/client-go/rest"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/kube"
+	"github.com/lanyard-dev/lanyard/internal/release"
+)
+
+type (
+	// Options vary Apply, Rollback and Uninstall: NoWait, NoHooks, Timeout, By and Progress.
+	Options = release.Options
+	// An Event is one step of an operation: a Component, an Object, an Action and a Detail.
+	Event = release.Event
+	// An Action is created, updated, recreated, deleted, kept, restarted, ran, waiting or ready.
+	Action = release.Action
+	// An Outcome is what an operation did: its Revision, Changes, Stale workloads and Warnings.
+	Outcome = release.Outcome
+	// A Diff is the Changes that an apply would make, with the Grants of service accounts and Warnings.
+	Diff = release.Diff
+	// A Change is an Event with a Unified diff, in which no Secret's value shows.
+	Change = release.Change
+	// A Revision is one entry of the history.
+	Revision = release.Revision
+	// A Status is the latest Revision, and the health of its Objects and Credentials.
+	Status = release.Status
+	// An ObjectStatus says whether an Object is Ready.
+	ObjectStatus = release.ObjectStatus
+	// A CredentialStatus is a render.Credential, with when it Expires and which workloads are Stale.
+	CredentialStatus = release.CredentialStatus
 )
 
 // A Cluster is a connection to an API server. It is safe for concurrent use.
@@ -15,4 +43,83 @@ func Connect(config *rest.Config) (*Cluster, error) {
 		return nil, err
 	}
 	return &Cluster{clients}, nil
+}
+
+func (c *Cluster) site(target Target) release.Site {
+	return release.Site{Clients: c.clients, Namespace: target.Namespace, Name: target.Name}
+}
+
+// Find names the one installation that has a history in the namespace, if the target has no name.
+func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
+	if target.Name != "" {
+		return target, nil
+	}
+	found, err := c.site(target).Installations(ctx)
+	if err != nil {
+		return target, err
+	}
+	if len(found) != 1 {
+		return target, ambiguous(target.Namespace, found)
+	}
+	return Target{target.Namespace, found[0]}, nil
+}
+
+// Preflight checks, by reading and by dry runs, all that Apply checks before its first write.
+func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (warnings config.Problems, err error) {
+	return c.site(installation.Target()).Preflight(ctx, installation.input)
+}
+
+// Diff says what Apply would do. Where preflight fails, it returns that error beside the Diff.
+func (c *Cluster) Diff(ctx context.Context, installation *Installation) (*Diff, error) {
+	return c.site(installation.Target()).Diff(ctx, installation.input)
+}
+
+// Apply installs or upgrades. With nothing to change it writes nothing and makes
+// no revision. Beside an error, the Outcome may say what was done before it.
+func (c *Cluster) Apply(ctx context.Context, installation *Installation, options Options) (*Outcome, error) {
+	return c.site(installation.Target()).Apply(ctx, installation.input, options)
+}
+
+// Status reports health, and each credential's source, expiry and stale consumers.
+func (c *Cluster) Status(ctx context.Context, target Target) (*Status, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.site(target).Status(ctx)
+}
+
+// History returns the last ten revisions, oldest first.
+func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.site(target).History(ctx)
+}
+
+// Rollback restores a revision's Application and plain config, and keeps every
+// credential's present source and value. Revision 0 is the last one that succeeded before the present one.
+func (c *Cluster) Rollback(ctx context.Context, target Target, revision int, options Options) (*Outcome, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.site(target).Rollback(ctx, revision, options)
+}
+
+// UninstallOptions vary Uninstall.
+type UninstallOptions struct {
+	Options
+	// DeleteData also removes volume claims, CRDs, generated and chart-made values, and the history.
+	DeleteData bool
+}
+
+// Uninstall removes the installation. What it only references always stays.
+func (c *Cluster) Uninstall(ctx context.Context, target Target, options UninstallOptions) (*Outcome, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.site(target).Uninstall(ctx, options.DeleteData, options.Options)
 }

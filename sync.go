@@ -33,12 +33,8 @@ type SyncChange struct {
 	Fields []string `json:"fields,omitempty"`
 }
 
-// A Stale is a workload whose pods run with an older value of some fields.
-type Stale struct {
-	Object string   `json:"object"`
-	Fields []string `json:"fields"`
-	Reason string   `json:"reason"`
-}
+// A Stale is a workload (Object) whose pods run with an older value of some Fields, and the Reason.
+type Stale = secretsync.Stale
 
 func (r *SyncReport) add(report secretsync.Report) {
 	for _, c := range report.Changes {
@@ -46,9 +42,7 @@ func (r *SyncReport) add(report secretsync.Report) {
 			r.Changes = append(r.Changes, SyncChange{c.Object, string(c.Action), c.Keys, c.Fields})
 		}
 	}
-	for _, stale := range report.Stale {
-		r.Stale = append(r.Stale, Stale(stale))
-	}
+	r.Stale = append(r.Stale, report.Stale...)
 }
 
 // SyncOptions vary a sync.
@@ -179,8 +173,11 @@ func (c *Cluster) describe(ctx context.Context, given render.Cluster) (render.Cl
 	if given.KubeVersion != "" || len(given.APIVersions) > 0 {
 		return given, nil
 	}
-	version, apis, err := c.clients.Discover(ctx)
-	return render.Cluster{KubeVersion: version, APIVersions: apis, Complete: true}, err
+	apis, err := c.clients.Discover(ctx)
+	if err != nil {
+		return given, err
+	}
+	return render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}, nil
 }
 
 func ambiguous(namespace string, installations []string) error {

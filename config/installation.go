@@ -19,6 +19,7 @@ type Installation struct {
 	Patches    []Patch                      `json:"patches,omitempty" jsonschema_description:"Kustomize patches, applied last."`
 	Images     InstallationImages           `json:"images,omitzero"`
 	Agent      Agent                        `json:"agent,omitzero"`
+	Console    Console                      `json:"console,omitzero"`
 	Stores     map[string]Store             `json:"stores,omitempty"`
 	Publish    []Publication                `json:"publish,omitempty"`
 }

@@ -166,5 +166,8 @@ func (r *run) finish(context.Context) error {
 		return err
 	}
 	r.explain()
+	if err := r.addConsole(); err != nil {
+		return err
+	}
 	return r.assemble()
 }

@@ -49,7 +49,7 @@ an inline value or a reference to something that exists already, and the manifes
 the reference instead of copying it: a redeploy never brings back a rotated value.`,
 		Example: `  lanyard init ./app.yaml > install.yaml
   lanyard explain -f install.yaml
-  lanyard render -f install.yaml`,
+  lanyard apply -f install.yaml`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -57,7 +57,9 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 	})
 	addGroup(root, "Write a config", newInit(), newSchema(), newValidate())
 	addGroup(root, "Work offline", newRender(), newExplain())
+	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newHistory(), newRollback(), newUninstall())
 	addGroup(root, "Keep credentials current", newSync(), newRotate())
+	addGroup(root, "Serve and ship", newConsole())
 	root.AddCommand(newVersion())
 	return root
 }

@@ -2,14 +2,11 @@ package kube
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"slices"
 	"time"
 
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
 
@@ -20,6 +17,8 @@ const requestTimeout = time.Minute
 type Clients struct {
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
+	// Metadata lists Secrets without fetching their data.
+	Metadata metadata.Interface
 	// Watching has no time-out, which would end each watch.
 	Watching kubernetes.Interface
 }
@@ -43,38 +42,9 @@ func NewClients(config *rest.Config) (c *Clients, err error) {
 	if c.Typed, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
+	if c.Metadata, err = metadata.NewForConfig(config); err != nil {
+		return nil, err
+	}
 	c.Dynamic, err = dynamic.NewForConfig(config)
 	return c, err
-}
-
-// Discover returns the server's version, and its APIs as Helm lists them: group/version and group/version/Kind.
-func (c *Clients) Discover(ctx context.Context) (version string, apis []string, err error) {
-	err = Retry(ctx, func() error {
-		info, err := c.Typed.Discovery().ServerVersion()
-		if err != nil {
-			return err
-		}
-		groups, lists, err := c.Typed.Discovery().ServerGroupsAndResources()
-		// An aggregated API that is down still counts by its group's versions.
-		if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-			return err
-		}
-		version, apis = info.GitVersion, nil
-		for _, group := range groups {
-			for _, served := range group.Versions {
-				apis = append(apis, served.GroupVersion)
-			}
-		}
-		for _, list := range lists {
-			for _, resource := range list.APIResources {
-				apis = append(apis, list.GroupVersion+"/"+resource.Kind)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return "", nil, fmt.Errorf("cannot reach the cluster: %w", err)
-	}
-	slices.Sort(apis)
-	return version, slices.Compact(apis), nil
 }

@@ -45,6 +45,11 @@ const (
 	ChartMade   Role = "chart-made"
 	Recipe      Role = "recipe"
 	Ledger      Role = "ledger"
+	State       Role = "state"
+	History     Role = "history"
+	Lock        Role = "lock"
+	Agent       Role = "agent"
+	Console     Role = "console"
 )
 
 var (
@@ -87,3 +92,6 @@ func Selector(installation string, role Role) string {
 	}
 	return selector
 }
+
+// LockName names the Lease that an apply holds.
+func LockName(installation string) string { return Object(installation, Lock, "") }

@@ -123,6 +123,7 @@ func (s *Syncer) compare(ctx context.Context, w Workload, key []byte) (compariso
 	if w.stamp.KeyID != c.now.KeyID {
 		before = nil
 	}
+	startsAnyway := w.Fresh && !w.paused && !w.onDelete
 	for _, consumed := range w.Consumed {
 		secret, err := s.secret(ctx, consumed.Secret)
 		if err != nil {
@@ -138,7 +139,7 @@ func (s *Syncer) compare(ctx context.Context, w Workload, key []byte) (compariso
 			c.blocked = fmt.Sprintf("Secret %q is not up to date", consumed.Secret)
 		}
 		c.now.Values[id] = mac(key, id, string(secret.Data[consumed.Key]))
-		if !w.Fresh && (stamped && old != "" && old != c.now.Values[id] || !stamped && s.changedSinceStart(w, secret, consumed.Key)) {
+		if !startsAnyway && (stamped && old != "" && old != c.now.Values[id] || !stamped && s.changedSinceStart(w, secret, consumed.Key)) {
 			c.changed = append(c.changed, consumed)
 		}
 	}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard"
+)
+
+func newPreflight() *cobra.Command {
+	var (
+		flags  clusterFlags
+		output outputFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "preflight -f install.yaml",
+		Short: "Check that an apply would work",
+		Long: `Check what the render really mounts against the cluster: that each Secret, key and account exists,
+that certificates fit and are in date, that every value can be derived, that you have the rights,
+and that the API server accepts each object in a dry run. It writes nothing, and shows no value.`,
+		Example: "  lanyard preflight -f install.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cluster, installation, err := flags.installation(cmd)
+			if err != nil {
+				return output.printVerdict(cmd, nil, err, "")
+			}
+			warnings, err := cluster.Preflight(cmd.Context(), installation)
+			return output.printVerdict(cmd, warnings, err, "preflight passed")
+		},
+	}
+	flags.add(cmd)
+	output.add(cmd)
+	return cmd
+}
+
+func newDiff() *cobra.Command {
+	var (
+		flags  clusterFlags
+		output outputFlag
+		colour string
+	)
+	cmd := &cobra.Command{
+		Use:   "diff -f install.yaml",
+		Short: "Show what an apply would change",
+		Long: `Compare the live objects with a server-side dry run, and list the Secrets that would be made,
+the restarts, the hooks and what would be pruned. It says which key of a Secret changes, never to what.
+
+The exit status is 0 for no changes, 2 for changes, and 1 where an apply would fail.`,
+		Example: `  lanyard diff -f install.yaml
+  lanyard diff -f install.yaml --color always | less -R`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			coloured, known := map[string]bool{"always": true, "never": false, "auto": terminalWidth(cmd.OutOrStdout()) > 0 && os.Getenv("NO_COLOR") == ""}[colour]
+			if !known {
+				return fmt.Errorf("--color takes auto, always or never, not %q", colour)
+			}
+			cluster, installation, err := flags.installation(cmd)
+			if err != nil {
+				return err
+			}
+			diff, err := cluster.Diff(cmd.Context(), installation)
+			if diff == nil {
+				return err
+			}
+			printWarnings(cmd, diff.Warnings)
+			if err = errors.Join(err, output.print(cmd, diff, func(p *printer) { printDiff(p, diff, coloured) })); len(diff.Changes) > 0 {
+				return cmp.Or(err, errChanges)
+			}
+			return err
+		},
+	}
+	flags.add(cmd)
+	output.add(cmd)
+	cmd.Flags().StringVar(&colour, "color", "auto", "auto, always or never")
+	return cmd
+}
+
+func printDiff(p *printer, diff *lanyard.Diff, coloured bool) {
+	paint := func(code, text string) string {
+		if !coloured || code == "" {
+			return text
+		}
+		return "\x1b[" + code + "m" + text + "\x1b[0m"
+	}
+	for _, change := range diff.Changes {
+		p.line("%s", paint("1", describeEvent(change.Event)))
+		for line := range strings.Lines(change.Unified) {
+			p.line("%s", paint(map[byte]string{'+': "32", '-': "31", '@': "36"}[line[0]], strings.TrimSuffix(line, "\n")))
+		}
+	}
+	if len(diff.Changes) > 0 {
+		printGrants(p, diff.Grants)
+	}
+}

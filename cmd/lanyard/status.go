@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard"
+)
+
+func newStatus() *cobra.Command {
+	var (
+		flags  clusterFlags
+		output outputFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "status (-n NAMESPACE | -f install.yaml)",
+		Short: "Show health, and the state of each credential",
+		Long: `Show the present revision, what is not ready and why, and for each credential its source,
+its expiry, and the workloads that still run with an older value. It writes nothing.`,
+		Example: `  lanyard status -n forge
+  lanyard status -n forge -o json | jq .healthy`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cluster, target, err := flags.target(cmd)
+			if err != nil {
+				return err
+			}
+			status, err := cluster.Status(cmd.Context(), target)
+			if err != nil {
+				return err
+			}
+			return output.print(cmd, status, func(p *printer) { printStatus(p, status) })
+		},
+	}
+	flags.addTarget(cmd)
+	output.add(cmd)
+	return cmd
+}
+
+func printStatus(p *printer, status *lanyard.Status) {
+	r, health, ready := status.Revision, "not healthy", 0
+	if status.Healthy {
+		health = "healthy"
+	}
+	for _, o := range status.Objects {
+		if o.Ready {
+			ready++
+		}
+	}
+	p.line("%s %s, revision %d: %s %s at %s", r.Application, r.Version, r.Number, describeOperation(r), r.Outcome, r.Time.Format(time.RFC3339))
+	p.line("%s: %d of %s ready", health, ready, count(len(status.Objects), "object"))
+	for _, o := range status.Objects {
+		if !o.Ready {
+			p.row("  "+o.Object, o.Detail)
+		}
+	}
+	heading := "\nCREDENTIAL\tSOURCE\tEXPIRES\tSTALE"
+	for _, c := range status.Credentials {
+		expires, stale := "-", []string{}
+		if !c.Expires.IsZero() {
+			expires = c.Expires.UTC().Format(time.RFC3339)
+		}
+		for _, workload := range c.Stale {
+			stale = append(stale, fmt.Sprintf("%s (%s)", workload.Object, workload.Reason))
+		}
+		p.once(&heading)
+		p.row(c.Field, describeSource(c.Credential), expires, cmp.Or(strings.Join(stale, ", "), "-"))
+	}
+	if len(status.Problems) > 0 {
+		p.line("\n%s", status.Problems)
+	}
+}
+
+func describeOperation(r lanyard.Revision) string {
+	if r.Restores != 0 {
+		return fmt.Sprintf("%s to %d", r.Operation, r.Restores)
+	}
+	return r.Operation
+}
+
+func newHistory() *cobra.Command {
+	var (
+		flags  clusterFlags
+		output outputFlag
+	)
+	cmd := &cobra.Command{
+		Use:     "history (-n NAMESPACE | -f install.yaml)",
+		Short:   "List the revisions",
+		Long:    "List the last ten revisions, with who made each and which settings it changed. History holds no credential.",
+		Example: "  lanyard history -n forge",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cluster, target, err := flags.target(cmd)
+			if err != nil {
+				return err
+			}
+			revisions, err := cluster.History(cmd.Context(), target)
+			if err != nil {
+				return err
+			}
+			return output.print(cmd, revisions, func(p *printer) {
+				p.row("REVISION", "TIME", "BY", "OPERATION", "OUTCOME", "VERSION", "CHANGED")
+				for _, r := range revisions {
+					p.row(strconv.Itoa(r.Number), r.Time.Format(time.RFC3339), cmp.Or(r.By, "-"), describeOperation(r), r.Outcome, r.Version, strings.Join(r.Changed, ", "))
+				}
+			})
+		},
+	}
+	flags.addTarget(cmd)
+	output.add(cmd)
+	return cmd
+}
