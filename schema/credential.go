@@ -22,9 +22,10 @@ func credentialSchema(f *config.Field) *jsonschema.Schema {
 	}
 	choices := []*jsonschema.Schema{object}
 	if slices.Contains(f.AllowedSources(), config.SourceValue) {
-		if len(f.PartNames()) == 0 {
+		if len(f.PartNames()) == 0 || f.Type == config.TypeRegistry {
 			choices = append(choices, text("An inline value."))
-		} else {
+		}
+		if len(f.PartNames()) > 0 {
 			choices = append(choices, byPart(f, "An inline value."))
 		}
 	}
@@ -34,7 +35,7 @@ func credentialSchema(f *config.Field) *jsonschema.Schema {
 func sourceSchema(f *config.Field, kind config.SourceKind) *jsonschema.Schema {
 	switch kind {
 	case config.SourceSecretRef:
-		return reflected(config.SecretRef{}, "An existing Secret. It is mounted, never copied.")
+		return secretRef(f)
 	case config.SourceExternalSecret:
 		return reflected(config.ExternalSecret{}, "External Secrets Operator writes the Secret.")
 	case config.SourceCertificate:
@@ -53,6 +54,21 @@ func sourceSchema(f *config.Field, kind config.SourceKind) *jsonschema.Schema {
 		return inline(f, "The file that holds the value.")
 	}
 	return inline(f, "An inline value.")
+}
+
+func secretRef(f *config.Field) *jsonschema.Schema {
+	s := reflected(config.SecretRef{}, "An existing Secret. It is mounted, never copied.")
+	if len(f.PartNames()) == 0 {
+		s.Properties.Delete("keys")
+		s.Required = append(s.Required, "key")
+		return s
+	}
+	keys := s.Properties.Value("keys")
+	keys.Properties, keys.AdditionalProperties = jsonschema.NewProperties(), jsonschema.FalseSchema
+	for _, part := range f.PartNames() {
+		keys.Properties.Set(part, s.Properties.Value("key"))
+	}
+	return s
 }
 
 func reflected(source any, description string) *jsonschema.Schema {

@@ -26,8 +26,9 @@ func (b builder) group(fields config.Fields) *jsonschema.Schema {
 			s.Required = append(s.Required, f.Name)
 		}
 	}
-	if b.forEditors {
-		addFormerNames(s, fields)
+	if b.forEditors && len(s.Required) == 0 {
+		// A key whose fields are all commented out is null.
+		s.Type, s.Extras = "", map[string]any{"type": []string{"object", "null"}}
 	}
 	return s
 }
@@ -40,16 +41,38 @@ func alwaysRequired(f *config.Field) bool {
 	return f.Required || slices.ContainsFunc(f.Fields, alwaysRequired)
 }
 
-func addFormerNames(s *jsonschema.Schema, fields config.Fields) {
+// addFormerNames accepts the earlier paths of the fields in s. They start at
+// root, the config or an item; a lone name may also be one within s.
+func addFormerNames(root, s *jsonschema.Schema, fields config.Fields) {
 	for _, f := range fields {
 		for _, former := range f.RenamedFrom {
-			name, _, _ := strings.Cut(former, ".")
-			if _, taken := s.Properties.Get(name); !taken {
-				s.Properties.Set(name, &jsonschema.Schema{Deprecated: true, Description: "Renamed to " + f.Name + "."})
+			if deprecate(root, former, f); !strings.Contains(former, ".") {
+				deprecate(s, former, f)
 			}
 		}
-		addFormerNames(s, f.Fields)
+		addFormerNames(root, s.Properties.Value(f.Name), f.Fields)
 	}
+}
+
+func deprecate(s *jsonschema.Schema, path string, f *config.Field) {
+	if s.Properties == nil {
+		return
+	}
+	name, rest, nested := strings.Cut(path, ".")
+	if group, taken := s.Properties.Get(name); !taken {
+		s.Properties.Set(name, &jsonschema.Schema{Deprecated: true, Description: "Renamed to " + f.Name + "."})
+	} else if nested {
+		deprecate(group, rest, f)
+	}
+}
+
+// scope is field for the config or an item, from which former paths start.
+func (b builder) scope(f *config.Field) *jsonschema.Schema {
+	s := b.field(f)
+	if b.forEditors {
+		addFormerNames(s, s, f.Fields)
+	}
+	return s
 }
 
 func (b builder) field(f *config.Field) *jsonschema.Schema {
@@ -61,10 +84,10 @@ func (b builder) field(f *config.Field) *jsonschema.Schema {
 		s = b.group(f.Fields)
 	case f.Type == config.TypeArray:
 		s = constraints(f, "array")
-		s.Items = b.field(f.Item())
+		s.Items = b.scope(f.Item())
 	case f.Type == config.TypeMap:
 		s = constraints(f, "object")
-		s.AdditionalProperties = b.field(f.Item())
+		s.AdditionalProperties = b.scope(f.Item())
 	default:
 		s = constraints(f, string(f.Type))
 	}

@@ -21,7 +21,7 @@ func ForApplication() ([]byte, error) {
 func ForInstallation(app *config.Application) ([]byte, error) {
 	s := fileSchema(&config.Installation{})
 	s.Title, s.Description = "Installation of "+app.Name, app.Description
-	settings := builder{credential: credentialSchema, forEditors: true}.group(app.Config)
+	settings := builder{credential: credentialSchema, forEditors: true}.scope(&config.Field{Fields: app.Config})
 	s.Properties.Set("config", settings)
 	if len(settings.Required) > 0 {
 		s.Required = append(s.Required, "config")

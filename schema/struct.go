@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -72,6 +73,9 @@ func inferType(f *config.Field, t reflect.Type, within []reflect.Type) (err erro
 		err = inferType(f.Items, t.Elem(), within)
 	}
 	if declared == config.TypeSecret && f.Type == config.TypeGroup {
+		if slices.ContainsFunc(f.Fields, func(part *config.Field) bool { return part.Type != config.TypeSecret || part.Parts != nil }) {
+			return errors.New("each part of a secret must be a config.Secret")
+		}
 		f.Type, f.Parts, f.Fields = declared, f.Fields.Names(), nil
 	} else if declared != "" && declared != f.Type {
 		return fmt.Errorf("the tag says %s, but the Go type is %s: remove type from the tag", declared, t)

@@ -64,8 +64,9 @@ func (a *Assigner) accountFor(o *manifest.Object, pod podspec.Pod) *bind.Credent
 	}
 	var chosen *bind.Credential
 	for _, c := range a.Credentials {
+		pullsWith := c.Field.PullSecret && o.Namespace() == a.Namespace
 		switch {
-		case !slices.Contains(fields, c.Path) && c.Account != pod.ServiceAccount():
+		case !pullsWith && !slices.Contains(fields, c.Path) && c.Account != pod.ServiceAccount():
 		case o.Namespace() != a.Namespace:
 			a.problems.Add(c.At, c.Path, fmt.Sprintf("%s is in namespace %s, and cannot run as an account of %s", o, o.Namespace(), a.Namespace), "render it into the installation's namespace")
 		case chosen != nil && chosen.Account != c.Account:

@@ -6,6 +6,7 @@
 package account
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,14 @@ type keyID struct {
 	key string
 }
 
+var kustomizeHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// keyOf leaves out the hash that kustomize adds to a name, as it differs from one render to the next.
+func keyOf(holder podspec.Holder, key string) keyID {
+	holder.Name = kustomizeHash.ReplaceAllString(holder.Name, "")
+	return keyID{holder, key}
+}
+
 func idOf(o *manifest.Object, pod podspec.Pod) podID { return podID{o.String(), pod.Path.String()} }
 
 // NewSurvey examines a render in which the credentials had stand-ins from table.
@@ -46,7 +55,7 @@ func NewSurvey(objects []*manifest.Object, table *standin.Table) *Survey {
 			holder := podspec.Holder{Kind: o.Kind(), Name: o.Name()}
 			data[holder] = o.Data()
 			for key, value := range data[holder] {
-				s.keys[keyID{holder, key}] = isStaticKey(value, table)
+				s.keys[keyOf(holder, key)] = isStaticKey(value, table)
 			}
 		}
 	}
@@ -68,7 +77,7 @@ func (s *Survey) noteVariables(o *manifest.Object, pod podspec.Pod, table *stand
 	for _, container := range pod.Containers() {
 		for _, entry := range manifest.Maps(container, "env") {
 			ref, _ := podspec.OfVariable(entry)
-			if isStaticKey(entry["value"], table) || s.keys[keyID{ref.Holder, ref.Key()}] || len(fieldsIn(entry["valueFrom"], table)) > 0 {
+			if isStaticKey(entry["value"], table) || s.keys[keyOf(ref.Holder, ref.Key())] || len(fieldsIn(entry["valueFrom"], table)) > 0 {
 				s.variables[variableOf(o, pod, container, entry)] = true
 			}
 		}
@@ -101,7 +110,7 @@ func isStaticKey(value any, table *standin.Table) bool {
 func (s *Survey) Strip(o *manifest.Object) {
 	if o.Is(podspec.Secret, podspec.ConfigMap) {
 		for key := range o.Data() {
-			if s.keys[keyID{podspec.Holder{Kind: o.Kind(), Name: o.Name()}, key}] {
+			if s.keys[keyOf(podspec.Holder{Kind: o.Kind(), Name: o.Name()}, key)] {
 				o.DeleteKey(key)
 			}
 		}
@@ -127,7 +136,7 @@ func (s *Survey) stripVolume(volume manifest.Map) {
 		ref, _ := podspec.OfVolumeSource(source)
 		items, _ := podspec.Items(ref, nil)
 		kept := slices.DeleteFunc(slices.Clone(items), func(item manifest.Map) bool {
-			return s.keys[keyID{ref.Holder, manifest.Get[string](item, "key")}]
+			return s.keys[keyOf(ref.Holder, manifest.Get[string](item, "key"))]
 		})
 		switch {
 		case len(kept) == len(items):

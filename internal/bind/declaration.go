@@ -132,25 +132,33 @@ func (d *declarer) checkKeys(f *config.Field, path string) {
 	numeric := is(config.TypeInteger, config.TypeNumber)
 	scalar := numeric || is(config.TypeString, config.TypeBoolean)
 	misplaced := map[string]bool{
-		"fields":     f.Fields != nil && !is(config.TypeGroup),
-		"default":    f.Default != nil && is(config.TypeGroup),
-		"items":      f.Items != nil && !is(config.TypeArray, config.TypeMap),
-		"key":        f.Key != "" && (!is(config.TypeArray) || f.Items == nil),
-		"enum":       f.Enum != nil && !scalar,
-		"format":     f.Format != "" && !is(config.TypeString),
-		"pattern":    f.Pattern != "" && !is(config.TypeString, config.TypeSecret),
-		"minLength":  f.MinLength != nil && !is(config.TypeString),
-		"maxLength":  f.MaxLength != nil && !is(config.TypeString),
-		"minimum":    f.Minimum != nil && !numeric,
-		"maximum":    f.Maximum != nil && !numeric,
-		"minItems":   f.MinItems != nil && !is(config.TypeArray),
-		"maxItems":   f.MaxItems != nil && !is(config.TypeArray),
-		"parts":      f.Parts != nil && !is(config.TypeSecret),
-		"sources":    f.Sources != nil && !f.IsCredential(),
-		"onRotate":   f.OnRotate != "" && !f.IsCredential(),
-		"immutable":  f.Immutable && !f.IsCredential(),
-		"pullSecret": f.PullSecret && !is(config.TypeRegistry),
-		"dnsNames":   f.DNSNames != nil && !is(config.TypeTLS),
+		"fields":           f.Fields != nil && !is(config.TypeGroup),
+		"default":          f.Default != nil && is(config.TypeGroup),
+		"items":            f.Items != nil && !is(config.TypeArray, config.TypeMap),
+		"key":              f.Key != "" && (!is(config.TypeArray) || f.Items == nil),
+		"enum":             f.Enum != nil && !scalar,
+		"enumTitles":       f.EnumTitles != nil && !scalar,
+		"const":            f.Const != nil && (f.HoldsCredential() || is(config.TypeGroup)),
+		"format":           f.Format != "" && !is(config.TypeString),
+		"pattern":          f.Pattern != "" && !is(config.TypeString, config.TypeSecret),
+		"minLength":        f.MinLength != nil && !is(config.TypeString),
+		"maxLength":        f.MaxLength != nil && !is(config.TypeString),
+		"minimum":          f.Minimum != nil && !numeric,
+		"maximum":          f.Maximum != nil && !numeric,
+		"exclusiveMinimum": f.ExclusiveMinimum != nil && !numeric,
+		"exclusiveMaximum": f.ExclusiveMaximum != nil && !numeric,
+		"multipleOf":       f.MultipleOf != nil && !numeric,
+		"minProperties":    f.MinProperties != nil && !is(config.TypeMap),
+		"maxProperties":    f.MaxProperties != nil && !is(config.TypeMap),
+		"uniqueItems":      f.UniqueItems && !is(config.TypeArray),
+		"minItems":         f.MinItems != nil && !is(config.TypeArray),
+		"maxItems":         f.MaxItems != nil && !is(config.TypeArray),
+		"parts":            f.Parts != nil && !is(config.TypeSecret),
+		"sources":          f.Sources != nil && !f.IsCredential(),
+		"onRotate":         f.OnRotate != "" && !f.IsCredential(),
+		"immutable":        f.Immutable && !f.IsCredential(),
+		"pullSecret":       f.PullSecret && !is(config.TypeRegistry),
+		"dnsNames":         f.DNSNames != nil && !is(config.TypeTLS),
 	}
 	if f.Type == config.TypeGroup && f.Fields == nil {
 		d.problems.Add(f.At(), path, "the field has no type", "add type, or fields to make it a group")
@@ -189,6 +197,11 @@ func (d *declarer) checkCredential(f *config.Field, path string) {
 		}
 		if isSourceKey(part) {
 			d.problems.Add(f.At("parts"), path+".parts", fmt.Sprintf("%q is the name of a source", part), "give the part another name")
+		}
+	}
+	for _, kind := range f.Sources {
+		if isSourceKey(string(kind)) && !slices.Contains(f.AllowedSources(), kind) {
+			d.problems.Add(f.At("sources"), path+".sources", fmt.Sprintf("%s does not suit type %s", kind, f.Type), "remove it")
 		}
 	}
 	if f.Default.Kind() == yamldoc.Null {

@@ -85,6 +85,8 @@ func (r *sourceReader) inlineValue(part, text string) string {
 		r.fault(part, err.Error(), "supply it, or use secretRef")
 	} else if matched, _ := regexp.MatchString(r.Field.Pattern, value); !matched {
 		r.fault(part, "the value does not match the pattern "+r.Field.Pattern, "use one that does")
+	} else if value == "" {
+		r.config.Warnings.Add(r.body.At(part), r.Path, "has an empty value, which components still take for a credential that is set", "fill it in, or remove the field")
 	}
 	return value
 }

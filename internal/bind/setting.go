@@ -69,7 +69,9 @@ func (b *binder) reportUnknown(settings *config.Node, path string, fields config
 		case b.holdsClaimed(entry.Value):
 			b.reportUnknown(entry.Value, path+"."+entry.Key, nil)
 		default:
-			b.decoder().Unknown(entry, path, fields.Names())
+			// Within { }, what follows a comma in an unquoted password is a key with no value.
+			mayBeValue := entry.Value.Kind() == yamldoc.Null && slices.ContainsFunc(fields, (*config.Field).IsCredential)
+			(&yamldoc.Decoder{Problems: &b.problems, Discreet: mayBeValue}).Unknown(entry, path, fields.Names())
 		}
 	}
 }

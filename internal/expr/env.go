@@ -25,9 +25,10 @@ const maxCost = 1_000_000
 
 // An Env compiles expressions over one Application's config. It is safe for concurrent use.
 type Env struct {
-	cel      *cel.Env
-	provider *provider
-	programs sync.Map
+	// root is cel without `item`.
+	cel, root *cel.Env
+	provider  *provider
+	programs  sync.Map
 }
 
 // NewEnv declares config, installation, app and cluster.
@@ -42,13 +43,14 @@ func NewEnv(fields config.Fields) (*Env, error) {
 		options = append(options, cel.Variable(variable.Name, p.declare(variable.Name, variable.Fields)))
 	}
 	env, err := cel.NewEnv(options...)
-	return &Env{cel: env, provider: p}, err
+	return &Env{cel: env, root: env, provider: p}, err
 }
 
 // WithItem returns an Env in which `item` is one item of the array or map declared at path.
+// It hides the item of any array around that one.
 func (e *Env) WithItem(path string) (*Env, error) {
-	env, err := e.cel.Extend(cel.Variable("item", types.NewObjectType(typeName(path+"[]"))))
-	return &Env{cel: env, provider: e.provider}, err
+	env, err := e.root.Extend(cel.Variable("item", types.NewObjectType(typeName(path+"[]"))))
+	return &Env{cel: env, root: e.root, provider: e.provider}, err
 }
 
 // A program is one compiled expression.

@@ -28,8 +28,16 @@ func Build(files fs.FS, folder string, read func(name string) ([]byte, error)) (
 		return nil, view.refusal
 	}
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), root+"/", ""))
+		return nil, explain(err)
 	}
 	stream, err := resources.AsYaml()
 	return manifest.SplitDocuments(folder, strings.TrimSuffix(string(stream), "\n")), err
+}
+
+func explain(err error) error {
+	message := strings.ReplaceAll(err.Error(), root+"/", "")
+	if strings.Contains(message, "external plugins disabled") {
+		message += "\nplugins are not loaded, as rendering runs no program: put the plugin's output into the Application's folder"
+	}
+	return errors.New(message)
 }

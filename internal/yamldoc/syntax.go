@@ -31,11 +31,14 @@ func syntaxError(file, text string, err error) error {
 		line, message = min(max(number, 1), len(lines)), match[2]
 	}
 	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
-		at := locate(file, lines, 1, "*"+anchor[1], func(string) bool { return true })
+		at := locate(file, lines, 1, "*"+anchor[1], anyLine)
 		return problem.New(at, keyOn(lines, at), "a value that starts with * is read as an alias, and no anchor has its name", "quote this value, or define the anchor above it")
 	}
 	if at := locate(file, lines, line, "${{", breaksOnExpression); at.Line != 0 && parsesWithoutExpressions(lines) {
 		return problem.New(at, keyOn(lines, at), unquotedExpression, quoteExpression)
+	}
+	if at := locate(file, lines[:min(line+1, len(lines))], 1, "\u00a0", anyLine); at.Line != 0 && parses(strings.ReplaceAll(text, "\u00a0", " ")) {
+		return problem.New(at, "", "this is not valid YAML: a no-break space stands for a space", "replace no-break spaces with plain ones")
 	}
 	indent := len(lines[line-1]) - len(strings.TrimLeft(lines[line-1], " "))
 	at := problem.Position{File: file, Line: line, Column: indent + 1}
@@ -47,6 +50,8 @@ func syntaxRemedy(lines []string) string {
 		switch {
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			return "indent with spaces, not tabs"
+		case strings.HasPrefix(line, "```"):
+			return "remove the ``` lines, which belong to Markdown"
 		case strings.ContainsAny(line, "\u00a0“”‘’"):
 			return "replace no-break spaces and curly quotes with plain ones"
 		}
@@ -63,6 +68,8 @@ func locate(file string, lines []string, from int, token string, accept func(lin
 	}
 	return problem.Position{File: file}
 }
+
+func anyLine(string) bool { return true }
 
 func keyOn(lines []string, at problem.Position) string {
 	if at.Line > 0 {

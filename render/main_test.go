@@ -1,0 +1,10 @@
+package render_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/lanyard-dev/lanyard/internal/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
