@@ -130,7 +130,7 @@ func (c confined) Open(name string) (fs.File, error) {
 func readFile(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, problem.New(problem.Position{File: path}, "", "cannot be read: "+reason(err), "")
+		return nil, problem.New(problem.Position{File: path}, "", "cannot be read: "+reason(err), "name a YAML or JSON file")
 	}
 	return data, nil
 }

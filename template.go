@@ -10,6 +10,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bind"
+	"github.com/lanyard-dev/lanyard/internal/expr"
 )
 
 // TemplateOptions are the head of a new Installation.
@@ -23,19 +24,18 @@ type TemplateOptions struct {
 // Template returns a commented Installation for an Application. Fields that
 // must be set are left to be filled in, and the others are commented out.
 func Template(app *config.Application, options TemplateOptions) []byte {
-	t := &template{name: cmp.Or(options.Name, app.Name)}
+	t, name := &template{}, cmp.Or(options.Name, app.Name)
 	if options.Schema != "" {
 		t.comment(0, "yaml-language-server: $schema="+options.Schema)
 	}
 	fmt.Fprintf(&t.text, "apiVersion: %s\nkind: Installation\nname: %s\nnamespace: %s\napplication: %s\nconfig:\n",
-		config.APIVersion, scalar(t.name), scalar(cmp.Or(options.Namespace, t.name)), scalar(options.Application))
-	t.fields(app.Config, 1, t.name, true)
+		config.APIVersion, scalar(name), scalar(cmp.Or(options.Namespace, name)), scalar(options.Application))
+	t.fields(app.Config, 1, name, true)
 	return []byte(t.text.String())
 }
 
 type template struct {
 	text strings.Builder
-	name string
 }
 
 func (t *template) line(depth int, active bool, text string) {
@@ -71,6 +71,9 @@ func (t *template) fields(fields config.Fields, depth int, prefix string, active
 				}
 			}
 		case needed:
+			if f.Type == config.TypeArray || f.Type == config.TypeMap {
+				t.comment(depth, "Write it like "+exampleValue(f, name))
+			}
 			t.line(depth, true, f.Name+":")
 		default:
 			t.line(depth, false, f.Name+": "+exampleValue(f, name))
@@ -102,7 +105,10 @@ func help(f *config.Field) string {
 	if f.Format != "" {
 		facts = append(facts, "Format: "+f.Format+".")
 	}
-	if f.IsCredential() && f.Default != nil {
+	if len(f.Examples) > 0 {
+		facts = append(facts, "For example: "+flow(f.Examples[0]))
+	}
+	if f.Default != nil && (f.IsCredential() || expr.HasExpression(f.Default)) {
 		facts = append(facts, "The default is "+flow(f.Default)+".")
 	}
 	if f.IsCredential() {
@@ -119,7 +125,7 @@ func exampleValue(f *config.Field, name string) string {
 	switch {
 	case f.IsCredential():
 		return exampleSource(f, f.AllowedSources()[0], name)
-	case f.Default != nil && !strings.Contains(flow(f.Default), "${{"):
+	case f.Default != nil && !expr.HasExpression(f.Default):
 		return flow(f.Default)
 	case f.Type == config.TypeArray:
 		return "[" + exampleValue(f.Item(), name) + "]"

@@ -23,7 +23,9 @@ func newExplain() *cobra.Command {
 		Short: "Show where each credential goes",
 		Long: `For each credential, show its source, every workload, variable and file that gets it, how,
 and what a rotation does there. Then list the values that are derived, those that charts make up,
-and the roles that service accounts are granted. It needs no cluster, and shows no value.`,
+and the roles that service accounts are granted. It needs no cluster, and shows no value.
+
+A FIELD is a credential, or a group or a list that holds some.`,
 		Example: `  lanyard explain -f install.yaml
   lanyard explain -f install.yaml database.login -o json`,
 		RunE: func(cmd *cobra.Command, fields []string) error {
@@ -42,23 +44,56 @@ and the roles that service accounts are granted. It needs no cluster, and shows 
 			return output.print(cmd, result, func(p *printer) { printExplanation(p, result) })
 		},
 	}
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return completeCredentials(cmd, file, cluster), cobra.ShellCompDirectiveNoFileComp
+	}
 	file.add(cmd)
 	output.add(cmd)
 	addCapabilityFlags(cmd, &cluster)
 	return cmd
 }
 
-func narrow(result *render.Result, fields []string) error {
-	var known []string
+// credentialFields returns their paths as a user types them.
+func credentialFields(result *render.Result) []string {
+	var fields []string
 	for _, c := range result.Credentials {
-		known = append(known, c.Field)
+		fields = append(fields, strings.TrimPrefix(c.Field, "config."))
 	}
-	for i, field := range fields {
-		if fields[i] = "config." + strings.TrimPrefix(field, "config."); !slices.Contains(known, fields[i]) {
-			return fmt.Errorf("%s is not a credential that is set\n  those that are: %s", fields[i], strings.Join(known, ", "))
+	return fields
+}
+
+func fieldsWithin(path string, fields []string) []string {
+	return slices.DeleteFunc(slices.Clone(fields), func(field string) bool {
+		return field != path && !strings.HasPrefix(field, path+".") && !strings.HasPrefix(field, path+"[")
+	})
+}
+
+func completeCredentials(cmd *cobra.Command, file fileFlag, cluster render.Cluster) []string {
+	if file.path == "-" {
+		return nil // The shell would hang on standard input.
+	}
+	installation, err := file.load(cmd)
+	if err != nil {
+		return nil
+	}
+	result, err := installation.Validate(cmd.Context(), cluster)
+	if err != nil {
+		return nil
+	}
+	return credentialFields(result)
+}
+
+func narrow(result *render.Result, fields []string) error {
+	known := credentialFields(result)
+	var chosen []string
+	for _, field := range fields {
+		within := fieldsWithin(strings.TrimPrefix(field, "config."), known)
+		if len(within) == 0 {
+			return fmt.Errorf("%s is not a credential that is set\n  those that are: %s", field, cmp.Or(strings.Join(known, ", "), "none"))
 		}
+		chosen = append(chosen, within...)
 	}
-	other := func(field string) bool { return !slices.Contains(fields, field) }
+	other := func(field string) bool { return !slices.Contains(chosen, strings.TrimPrefix(field, "config.")) }
 	result.Credentials = slices.DeleteFunc(result.Credentials, func(c render.Credential) bool { return other(c.Field) })
 	result.Grants = slices.DeleteFunc(result.Grants, func(g render.Grant) bool { return other(g.Field) })
 	result.Derived = slices.DeleteFunc(result.Derived, func(d render.Derived) bool {
@@ -120,6 +155,9 @@ func describeDelivery(use render.Use) string {
 }
 
 func describeRotation(use render.Use) string {
+	if use.Via == "serviceAccount" {
+		return "nothing to rotate"
+	}
 	return "on rotation: " + map[render.Rotation]string{
 		render.RotationRestart:  "restarted",
 		render.RotationInPlace:  "updated in place",

@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/schema"
 )
 
@@ -33,33 +36,48 @@ APP is the Application's file or folder.`,
 			if err != nil {
 				return err
 			}
-			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder == "" {
-				_, err = cmd.OutOrStdout().Write(lanyard.Template(app, options))
+			if err := errors.Join(checkNameFlag("name", options.Name), checkNameFlag("namespace", options.Namespace)); err != nil {
 				return err
 			}
-			target := filepath.Join(folder, "install.yaml")
-			if _, err := os.Lstat(target); err == nil {
-				return fmt.Errorf("%s exists already\n  move it, or choose another folder", target)
+			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder != "" {
+				return writeInstallation(cmd, folder, app, options)
 			}
-			options.Schema = "install.schema.json"
-			text, err := schema.ForInstallation(app)
-			if err == nil {
-				err = writeFile(filepath.Join(folder, options.Schema), append(text, '\n'))
-			}
-			if err == nil {
-				err = writeFile(target, lanyard.Template(app, options))
-			}
-			if err == nil {
-				cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)
-			}
+			_, err = cmd.OutOrStdout().Write(lanyard.Template(app, options))
 			return err
 		},
 	}
-	file.add(cmd)
+	addApplicationFlag(cmd, &file)
 	cmd.Flags().StringVar(&options.Name, "name", "", "the installation's name (default: the application's)")
 	cmd.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")
+	_ = cmd.MarkFlagDirname("output-dir")
 	return cmd
+}
+
+func checkNameFlag(flag, value string) error {
+	if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
+		return fmt.Errorf("--%s: %q is not a valid name\n  use lowercase letters, digits and -, starting and ending with a letter or digit", flag, value)
+	}
+	return nil
+}
+
+func writeInstallation(cmd *cobra.Command, folder string, app *config.Application, options lanyard.TemplateOptions) error {
+	target := filepath.Join(folder, "install.yaml")
+	if _, err := os.Lstat(target); err == nil {
+		return fmt.Errorf("%s exists already\n  move it, or choose another folder", target)
+	}
+	options.Schema = "install.schema.json"
+	text, err := schema.ForInstallation(app)
+	if err == nil {
+		err = writeFile(filepath.Join(folder, options.Schema), append(text, '\n'))
+	}
+	if err == nil {
+		err = writeFile(target, lanyard.Template(app, options))
+	}
+	if err == nil {
+		cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)
+	}
+	return err
 }
 
 // relativeTo leaves an absolute path as the user gave it.

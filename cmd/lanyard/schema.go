@@ -40,9 +40,14 @@ func newSchema() *cobra.Command {
 			return err
 		},
 	}
-	file.add(cmd)
+	addApplicationFlag(cmd, &file)
 	cmd.Flags().BoolVar(&ofApplication, "application", false, "print the schema of Application files instead")
 	return cmd
+}
+
+func addApplicationFlag(cmd *cobra.Command, file *fileFlag) {
+	file.add(cmd)
+	cmd.Flag("file").Usage = "in place of APP: the Application, or an Installation of it"
 }
 
 // applicationNamedBy also returns the Application's path.

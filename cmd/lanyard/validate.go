@@ -33,9 +33,14 @@ func newValidate() *cobra.Command {
 An Installation is checked against its Application, and then rendered, which shows whether
 each credential can be delivered. An Application alone has its fields, expressions and paths checked.`,
 		Example: `  lanyard validate -f install.yaml
-  lanyard validate -f app.yaml -o json`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+  lanyard validate app.yaml -o json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && file.path != "" {
+				return errors.New("name the file once: as an argument, or with -f")
+			} else if len(args) > 0 {
+				file.path = args[0]
+			}
 			warnings, err := validate(cmd, file, cluster)
 			return output.printVerdict(cmd, warnings, err, file.path+" is valid")
 		},
