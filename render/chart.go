@@ -46,7 +46,7 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 		problems.Add(c.At("helm"), c.field("helm.version"), "a chart from a repository needs a version", "add the exact one, so that every render gives the same bytes")
 	}
 	if err := chartutil.ValidateReleaseName(c.ReleaseName); err != nil && c.ReleaseName != "" && !strings.Contains(c.ReleaseName, expr.Opening) {
-		problems.Add(c.At("releaseName"), c.field("releaseName"), "is not a valid release name", "use at most 53 lowercase letters, digits and -")
+		problems.AddError(c.At(), "", source.badReleaseName())
 	}
 	_, err := r.declaration.Env.Check(yamldoc.FromValue(c.ReleaseName, c.At("releaseName")), c.field("releaseName"))
 	problems.AddError(c.At(), "", err)
@@ -64,6 +64,10 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 		checkValues(r.declaration.Env, layer.values, layer.field, problems)
 	}
 	return source
+}
+
+func (c *chart) badReleaseName() error {
+	return problem.New(c.At("releaseName"), c.field("releaseName"), "is not a valid release name", "use at most 53 lowercase letters, digits and -")
 }
 
 func (r *Renderer) valuesFile(c *component, name string, problems *problem.List) *yamldoc.Node {
@@ -135,6 +139,9 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 	name, err := p.scope.Text(cmp.Or(c.ReleaseName, c.Name), c.At("releaseName"), c.field("releaseName"))
 	if err != nil {
 		return nil, err
+	}
+	if chartutil.ValidateReleaseName(name) != nil {
+		return nil, c.badReleaseName()
 	}
 	loaded, err := c.load(ctx, p.in)
 	if err != nil {

@@ -164,6 +164,29 @@ func TestASecretGeneratorsCredentialsAreMounted(t *testing.T) {
 	}
 }
 
+func TestAFileOfVariablesMayComeFromWindows(t *testing.T) {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split("A=${{ app.name }}\r\nB=b\r\n", ""), "\x00") + "\x00"
+	r := kustomized("{resources: [all.yaml], secretGenerator: [{name: s, envs: [a.env]}]}", map[string]string{"app/a.env": utf16}).render(t)
+	same(t, r.containers(nil)["Pod/app/main"].Env, map[string]string{"A": "demo", "B": "b"})
+}
+
+func TestAFaultInAComponentsFileIsPlaced(t *testing.T) {
+	tabbed := named("Service", "a", "") + "---\nkind: Pod\nspec:\n\ta: b"
+	for want, p := range map[string]project{
+		"app/all.yaml:7:1":             {manifests: tabbed},
+		"app/b.yaml:7:1":               kustomized("resources: [b.yaml]", map[string]string{"app/b.yaml": tabbed}),
+		"app/a.env:2:1":                kustomized("resources: [all.yaml]", map[string]string{"app/a.env": "A=a\nB=${{ config.tokn }}"}),
+		"kustomize cannot handle this": kustomized("{namePrefix: 'a,b', nameSuffix: c, resources: [all.yaml]}", map[string]string{}),
+	} {
+		t.Run(want, func(t *testing.T) { p.refused(t, want) })
+	}
+}
+
+func TestANumberInAConfigMapHasNoExponent(t *testing.T) {
+	r := project{manifests: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: m}\ndata:\n  a: ${{ 12345678.5 }}"}.render(t)
+	r.has(`a: "12345678.5"`, "ConfigMap/m", "data")
+}
+
 func TestKustomizeLoadsNothingFromOutside(t *testing.T) {
 	const remote = "remote files are not loaded"
 	address := unvisited(t)

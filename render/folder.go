@@ -44,6 +44,8 @@ func (r *Renderer) newFolder(c *component, key, name string, problems *problem.L
 		case !entry.IsDir() && isYAML(name):
 			f.files = append(f.files, name)
 			problems.AddError(at, field, r.checkFile(name))
+		case !entry.IsDir() && isEnvFile(name) && key == "kustomize":
+			problems.AddError(at, field, r.checkEnvFile(name))
 		}
 		return nil
 	})
@@ -56,6 +58,32 @@ func (r *Renderer) newFolder(c *component, key, name string, problems *problem.L
 func isYAML(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) ||
 		slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}
+
+func isEnvFile(name string) bool { return path.Ext(name) == ".env" }
+
+func (r *Renderer) checkEnvFile(name string) error {
+	text, err := r.readText(name)
+	var problems problem.List
+	problems.AddError(problem.Position{File: r.displayName(name)}, "", err)
+	for i, line := range strings.Split(text, "\n") {
+		at := problem.Position{File: r.displayName(name), Line: i + 1, Column: 1}
+		_, err := r.declaration.Env.Check(yamldoc.FromValue(line, at), "")
+		problems.AddError(at, "", err)
+	}
+	return problems.Err()
+}
+
+// syntaxErrorIn gives the line of a fault that makes a file unreadable, which other parsers' messages bury or miscount.
+func (r *Renderer) syntaxErrorIn(name string) error {
+	text, err := r.readText(name)
+	if err != nil {
+		return err
+	}
+	if documents, err := yamldoc.ParseAll(r.displayName(name), []byte(text)); documents == nil {
+		return err
+	}
+	return nil
 }
 
 func (r *Renderer) checkFile(name string) error {
@@ -91,12 +119,7 @@ func (r *Renderer) readText(name string) (string, error) {
 // evaluate returns a file with its expressions evaluated: on the parsed tree if it is YAML, and otherwise as text.
 func (p *pass) evaluate(name string) ([]byte, error) {
 	if !isYAML(name) {
-		data, err := fs.ReadFile(p.in.Files, name)
-		if err != nil || !bytes.Contains(data, []byte(expr.Opening)) {
-			return data, err
-		}
-		text, err := p.scope.Text(string(data), problem.Position{File: p.displayName(name)}, "")
-		return []byte(text), err
+		return p.evaluateText(name)
 	}
 	text, err := p.readText(name)
 	if err != nil || !strings.Contains(text, expr.Opening) {
@@ -115,6 +138,19 @@ func (p *pass) evaluate(name string) ([]byte, error) {
 		}
 	}
 	return bytes.Join(evaluated, []byte("---\n")), problems.Err()
+}
+
+// evaluateText keeps a file's bytes as they are, unless it is one of variables, which an editor may have saved in any form.
+func (p *pass) evaluateText(name string) ([]byte, error) {
+	data, err := fs.ReadFile(p.in.Files, name)
+	text := string(data)
+	if err == nil && isEnvFile(name) {
+		text, err = yamldoc.Text(p.displayName(name), data)
+	}
+	if err == nil {
+		text, err = p.scope.Text(text, problem.Position{File: p.displayName(name)}, "")
+	}
+	return []byte(text), err
 }
 
 // evaluateDocument drops an object that cannot be evaluated only because its condition is false.
@@ -137,7 +173,19 @@ func (p *pass) evaluateDocument(document *yamldoc.Node, asJSON bool) ([]byte, er
 type kustomization struct{ folder }
 
 func (k kustomization) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
-	return kustomize.Build(p.in.Files, k.path, p.evaluate)
+	documents, err := kustomize.Build(p.in.Files, k.path, p.evaluate)
+	if err == nil || !strings.Contains(err.Error(), "MalformedYAMLError") {
+		return documents, err
+	}
+	for _, name := range k.files {
+		if !strings.Contains(err.Error(), path.Base(name)) {
+			continue
+		}
+		if located := p.syntaxErrorIn(name); located != nil {
+			return nil, located
+		}
+	}
+	return nil, err
 }
 
 type manifests struct{ folder }
@@ -152,6 +200,9 @@ func (m manifests) documents(_ context.Context, p *pass) ([]manifest.Document, e
 			return nil, errors.New(p.displayName(name) + " is a kustomization: declare the component with kustomize, not manifests")
 		}
 		data, err := p.evaluate(name)
+		if err == nil && p.first {
+			err = p.syntaxErrorIn(name)
+		}
 		problems.AddError(problem.Position{File: p.displayName(name)}, "", err)
 		documents = append(documents, manifest.SplitDocuments(p.displayName(name), strings.TrimSuffix(string(data), "\n"))...)
 	}

@@ -12,6 +12,7 @@ domain: {type: string, format: hostname}
 mode: {type: string, enum: [internal, external]}
 port: {type: integer, maximum: 65535}
 debug: {type: boolean}
+level: {type: integer, enum: [1, 2]}
 host: {type: string, required: true, when: has(config.mode) && config.mode == "external"}
 token: {type: secret}
 hex: {type: secret, pattern: "^[0-9a-f]+$", sources: [secretRef, value]}
@@ -32,6 +33,8 @@ func TestABadSettingIsExplainedWithoutItsCredential(t *testing.T) {
 		"port: 70000":          {"6:9: config.port", "65535"},
 		"port: 010":            {"6:9: config.port: expected an integer"},
 		"debug: maybe":         {"6:10: config.debug: expected a boolean"},
+		"db.password: hunter2": {"6:3: config.db.password: unknown key", "write it nested"},
+		"level: 3":             {"6:10: config.level: 3 is not one of the choices", "use one of: 1, 2"},
 		"db: hunter2":          {"6:7: config.db: expected a map"},
 
 		"token: {value: hunter2, secretRef: {name: a, key: b}}":         {"6:27: config.token: has two sources, value and secretRef", "keep exactly one"},
@@ -95,6 +98,7 @@ func TestABadDeclarationIsExplained(t *testing.T) {
 	for fields, want := range map[string][]string{
 		"a: {type: strng}":                          {"app.yaml:6:13: config.a.type", `did you mean "string"?`},
 		"a: {type: string, requird: true}":          {"app.yaml:6:21", `did you mean "required"?`},
+		"a: {type: string, enum: [a, ~]}":           {"app.yaml:6:31: config.a.enum[1]: the item is empty"},
 		"a: {title: A}":                             {"config.a: the field has no type"},
 		"a-b: {type: string}":                       {"expressions could not name this field"},
 		"a: {type: integer, pattern: x}":            {"pattern has no meaning for type integer"},
@@ -120,6 +124,19 @@ func TestABadDeclarationIsExplained(t *testing.T) {
 	}
 }
 
+func TestABadDefaultIsFoundThoughItIsNotUsed(t *testing.T) {
+	for declaration, want := range map[string]string{
+		"type: integer, default: many":                   "expected an integer",
+		"type: string, enum: [one], default: on":         `did you mean "one"?`,
+		"type: array, minItems: 1, default: []":          "minimum 1 items",
+		"type: secret, default: {generate: {lenght: 3}}": `did you mean "length"?`,
+	} {
+		t.Run(declaration, func(t *testing.T) {
+			project{fields: "a: {when: 'false', " + declaration + "}"}.refused(t, "app.yaml:6:", "config.a.default", want)
+		})
+	}
+}
+
 func TestABadComponentIsExplained(t *testing.T) {
 	const app = "manifests: {path: app}"
 	for components, want := range map[string]string{
@@ -127,6 +144,7 @@ func TestABadComponentIsExplained(t *testing.T) {
 		"- {name: a, " + app + "}\n- {name: a, " + app + "}":                                 "another component has this name",
 		"- {name: a, dependsOn: [b], " + app + "}\n- {name: b, dependsOn: [a], " + app + "}": "a → b → a",
 		"- {name: web, dependsOn: [wep], " + app + "}":                                       `did you mean "web"?`,
+		"- {name: a, releaseName: 'A ${{ app.name }}', helm: {chart: chart}}":                "is not a valid release name",
 		"- {name: a, timeout: 10, " + app + "}":                                              "is not a duration",
 		"- {name: a, manifests: {path: ../app}}":                                             "outside the Application's folder",
 		"- {name: a, manifests: {path: gone}}":                                               "gone cannot be read",

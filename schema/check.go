@@ -139,7 +139,10 @@ func explain(keyword, message string, value any) (what, remedy string) {
 		for _, match := range quotedChoice.FindAllStringSubmatch(message, -1) {
 			choices = append(choices, match[1])
 		}
-		if text, ok := value.(string); ok && len(choices) > 0 {
+		if text := fmt.Sprint(value); len(choices) > 0 {
+			if _, isText := value.(string); !isText {
+				return text + " is not one of the choices", "use one of: " + strings.Join(choices, ", ")
+			}
 			return fmt.Sprintf("%q is not one of the choices", text), problem.Suggest(text, choices)
 		}
 	case "pattern":

@@ -38,7 +38,7 @@ func alwaysRequired(f *config.Field) bool {
 	if f.When != "" || f.Default != nil || len(f.RenamedFrom) > 0 {
 		return false
 	}
-	return f.Required || slices.ContainsFunc(f.Fields, alwaysRequired)
+	return f.Required && f.Type != config.TypeGroup || slices.ContainsFunc(f.Fields, alwaysRequired)
 }
 
 // addFormerNames accepts the earlier paths of the fields in s. They start at

@@ -64,7 +64,7 @@ func (d *declarer) flatten(s *scope, parent *slot, path string, fields config.Fi
 var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (d *declarer) field(env *expr.Env, s *slot) {
-	f := s.field
+	f, before := s.field, len(d.problems)
 	d.checkKeys(f, s.declared)
 	d.checkConstraints(f, s.declared)
 	reads, err := env.CheckCondition(f.When, f.At("when"), s.declared+".when")
@@ -78,6 +78,9 @@ func (d *declarer) field(env *expr.Env, s *slot) {
 	}
 	if f.Items != nil {
 		d.items(env, s)
+	}
+	if len(d.problems) == before {
+		d.checkDefault(s)
 	}
 }
 

@@ -96,7 +96,10 @@ func (e *Env) explain(source, message string) error {
 	switch {
 	case match == nil:
 	case match[1] == "undefined field":
-		err.remedy = problem.Suggest(match[2], e.siblings(source, match[2]))
+		err.remedy = "declare the field, or correct its name"
+		if siblings := e.siblings(source, match[2]); len(siblings) > 0 {
+			err.remedy = problem.Suggest(match[2], siblings)
+		}
 	case strings.Contains(source, match[2]+"("):
 		err.remedy = problem.Suggest(match[2], functionNames())
 	default:

@@ -3,6 +3,7 @@ package kustomize
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -18,9 +19,10 @@ import (
 var exclusive sync.Mutex
 
 // Build runs the kustomization in a folder of files. Each file's content is passed through read.
-func Build(files fs.FS, folder string, read func(name string) ([]byte, error)) ([]manifest.Document, error) {
+func Build(files fs.FS, folder string, read func(name string) ([]byte, error)) (_ []manifest.Document, err error) {
 	exclusive.Lock()
 	defer exclusive.Unlock()
+	defer recoverInto(&err)
 	view := &fileSystem{FileSystem: filesys.MakeFsInMemory(), files: files, read: read}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(view, path.Join(root, folder))
 	if view.refusal != nil {
@@ -32,6 +34,13 @@ func Build(files fs.FS, folder string, read func(name string) ([]byte, error)) (
 	}
 	stream, err := resources.AsYaml()
 	return manifest.SplitDocuments(folder, strings.TrimSuffix(string(stream), "\n")), err
+}
+
+// recoverInto turns a panic into an error. Kustomize panics on some bad input, such as a name with a comma.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("kustomize cannot handle this input: %v\ncheck the names, prefixes and suffixes of the objects", cause)
+	}
 }
 
 func explain(err error) error {

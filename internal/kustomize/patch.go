@@ -24,6 +24,7 @@ import (
 func Patch(objects []*manifest.Object, patch any, target *config.PatchTarget) (remaining []*manifest.Object, selected int, err error) {
 	exclusive.Lock()
 	defer exclusive.Unlock()
+	defer recoverInto(&err)
 	selects, err := selector(patch, target)
 	if err != nil {
 		return nil, 0, err

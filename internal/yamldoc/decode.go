@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,7 +68,11 @@ func (d *Decoder) Unknown(entry Entry, path string, known []string) {
 		d.Problems.Add(entry.At, path, "unknown key", "use one of: "+strings.Join(known, ", ")+"; or, if this is a value, quote it")
 		return
 	}
-	d.Problems.Add(entry.At, Join(path, entry.Key), "unknown key", problem.Suggest(entry.Key, known))
+	remedy := problem.Suggest(entry.Key, known)
+	if outer, inner, dotted := strings.Cut(entry.Key, "."); dotted && slices.Contains(known, outer) {
+		remedy = fmt.Sprintf("write it nested, as %s: {%s: …}", outer, inner)
+	}
+	d.Problems.Add(entry.At, Join(path, entry.Key), "unknown key", remedy)
 }
 
 func (d *Decoder) structure(n *Node, path string, v reflect.Value) {
@@ -99,6 +104,9 @@ func (d *Decoder) slice(n *Node, path string, v reflect.Value) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.items), len(n.items)))
 	for i, item := range n.items {
+		if item.kind == Null {
+			d.Problems.Add(item.at, fmt.Sprintf("%s[%d]", path, i), "the item is empty", "give it a value, or remove it")
+		}
 		d.Decode(item, fmt.Sprintf("%s[%d]", path, i), v.Index(i).Addr().Interface())
 	}
 }
