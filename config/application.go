@@ -19,6 +19,8 @@ type Application struct {
 	Images     ApplicationImages `json:"images,omitzero" jsonschema_description:"Images that the rendered pod templates do not show."`
 	// Connections are named sets of details. Each detail may hold expressions.
 	Connections map[string]map[string]string `json:"connections,omitempty"`
+	// Links are shown on the console's dashboard.
+	Links []Link `json:"links,omitempty"`
 }
 
 // Requirements are what an Application needs of a cluster.
