@@ -192,9 +192,9 @@ func TestNoWayOfPrintingShowsAnInlineValue(t *testing.T) {
 
 func TestACredentialThatIsOfNoUseGetsAWarning(t *testing.T) {
 	for want, p := range map[string]project{
-		"is set, but reaches nothing that":   holding("secret", canary),
-		"as its condition is false":          holding(`secret, when: "false"`, canary),
-		"has an empty value": holding("secret", `""`),
+		"is set, but reaches nothing that": holding("secret", canary),
+		"as its condition is false":        holding(`secret, when: "false"`, canary),
+		"has an empty value":               holding("secret", `""`),
 	} {
 		mentions(t, p.render(t).Warnings.Error(), "install.yaml:6:6: config.c", want)
 	}
