@@ -108,8 +108,8 @@ func (r *Renderer) checkInstallation() {
 	if len(installation.Publish) > 0 {
 		r.faults.Add(installation.At("publish"), "publish", "this version of Lanyard cannot write to stores", "remove it")
 	}
-	if installation.Agent.Enabled {
-		r.faults.Add(installation.At("agent"), "agent", "this version of Lanyard has no agent", "remove it, and run `lanyard sync` after a rotation")
+	if installation.Agent.Enabled && installation.Agent.Image == "" {
+		r.faults.Add(installation.At("agent"), "agent.image", "is required", "push one with `lanyard self-image --push REF`, and name it here")
 	}
 }
 
@@ -142,7 +142,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
 	problems.AddError(r.in.Installation.At(), "config", err)
 	for _, c := range bound.Credentials {
-		if options.NoInline && c.Kind.IsInline() {
+		if (options.NoInline || options.ArgoCD) && c.Kind.IsInline() {
 			problems.Add(c.At, c.Path, "is inline, so its value would be in the output", "put the value in a Secret, and name that with secretRef")
 		}
 		if c.Kind == config.SourceStoreRef {

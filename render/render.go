@@ -44,6 +44,10 @@ type Options struct {
 	Cluster Cluster
 	// NoInline refuses inline credentials, so that the output holds no value.
 	NoInline bool
+	// ArgoCD turns dependsOn and Helm hooks into sync waves. It implies NoInline.
+	ArgoCD bool
+	// Reloader leaves restarts to Stakater Reloader, by its annotations.
+	Reloader bool
 	// AllHooks includes the hooks that run only on delete or rollback.
 	AllHooks bool
 	// Settle is given each component's chart-made values, as just drawn, by the
@@ -154,6 +158,9 @@ func (r *run) deliver(context.Context) error {
 
 // finish adds Lanyard's own objects, applies the patches, and checks what results.
 func (r *run) finish(context.Context) error {
+	if err := r.addAgent(); err != nil {
+		return err
+	}
 	r.addPullSecrets()
 	if err := r.addSources(); err != nil {
 		return err
@@ -169,5 +176,11 @@ func (r *run) finish(context.Context) error {
 	if err := r.addConsole(); err != nil {
 		return err
 	}
-	return r.assemble()
+	if err := r.addAgentRole(); err != nil {
+		return err
+	}
+	if err := r.assemble(); err != nil {
+		return err
+	}
+	return r.adaptToGitOps()
 }

@@ -58,8 +58,8 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 	addGroup(root, "Write a config", newInit(), newSchema(), newValidate())
 	addGroup(root, "Work offline", newRender(), newExplain())
 	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newHistory(), newRollback(), newUninstall())
-	addGroup(root, "Keep credentials current", newSync(), newRotate())
-	addGroup(root, "Serve and ship", newConsole())
+	addGroup(root, "Keep credentials current", newSync(), newAgent(), newRotate())
+	addGroup(root, "Serve and ship", newConsole(), newSelfImage())
 	root.AddCommand(newVersion())
 	return root
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ func newRender() *cobra.Command {
 		file    fileFlag
 		options render.Options
 		folder  string
+		tool    string
 	)
 	cmd := &cobra.Command{
 		Use:   "render -f install.yaml",
@@ -28,6 +30,9 @@ Secrets of their own, and in nothing else.`,
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.ArgoCD = tool == "argocd"; tool != "" && !options.ArgoCD {
+				return fmt.Errorf("--for takes argocd, not %q\n  Flux needs no such flag: use --output-dir", tool)
+			}
 			installation, err := file.load(cmd)
 			if err != nil {
 				return err
@@ -48,6 +53,8 @@ Secrets of their own, and in nothing else.`,
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
+	cmd.Flags().StringVar(&tool, "for", "", "argocd: turn dependsOn and hooks into sync waves, and refuse inline credentials")
+	cmd.Flags().BoolVar(&options.Reloader, "reloader", false, "leave restarts to Stakater Reloader, by its annotations")
 	_ = cmd.MarkFlagDirname("output-dir")
 	return cmd
 }
@@ -56,7 +63,7 @@ Secrets of their own, and in nothing else.`,
 func printSyncNotes(cmd *cobra.Command, result *render.Result) {
 	p := newPrinter(cmd.ErrOrStderr())
 	defer func() { _ = p.Flush() }()
-	heading := "note: pods wait for these values, which `lanyard sync` makes in the cluster:"
+	heading := "note: pods wait for these values, which `lanyard sync` or the agent makes in the cluster:"
 	for _, c := range result.Credentials {
 		if c.Source == config.SourceGenerate {
 			p.once(&heading)

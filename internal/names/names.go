@@ -95,3 +95,6 @@ func Selector(installation string, role Role) string {
 
 // LockName names the Lease that an apply holds.
 func LockName(installation string) string { return Object(installation, Lock, "") }
+
+// AgentName names the agent's Deployment, account, Role and Lease.
+func AgentName(installation string) string { return Object(installation, Agent, "") }

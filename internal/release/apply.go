@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/kube"
 	"github.com/lanyard-dev/lanyard/internal/names"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/secretsync"
@@ -125,7 +126,7 @@ func (d *deployment) run(ctx context.Context) error {
 	if err == nil {
 		err = d.prune(ctx)
 	}
-	if errors.Is(context.Cause(ctx), errLockLost) {
+	if errors.Is(context.Cause(ctx), kube.ErrLeaseLost) {
 		return err
 	}
 	d.state.Inventory = sortedEntries(d.inventory)
@@ -179,7 +180,7 @@ func (s Site) conclude(ctx context.Context, concluded *state, failure error) err
 }
 
 func (d *deployment) install(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync, d.applyComponents} {
+	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync, d.applyComponents, d.awaitOwn} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -205,6 +206,14 @@ func (d *deployment) applyOwn(ctx context.Context) error {
 	}
 	d.state.Inline = d.inline
 	return nil
+}
+
+// awaitOwn waits for the agent and the console, which no component depends on.
+func (d *deployment) awaitOwn(ctx context.Context) error {
+	if d.options.NoWait {
+		return nil
+	}
+	return d.await(ctx, d.selected(func(o *object) bool { return o.component == "" && o.Group == "apps" }), d.timeout(render.Component{}), isReady)
 }
 
 func (d *deployment) runSync(ctx context.Context) error {

@@ -136,15 +136,15 @@ func (d *deployment) timedOut(ctx context.Context, objects []*object, timeout ti
 
 // awaitAll is all that an apply with nothing to write does.
 func (d *deployment) awaitAll(ctx context.Context) error {
+	if d.options.NoWait {
+		return nil
+	}
 	for _, c := range d.result.Components {
-		if d.options.NoWait {
-			break
-		}
 		if err := d.await(ctx, d.ordinary(c), d.timeout(c), isReady); err != nil {
 			return fmt.Errorf("component %s: %w", c.Name, err)
 		}
 	}
-	return nil
+	return d.awaitOwn(ctx)
 }
 
 // awaitControllers waits for the Secrets of cert-manager and External Secrets that recipes read.

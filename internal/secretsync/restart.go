@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -18,30 +20,87 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/names"
 )
 
+// parallelRequests lets a burst of rotations through quickly.
+const parallelRequests = 16
+
 // Restart restarts, once, each workload whose pods were started with other values than its Secrets now hold.
 func (s *Syncer) Restart(ctx context.Context, workloads []Workload) {
-	for _, w := range workloads {
-		if len(w.Consumed) == 0 {
+	workloads = slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return len(w.Consumed) == 0 })
+	s.prefetch(ctx, workloads)
+	steps, errs := make([]step, len(workloads)), make([]error, len(workloads))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, w := range workloads {
+		if steps[i], errs[i] = s.decide(ctx, w); errs[i] == nil && steps[i].patch != nil && !s.DryRun {
+			group.Go(func() error {
+				errs[i] = s.send(ctx, w, steps[i])
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // Each error is in errs.
+	for i, w := range workloads {
+		if errs[i] != nil {
+			steps[i], errs[i] = s.restartAfresh(ctx, w)
+		}
+		if errs[i] != nil {
+			s.fail(fieldsOf(w.Consumed), fmt.Errorf("%s: %w", w, errs[i]))
 			continue
 		}
-		again := false
-		err := kube.Retry(ctx, func() (err error) {
-			if again {
-				w, err = s.Reread(ctx, w)
-			}
-			if again = true; err != nil {
-				return err
-			}
-			return s.restart(ctx, w)
-		})
-		if err != nil {
-			s.fail(fieldsOf(w.Consumed), fmt.Errorf("%s: %w", w, err))
+		if steps[i].patch != nil {
+			s.Report.Changes = append(s.Report.Changes, steps[i].change)
+		}
+		if steps[i].stale.Reason != "" {
+			s.Report.Stale = append(s.Report.Stale, steps[i].stale)
 		}
 	}
 }
 
-// Reread returns the workload as it is now. One that is gone consumes nothing.
-func (s *Syncer) Reread(ctx context.Context, w Workload) (Workload, error) {
+// prefetch reads the consumed Secrets side by side. A failure comes up again when one is needed.
+func (s *Syncer) prefetch(ctx context.Context, workloads []Workload) {
+	var wanted []string
+	for _, w := range workloads {
+		for _, consumed := range w.Consumed {
+			if _, known := s.secrets[consumed.Secret]; !known && s.Cached == nil {
+				wanted = append(wanted, consumed.Secret)
+			}
+		}
+	}
+	var (
+		group errgroup.Group
+		mutex sync.Mutex
+	)
+	group.SetLimit(parallelRequests)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
+		group.Go(func() error {
+			secret, err := s.fetch(ctx, name)
+			mutex.Lock()
+			defer mutex.Unlock()
+			if err == nil {
+				s.remember(name, secret)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// restartAfresh serves a workload that has changed since it was read, as its status does all the time.
+func (s *Syncer) restartAfresh(ctx context.Context, w Workload) (done step, err error) {
+	err = kube.Retry(ctx, func() (err error) {
+		if w, err = s.reread(ctx, w); err != nil {
+			return err
+		}
+		if done, err = s.decide(ctx, w); err != nil || done.patch == nil || s.DryRun {
+			return err
+		}
+		return s.send(ctx, w, done)
+	})
+	return done, err
+}
+
+// reread returns the workload as it is now. One that is gone consumes nothing.
+func (s *Syncer) reread(ctx context.Context, w Workload) (Workload, error) {
 	object, err := workloadRequest(s.Client.AppsV1().RESTClient().Get(), s.Namespace, w.Kind).Name(w.Name).Do(ctx).Get()
 	if kube.IsAbsent(err) {
 		return Workload{Kind: w.Kind, Name: w.Name}, nil
@@ -69,52 +128,49 @@ type comparison struct {
 	blocked string
 }
 
-func (s *Syncer) restart(ctx context.Context, w Workload) error {
-	if len(w.Consumed) == 0 {
-		return nil
-	}
-	key, err := s.stampKey(ctx)
-	if err != nil {
-		return err
-	}
-	c, err := s.compare(ctx, w, key)
-	if err != nil {
-		return err
-	}
-	fields := fieldsOf(c.changed)
-	switch {
-	case len(c.changed) == 0:
-		if w.onDelete && w.hasOldPods && len(w.stamp.RestartedFor) > 0 {
-			s.noteStale(w, w.stamp.RestartedFor, onDeleteReason)
-		}
-		if c.now.KeyID == w.stamp.KeyID && maps.Equal(c.now.Values, w.stamp.Values) {
-			return nil
-		}
-		return s.patch(ctx, w, c.now, "", Change{Object: w.String(), Action: Stamped})
-	case c.blocked != "":
-		s.noteStale(w, fields, c.blocked)
-		return nil
-	case w.paused:
-		s.noteStale(w, fields, "it is paused; it is restarted by the first sync after it is resumed")
-		return nil
-	}
-	c.now.RestartedFor = fields
-	// Chained, so that going back to an earlier value is a change too.
-	rotation := mac(key, w.rotation, fmt.Sprint(c.now.Values))
-	if err := s.patch(ctx, w, c.now, rotation, Change{Object: w.String(), Action: Restarted, Fields: fields}); err != nil {
-		return err
-	}
-	if w.onDelete {
-		s.Report.Changes[len(s.Report.Changes)-1].Action = Updated
-		s.noteStale(w, fields, onDeleteReason)
-	}
-	return nil
+// A step is what one workload needs.
+type step struct {
+	// patch has the stamp and the restart together, so that a crash loses neither and repeats neither.
+	patch  manifest.Map
+	change Change
+	stale  Stale
 }
 
 const onDeleteReason = "its update strategy is OnDelete; delete its pods to restart them"
 
-func (s *Syncer) noteStale(w Workload, fields []string, reason string) {
-	s.Report.Stale = append(s.Report.Stale, Stale{w.String(), fields, reason})
+func (s *Syncer) decide(ctx context.Context, w Workload) (next step, err error) {
+	if len(w.Consumed) == 0 {
+		return next, nil
+	}
+	var key []byte
+	if err := s.retry(ctx, func() (err error) { key, err = s.stampKey(ctx); return err }); err != nil {
+		return next, err
+	}
+	c, err := s.compare(ctx, w, key)
+	fields := fieldsOf(c.changed)
+	switch {
+	case err != nil:
+	case len(c.changed) == 0:
+		if w.onDelete && w.hasOldPods && len(w.stamp.RestartedFor) > 0 {
+			next.stale = Stale{w.String(), w.stamp.RestartedFor, onDeleteReason}
+		}
+		if c.now.KeyID != w.stamp.KeyID || !maps.Equal(c.now.Values, w.stamp.Values) {
+			next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: Stamped}
+		}
+	case c.blocked != "":
+		next.stale = Stale{w.String(), fields, c.blocked}
+	case w.paused:
+		next.stale = Stale{w.String(), fields, "it is paused; it is restarted by the first sync after it is resumed"}
+	default:
+		c.now.RestartedFor = fields
+		next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: Restarted, Fields: fields}
+		// Chained, so that going back to an earlier value is a change too.
+		manifest.Ensure(next.patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = mac(key, w.rotation, fmt.Sprint(c.now.Values))
+		if w.onDelete {
+			next.change.Action, next.stale = Updated, Stale{w.String(), fields, onDeleteReason}
+		}
+	}
+	return next, err
 }
 
 func (s *Syncer) compare(ctx context.Context, w Workload, key []byte) (comparison, error) {
@@ -169,23 +225,16 @@ func mac(key []byte, parts ...string) string {
 	return hex.EncodeToString(h.Sum(nil)[:12])
 }
 
-// patch writes the stamp and the restart in one request, so that a crash loses neither and repeats neither.
-func (s *Syncer) patch(ctx context.Context, w Workload, now stamp, rotation string, change Change) error {
-	text, err := json.Marshal(now)
+func stampPatch(w Workload, now stamp) manifest.Map {
+	text, _ := json.Marshal(now) // It is strings, and a map and a list of them.
+	return manifest.Map{"metadata": manifest.Map{"resourceVersion": w.version, "annotations": manifest.Map{stampAnnotation: string(text)}}}
+}
+
+func (s *Syncer) send(ctx context.Context, w Workload, next step) error {
+	body, err := json.Marshal(next.patch)
 	if err != nil {
 		return err
 	}
-	patch := manifest.Map{"metadata": manifest.Map{"resourceVersion": w.version, "annotations": manifest.Map{stampAnnotation: string(text)}}}
-	if rotation != "" {
-		manifest.Ensure(patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = rotation
-	}
-	body, err := json.Marshal(patch)
-	if err == nil && !s.DryRun {
-		err = workloadRequest(s.Client.AppsV1().RESTClient().Patch(types.MergePatchType), s.Namespace, w.Kind).Name(w.Name).
-			Param("fieldManager", rotationManager).Body(body).Do(ctx).Error()
-	}
-	if err == nil {
-		s.Report.Changes = append(s.Report.Changes, change)
-	}
-	return kube.Discreet(err)
+	return kube.Discreet(workloadRequest(s.Client.AppsV1().RESTClient().Patch(types.MergePatchType), s.Namespace, w.Kind).Name(w.Name).
+		Param("fieldManager", rotationManager).Body(body).Do(ctx).Error())
 }

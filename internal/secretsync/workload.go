@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -32,6 +34,7 @@ const (
 // A Workload is the little that restarts need to know of a Deployment, StatefulSet or DaemonSet.
 type Workload struct {
 	Kind, Name, Installation string
+	UID                      types.UID
 	Consumed                 []names.Consumed
 	// Fresh says that its pod template has just been changed, so that its pods start with the present values anyway.
 	Fresh bool
@@ -58,6 +61,13 @@ type stamp struct {
 
 func (w Workload) String() string { return w.Kind + "/" + w.Name }
 
+// SameAs reports whether two versions of a workload differ only in ways that have no bearing on restarts.
+func (w Workload) SameAs(other Workload) bool {
+	w.version, w.hasOldPods = other.version, w.hasOldPods && w.onDelete
+	other.hasOldPods = other.hasOldPods && other.onDelete
+	return reflect.DeepEqual(w, other)
+}
+
 // WorkloadKinds are the kinds that are restarted. Jobs are not: their templates cannot change.
 func WorkloadKinds() []string { return []string{"Deployment", "StatefulSet", "DaemonSet"} }
 
@@ -82,7 +92,7 @@ func NewWorkload(object runtime.Object) Workload {
 	}
 	metadata := object.(metav1.Object)
 	w.Name, w.version, w.Installation = metadata.GetName(), metadata.GetResourceVersion(), metadata.GetLabels()[names.InstallationLabel]
-	w.rotation = template.Annotations[rotationAnnotation]
+	w.UID, w.rotation = metadata.GetUID(), template.Annotations[rotationAnnotation]
 	// Annotations that do not parse count as absent.
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.RestartOnAnnotation]), &w.Consumed)
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[stampAnnotation]), &w.stamp)

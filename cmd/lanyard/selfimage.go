@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/internal/selfimage"
+)
+
+func newSelfImage() *cobra.Command {
+	var (
+		binary, file, push, tag string
+		plainHTTP               bool
+	)
+	cmd := &cobra.Command{
+		Use:   "self-image (--output FILE | --push REF)",
+		Short: "Build Lanyard's own image, for the agent",
+		Long: `Build an image that holds this program and nothing else, and print its name. It needs no Docker.
+The program must be a static Linux one; from another system, name such a one with --binary.`,
+		Example: `  lanyard self-image --push registry.internal/lanyard:1
+  lanyard self-image --output lanyard.tar --tag registry.internal/lanyard:1`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var options []name.Option
+			if plainHTTP {
+				options = append(options, name.Insecure)
+			}
+			reference, err := name.NewTag(cmp.Or(push, tag), options...)
+			if err != nil {
+				return fmt.Errorf("%w\n  write it like registry.internal/lanyard:1", err)
+			}
+			self, _ := os.Executable() // Where it is not known, reading it fails.
+			image, err := selfimage.Build(cmp.Or(binary, self))
+			if err != nil {
+				return err
+			}
+			if push != "" {
+				err = remote.Write(reference, image, remote.WithContext(cmd.Context()), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+			} else {
+				err = saveImage(file, reference, image)
+			}
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), reference)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&file, "output", "", "write an archive that docker load and ctr images import read")
+	cmd.Flags().StringVar(&push, "push", "", "push to this name, with your docker login")
+	cmd.Flags().StringVar(&tag, "tag", "localhost/lanyard:"+strings.ReplaceAll(version(), "+", "-"), "the image's name within the archive")
+	cmd.Flags().StringVar(&binary, "binary", "", "the program to put in (default: this one)")
+	cmd.Flags().BoolVar(&plainHTTP, "plain-http", false, "push without TLS")
+	cmd.MarkFlagsOneRequired("output", "push")
+	cmd.MarkFlagsMutuallyExclusive("output", "push")
+	return cmd
+}
+
+func saveImage(file string, reference name.Tag, image v1.Image) error {
+	var archive bytes.Buffer
+	if err := tarball.Write(reference, image, &archive); err != nil {
+		return err
+	}
+	return writeFile(file, archive.Bytes())
+}

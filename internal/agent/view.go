@@ -1,0 +1,211 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/lanyard-dev/lanyard/internal/secretsync"
+)
+
+// A subject is what one watch covers: the object of a name, or those with a label.
+// A Secret is watched by name, so that unrelated ones cost nothing and need no rights.
+type subject struct{ resource, name, selector string }
+
+// A view is the agent's cache of the namespace.
+type view struct {
+	client    kubernetes.Interface
+	namespace string
+	log       *slog.Logger
+	// changed is told of each change that matters.
+	changed func()
+
+	mutex   sync.RWMutex
+	watches map[subject]*watch
+}
+
+// A watch is the store of one reflector. It keeps only the little that sync reads of an object.
+type watch struct {
+	*view
+	stop    context.CancelFunc
+	synced  bool
+	objects map[string]any
+}
+
+// A heldLease is an apply's Lease, with its expiry by this machine's clock.
+type heldLease struct{ until time.Time }
+
+func summarise(object any) any {
+	switch o := object.(type) {
+	case *corev1.Secret:
+		// It would hold the values a second time.
+		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+	case *coordinationv1.Lease:
+		if o.Spec.HolderIdentity == nil || *o.Spec.HolderIdentity == "" || o.Spec.LeaseDurationSeconds == nil {
+			return heldLease{}
+		}
+		return heldLease{time.Now().Add(time.Duration(*o.Spec.LeaseDurationSeconds) * time.Second)}
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
+		return secretsync.NewWorkload(o.(runtime.Object))
+	}
+	return object
+}
+
+func (w *watch) Add(object any) error { return w.Update(object) }
+
+func (w *watch) Update(object any) error {
+	name, summary := object.(metav1.Object).GetName(), summarise(object)
+	w.mutex.Lock()
+	before, _ := w.objects[name].(secretsync.Workload)
+	w.objects[name] = summary
+	w.mutex.Unlock()
+	if workload, ok := summary.(secretsync.Workload); !ok || !workload.SameAs(before) {
+		w.changed()
+	}
+	return nil
+}
+
+func (w *watch) Delete(object any) error {
+	w.mutex.Lock()
+	delete(w.objects, object.(metav1.Object).GetName())
+	w.mutex.Unlock()
+	w.changed()
+	return nil
+}
+
+func (w *watch) Replace(objects []any, _ string) error {
+	summaries := make(map[string]any, len(objects))
+	for _, object := range objects {
+		summaries[object.(metav1.Object).GetName()] = summarise(object)
+	}
+	w.mutex.Lock()
+	w.objects, w.synced = summaries, true
+	w.mutex.Unlock()
+	w.changed()
+	return nil
+}
+
+func (w *watch) Resync() error { return nil }
+
+// cover starts and stops watches until they are those of the subjects.
+func (v *view) cover(ctx context.Context, subjects map[subject]bool) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	for s, w := range v.watches {
+		if !subjects[s] {
+			w.stop()
+			delete(v.watches, s)
+		}
+	}
+	for s := range subjects {
+		if v.watches[s] == nil {
+			watching, stop := context.WithCancel(ctx)
+			v.watches[s] = &watch{view: v, stop: stop, objects: map[string]any{}}
+			go v.reflect(watching, s, v.watches[s])
+		}
+	}
+}
+
+// reflect runs an informer's reflector alone. Its queue and indexer, for each of thousands of names, would double the memory.
+func (v *view) reflect(ctx context.Context, s subject, store *watch) {
+	client, example := v.api(s.resource)
+	source := cache.NewFilteredListWatchFromClient(client, s.resource, v.namespace, func(options *metav1.ListOptions) {
+		if options.LabelSelector = s.selector; s.name != "" {
+			options.FieldSelector = "metadata.name=" + s.name
+		}
+	})
+	reflector := cache.NewReflectorWithOptions(source, example, store, cache.ReflectorOptions{Name: s.resource})
+	for delay := time.Second; ctx.Err() == nil; delay = min(2*delay, 30*time.Second) {
+		if err := reflector.ListAndWatchWithContext(ctx); err == nil {
+			delay = time.Second
+		} else if ctx.Err() == nil {
+			v.log.Warn("cannot watch", "resource", s.resource, "name", s.name, "reason", err.Error())
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait.Jitter(delay, 0.5)):
+		}
+	}
+}
+
+func (v *view) api(resource string) (rest.Interface, runtime.Object) {
+	switch resource {
+	case "secrets":
+		return v.client.CoreV1().RESTClient(), &corev1.Secret{}
+	case "roles":
+		return v.client.RbacV1().RESTClient(), &rbacv1.Role{}
+	case "leases":
+		return v.client.CoordinationV1().RESTClient(), &coordinationv1.Lease{}
+	case "statefulsets":
+		return v.client.AppsV1().RESTClient(), &appsv1.StatefulSet{}
+	case "daemonsets":
+		return v.client.AppsV1().RESTClient(), &appsv1.DaemonSet{}
+	}
+	return v.client.AppsV1().RESTClient(), &appsv1.Deployment{}
+}
+
+// A snapshot is the view at one moment. Its objects are shared, and are never changed.
+type snapshot struct {
+	// secrets has nil for one that is known not to exist.
+	secrets   map[string]*corev1.Secret
+	workloads []secretsync.Workload
+	leases    map[string]heldLease
+	role      *rbacv1.Role
+	// loading counts the watches that have yet to list.
+	loading int
+}
+
+func (v *view) snapshot() *snapshot {
+	v.mutex.RLock()
+	defer v.mutex.RUnlock()
+	s := &snapshot{secrets: map[string]*corev1.Secret{}, leases: map[string]heldLease{}}
+	for of, w := range v.watches {
+		if !w.synced {
+			s.loading++
+		} else if _, known := s.secrets[of.name]; of.resource == "secrets" && of.name != "" && !known {
+			s.secrets[of.name] = nil
+		}
+		for _, name := range slices.Sorted(maps.Keys(w.objects)) {
+			switch o := w.objects[name].(type) {
+			case *corev1.Secret:
+				s.secrets[name] = o
+			case secretsync.Workload:
+				s.workloads = append(s.workloads, o)
+			case heldLease:
+				s.leases[name] = o
+			case *rbacv1.Role:
+				s.role = o
+			}
+		}
+	}
+	return s
+}
+
+func (s *snapshot) secret(name string) (*corev1.Secret, error) {
+	secret, known := s.secrets[name]
+	if !known {
+		return nil, errors.New("the agent is not watching it, or may not")
+	}
+	return secret, nil
+}
+
+func (v *view) covers(subjects map[subject]bool) bool {
+	v.mutex.RLock()
+	defer v.mutex.RUnlock()
+	return maps.EqualFunc(v.watches, subjects, func(*watch, bool) bool { return true })
+}

@@ -1,0 +1,68 @@
+// Package selfimage builds Lanyard's container image from its static binary, with no container runtime.
+package selfimage
+
+import (
+	"archive/tar"
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+const buildRemedy = "build one with `CGO_ENABLED=0 GOOS=linux go build ./cmd/lanyard`, and name it with --binary"
+
+// Build returns an image of the one file /lanyard. The same binary gives the same digest.
+func Build(path string) (v1.Image, error) {
+	binary, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	architecture, err := architectureOf(binary)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w\n  %s", path, err, buildRemedy)
+	}
+	var files bytes.Buffer
+	archive := tar.NewWriter(&files)
+	if err := archive.WriteHeader(&tar.Header{Name: "lanyard", Mode: 0o555, Size: int64(len(binary))}); err != nil {
+		return nil, err
+	}
+	_, err = archive.Write(binary)
+	if err := errors.Join(err, archive.Close()); err != nil {
+		return nil, err
+	}
+	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }, tarball.WithCompressedCaching)
+	if err != nil {
+		return nil, err
+	}
+	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{Entrypoint: []string{"/lanyard"}, User: "65532:65532"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(base, layer)
+}
+
+func architectureOf(binary []byte) (string, error) {
+	program, err := elf.NewFile(bytes.NewReader(binary))
+	if err != nil {
+		return "", errors.New("is not a Linux program")
+	}
+	if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		return "", errors.New("needs shared libraries, and the image has none")
+	}
+	architecture := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[program.Machine]
+	if architecture == "" {
+		return "", errors.New("is for neither amd64 nor arm64")
+	}
+	return architecture, nil
+}
