@@ -18,9 +18,9 @@ import (
 type suspect struct{ path, value string }
 
 var (
-	credentialName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|(secret|access|api|private|encryption)[-_.]?key)$`)
+	credentialName = regexp.MustCompile(`(?i)(password|passwd|passphrase|(^|[-_.])pass|(?-i:Pass)|secret|token|(secret|access|api|private|encryption)[-_.]?key)$`)
 	referenceName  = regexp.MustCompile(`(?i)existing|secretKeys|secretRef|KeyRef|(pull|tls|cert|from|create|use|use_?existing)_?secret$`)
-	notAValue      = regexp.MustCompile(`^(true|false|/.*|.*\{\{.*|\$.*|.*\s.*)$`)
+	notAValue      = regexp.MustCompile(`(?i)^(true|false|yes|off|none|null|/.*|.*\{\{.*|\$.*|.*\s.*)$`)
 )
 
 func looksLikeCredential(name, value string) bool {
@@ -43,7 +43,7 @@ func suspectsIn(values map[string]any, table *standin.Table) []suspect {
 
 // mayNameCredential spares most of a chart's thousands of values the regular expressions.
 func mayNameCredential(key string) bool {
-	return key != "" && strings.ContainsRune("dDeEtTnNyY", rune(key[len(key)-1]))
+	return key != "" && strings.ContainsRune("dDeEsStTnNyY", rune(key[len(key)-1]))
 }
 
 // warnOfUnbound warns of credentials that are in the output as plain text: a chart's defaults, mostly.

@@ -1,6 +1,7 @@
 admin:
   password: changeit
   existingSecret: ""
+allowEmptyPassword: "yes"
 tlsSecret: app-tls
 secretKey: password
 unused:

@@ -13,3 +13,4 @@ spec:
           env:
             - {name: PASSWORD, valueFrom: {secretKeyRef: {name: app, key: {{ .Values.secretKey }}}}}
             - {name: TLS_SECRET, value: {{ .Values.tlsSecret }}}
+            - {name: ALLOW_EMPTY_PASSWORD, value: {{ .Values.allowEmptyPassword | quote }}}
