@@ -36,6 +36,7 @@ func (r *Renderer) checkApplication() error {
 			problems.AddError(app.At(), "", err)
 		}
 	}
+	problems.AddError(app.At(), "", r.declaration.CheckLinks(app))
 	for i := range app.Components {
 		c := r.newComponent(&app.Components[i], &problems)
 		if slices.ContainsFunc(r.components, func(other *component) bool { return other.Name == c.Name }) {

@@ -157,7 +157,10 @@ func (r *run) deliver(context.Context) error {
 }
 
 // finish adds Lanyard's own objects, applies the patches, and checks what results.
-func (r *run) finish(context.Context) error {
+func (r *run) finish(ctx context.Context) error {
+	if err := r.addConsolePod(ctx); err != nil {
+		return err
+	}
 	if err := r.addAgent(); err != nil {
 		return err
 	}

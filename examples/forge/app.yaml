@@ -5,6 +5,8 @@ version: 1.4.0
 title: Forge
 description: Self-hosted Git with code review, built on Gitea.
 requires: {kubeVersion: ">=1.29", apis: [networking.k8s.io/v1], defaultStorageClass: true}
+links:
+  - {title: Open Forge, url: '${{ has(config.tls) ? "https" : "http" }}://${{ config.domain }}'}
 
 config:
   domain:

@@ -1,0 +1,59 @@
+package console
+
+import (
+	"maps"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+const (
+	maxWrongTokens = 10
+	attemptWindow  = time.Minute
+	// maxClients bounds the memory. Beyond it, further clients share one allowance.
+	maxClients = 4096
+)
+
+// attempts limits how fast each client can guess the token.
+type attempts struct {
+	now      func() time.Time
+	mutex    sync.Mutex
+	byClient map[netip.Prefix]wrongTokens
+}
+
+type wrongTokens struct {
+	count int
+	until time.Time
+}
+
+func newAttempts(now func() time.Time) *attempts {
+	return &attempts{now: now, byClient: map[netip.Prefix]wrongTokens{}}
+}
+
+// note counts an attempt, or returns how long the client must wait. The right
+// token waits too: otherwise the limit would not slow a guesser at all.
+func (a *attempts) note(remoteAddress string, correct bool) (wait time.Duration) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	now, client := a.now(), clientOf(remoteAddress)
+	maps.DeleteFunc(a.byClient, func(_ netip.Prefix, w wrongTokens) bool { return !now.Before(w.until) })
+	if _, known := a.byClient[client]; !known && len(a.byClient) >= maxClients {
+		client = netip.Prefix{}
+	}
+	wrong := a.byClient[client]
+	if wrong.count >= maxWrongTokens {
+		return wrong.until.Sub(now)
+	}
+	if !correct {
+		a.byClient[client] = wrongTokens{wrong.count + 1, now.Add(attemptWindow)}
+	}
+	return 0
+}
+
+// clientOf counts an IPv6 network as one client, since each host has a whole one.
+func clientOf(remoteAddress string) netip.Prefix {
+	parsed, _ := netip.ParseAddrPort(remoteAddress) // Any that does not parse shares the zero value.
+	address := parsed.Addr().Unmap()
+	client, _ := address.Prefix(min(address.BitLen(), 64))
+	return client
+}

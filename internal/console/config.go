@@ -1,0 +1,146 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+// settings are a config as a client sent it, inline values included.
+type settings struct{ text config.Sensitive }
+
+func (s *settings) UnmarshalJSON(text []byte) error {
+	// Indenting with tabs is JSON, and is not YAML.
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	s.text = config.NewSensitive(compact.String())
+	return err
+}
+
+func (settings) JSONSchema() *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "object", Description: "As under config in an Installation."}
+}
+
+func (s settings) object() ([]byte, error) {
+	if text := []byte(s.text.Reveal()); bytes.HasPrefix(text, []byte("{")) {
+		return text, nil
+	}
+	return nil, refuse(http.StatusBadRequest, "config is required, and is an object")
+}
+
+type versionRequest struct {
+	Version string `json:"version" jsonschema_description:"That of the config which the request is based on."`
+}
+
+type saveRequest struct {
+	versionRequest
+	Config settings `json:"config"`
+}
+
+type evaluateRequest struct {
+	Version string   `json:"version,omitempty" jsonschema_description:"With it, the cluster need not be asked for the config."`
+	Config  settings `json:"config"`
+}
+
+type externalizeRequest struct {
+	versionRequest
+	Field  string `json:"field" jsonschema_description:"Such as config.database.login."`
+	Secret string `json:"secret" jsonschema_description:"The name of the Secret to create."`
+}
+
+type findings struct {
+	Problems config.Problems `json:"problems,omitempty"`
+	Warnings config.Problems `json:"warnings,omitempty"`
+}
+
+func (c *Console) draft(r *request) (*lanyard.Draft, error) {
+	draft, err := c.editor.Draft(r.Context())
+	if err == nil {
+		c.recent.Store(draft)
+	}
+	return draft, err
+}
+
+// changing calls change with the present draft, if that is the version which the client has seen and no deploy is running.
+func changing[T any](c *Console, r *request, version string, change func(*lanyard.Draft) (T, error)) (result T, err error) {
+	if version == "" {
+		return result, refuse(http.StatusBadRequest, "version is required: take it from GET %s/config", apiPrefix)
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if err := c.operations.refuseIfRunning(); err != nil {
+		return result, err
+	}
+	draft, err := c.draft(r)
+	if err != nil {
+		return result, err
+	}
+	if draft.Version != version {
+		return result, lanyard.ErrConflict
+	}
+	return change(draft)
+}
+
+func (c *Console) getConfig(r *request, _ none) (*lanyard.Draft, error) { return c.draft(r) }
+
+func (c *Console) saveConfig(r *request, in saveRequest) (*lanyard.Draft, error) {
+	text, err := in.Config.object()
+	if err != nil {
+		return nil, err
+	}
+	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) { return draft.Save(r.Context(), text) })
+}
+
+func (c *Console) discardConfig(r *request, in versionRequest) (*lanyard.Draft, error) {
+	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+		if err := draft.Discard(r.Context()); err != nil {
+			return nil, err
+		}
+		return c.draft(r)
+	})
+}
+
+func (c *Console) externalize(r *request, in externalizeRequest) (*lanyard.Draft, error) {
+	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+		return draft.Externalize(r.Context(), in.Field, in.Secret)
+	})
+}
+
+func (c *Console) evaluateConfig(r *request, in evaluateRequest) (*lanyard.Form, error) {
+	text, err := in.Config.object()
+	if err != nil {
+		return nil, err
+	}
+	draft := c.recent.Load()
+	if draft == nil || draft.Version != in.Version {
+		if draft, err = c.draft(r); err != nil {
+			return nil, err
+		}
+	}
+	return draft.Evaluate(text)
+}
+
+func (c *Console) fitConfig(r *request, in evaluateRequest) (found findings, err error) {
+	form, err := c.evaluateConfig(r, in)
+	if err == nil {
+		found.Problems, found.Warnings, err = c.editor.Fit(r.Context(), form)
+	}
+	return found, err
+}
+
+func (c *Console) download(r *request, _ none) (installationFile, error) {
+	draft, err := c.draft(r)
+	if err != nil {
+		return nil, err
+	}
+	return draft.File()
+}
+
+func (c *Console) referents(r *request, _ none) (*lanyard.Referents, error) {
+	return c.editor.Referents(r.Context())
+}

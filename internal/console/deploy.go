@@ -1,0 +1,103 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+type preflightReply struct {
+	Version string `json:"version" jsonschema_description:"That of the config which was checked."`
+	Passed  bool   `json:"passed"`
+	findings
+}
+
+type diffReply struct {
+	Version string `json:"version" jsonschema_description:"That of the config which was compared."`
+	lanyard.Diff
+	Problems config.Problems `json:"problems,omitempty"`
+}
+
+type rollbackRequest struct {
+	Revision int `json:"revision"`
+}
+
+// reviewing runs a check of the saved config. What the check finds is its answer, and no failure of the request.
+func (c *Console) reviewing(r *request, check func(*lanyard.Installation) error) (version string, problems config.Problems, err error) {
+	draft, err := c.draft(r)
+	if err != nil {
+		return "", nil, err
+	}
+	_, err = rendering(c, r, func() (none, error) {
+		installation, err := draft.Installation()
+		if err != nil {
+			return none{}, err
+		}
+		return none{}, check(installation)
+	})
+	if errors.As(err, &problems) {
+		err = nil
+	}
+	return draft.Version, problems, err
+}
+
+func (c *Console) preflight(r *request, _ none) (reply preflightReply, err error) {
+	reply.Version, reply.Problems, err = c.reviewing(r, func(installation *lanyard.Installation) (err error) {
+		reply.Warnings, err = c.Cluster.Preflight(r.Context(), installation)
+		return err
+	})
+	reply.Passed = len(reply.Problems) == 0
+	return reply, err
+}
+
+func (c *Console) diff(r *request, _ none) (reply diffReply, err error) {
+	reply.Changes = []lanyard.Change{}
+	reply.Version, reply.Problems, err = c.reviewing(r, func(installation *lanyard.Installation) error {
+		diff, err := c.Cluster.Diff(r.Context(), installation)
+		if diff != nil {
+			reply.Diff = *diff
+		}
+		return err
+	})
+	return reply, err
+}
+
+func (c *Console) deploy(r *request, in versionRequest) (operation, error) {
+	return changing(c, r, in.Version, func(draft *lanyard.Draft) (operation, error) {
+		return c.operations.start("deploy", r.author(), draft.Apply), nil
+	})
+}
+
+func (c *Console) redeploy(r *request, _ none) (operation, error) {
+	return c.startFromHistory(r, "redeploy", func(draft *lanyard.Draft) work { return draft.Redeploy })
+}
+
+func (c *Console) rollback(r *request, in rollbackRequest) (operation, error) {
+	if in.Revision < 1 {
+		return operation{}, refuse(http.StatusBadRequest, "revision is required: take it from GET %s/revisions", apiPrefix)
+	}
+	return c.startFromHistory(r, "rollback", func(*lanyard.Draft) work {
+		return func(ctx context.Context, options lanyard.Options) (*lanyard.Outcome, error) {
+			return c.Cluster.Rollback(ctx, c.Target, in.Revision, options)
+		}
+	})
+}
+
+// startFromHistory needs no version, as nothing of the client's goes into the operation.
+func (c *Console) startFromHistory(r *request, kind string, prepare func(*lanyard.Draft) work) (operation, error) {
+	draft, err := c.draft(r)
+	if err != nil {
+		return operation{}, err
+	}
+	if draft.Revision == 0 {
+		return operation{}, refuse(http.StatusConflict, "nothing has been deployed yet")
+	}
+	return changing(c, r, draft.Version, func(draft *lanyard.Draft) (operation, error) {
+		return c.operations.start(kind, r.author(), prepare(draft)), nil
+	})
+}
+
+func (c *Console) operation(*request, none) (operation, error) { return c.operations.snapshot(), nil }

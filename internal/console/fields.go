@@ -1,0 +1,119 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+type applicationReply struct {
+	Installation lanyard.Target `json:"installation"`
+	Title        string         `json:"title"`
+	Version      string         `json:"version"`
+	Help         string         `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
+	Fields       []field        `json:"fields"`
+}
+
+// A field is a config.Field as a form needs it. Its constraints stay on the server, which alone judges a value.
+type field struct {
+	Name      string      `json:"name,omitempty"`
+	Type      config.Type `json:"type,omitempty" jsonschema_description:"A group has none."`
+	Title     string      `json:"title,omitempty"`
+	Help      string      `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
+	Required  bool        `json:"required,omitempty"`
+	Hidden    bool        `json:"hidden,omitempty"`
+	Widget    string      `json:"widget,omitempty"`
+	Example   string      `json:"example,omitempty"`
+	Choices   []choice    `json:"choices,omitempty"`
+	Fields    []field     `json:"fields,omitempty"`
+	Item      *field      `json:"item,omitempty"`
+	Key       string      `json:"key,omitempty"`
+	Parts     []string    `json:"parts,omitempty"`
+	Immutable bool        `json:"immutable,omitempty"`
+
+	Sources       []config.SourceKind `json:"sources,omitempty"`
+	DefaultSource config.SourceKind   `json:"defaultSource,omitempty"`
+}
+
+type choice struct {
+	Value string `json:"value"`
+	Title string `json:"title"`
+}
+
+func (c *Console) application(r *request, _ none) (applicationReply, error) {
+	draft, err := c.draft(r)
+	if err != nil {
+		return applicationReply{}, err
+	}
+	app := draft.Application()
+	return applicationReply{c.Target, cmp.Or(app.Title, app.Name), app.Version, c.markdown().html(app.Description), c.describeAll(app.Config)}, nil
+}
+
+func (c *Console) describeAll(fields config.Fields) []field {
+	described := make([]field, len(fields))
+	for i, f := range fields {
+		described[i] = c.describe(f)
+	}
+	return described
+}
+
+func (c *Console) describe(f *config.Field) field {
+	described := field{
+		Name: f.Name, Type: f.Type, Title: cmp.Or(f.Title, words(f.Name)), Help: c.markdown().html(f.Description),
+		Required: f.Required && f.Default == nil, Hidden: f.Hidden, Widget: f.Widget, Choices: choicesOf(f),
+		Fields: c.describeAll(f.Fields), Key: f.Key, Parts: f.PartNames(), Immutable: f.Immutable,
+	}
+	switch {
+	case f.Type == config.TypeArray || f.Type == config.TypeMap:
+		described.Item = new(c.describe(f.Item()))
+	case f.IsCredential():
+		described.Sources = slices.DeleteFunc(f.AllowedSources(), func(kind config.SourceKind) bool { return kind.IsInline() && kind != config.SourceValue })
+		for _, kind := range f.AllowedSources() {
+			if f.Default.Get(string(kind)) != nil {
+				described.DefaultSource = kind
+			}
+		}
+	case len(f.Examples) > 0:
+		described.Example = f.Examples[0].Text()
+	}
+	return described
+}
+
+func choicesOf(f *config.Field) []choice {
+	var choices []choice
+	for i, value := range f.Enum {
+		// The titles are a list in the order of enum, or a map by value.
+		at := value.Text()
+		if len(f.EnumTitles.Items()) > 0 {
+			at = strconv.Itoa(i)
+		}
+		choices = append(choices, choice{value.Text(), cmp.Or(f.EnumTitles.Get(at).Text(), value.Text())})
+	}
+	return choices
+}
+
+// words makes a title of a name: clientId gives "Client ID".
+func words(name string) string {
+	var spaced []rune
+	previous := ' '
+	for _, letter := range strings.ReplaceAll(name, "_", " ") {
+		if unicode.IsUpper(letter) && unicode.IsLower(previous) {
+			spaced = append(spaced, ' ')
+		}
+		spaced, previous = append(spaced, letter), letter
+	}
+	list := strings.Fields(strings.ToLower(string(spaced)))
+	for i, word := range list {
+		if slices.Contains(strings.Fields("api ca cpu dns http https id ip ldap oidc smtp ssh sso tls uri url"), word) {
+			list[i] = strings.ToUpper(word)
+		} else if i == 0 {
+			list[i] = strings.ToUpper(word[:1]) + word[1:]
+		}
+	}
+	return strings.Join(list, " ")
+}

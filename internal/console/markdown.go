@@ -1,0 +1,49 @@
+package console
+
+import (
+	"bytes"
+	"html"
+	"reflect"
+	"slices"
+
+	"github.com/microcosm-cc/bluemonday"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/util"
+)
+
+// markdown turns a vendor's help text into the only HTML that the pages do not write themselves.
+type markdown struct {
+	renderer  goldmark.Markdown
+	sanitiser *bluemonday.Policy
+}
+
+// newMarkdown allows no images, which would be requests from an air gap, and no attribute but a link's address.
+func newMarkdown() *markdown {
+	policy := bluemonday.NewPolicy()
+	policy.AllowElements("p", "br", "em", "strong", "code", "pre", "ul", "ol", "li", "blockquote")
+	policy.AllowAttrs("href").OnElements("a")
+	policy.AllowURLSchemes("http", "https", "mailto")
+	policy.RequireParseableURLs(true).RequireNoReferrerOnLinks(true).AddTargetBlankToFullyQualifiedLinks(true)
+	return &markdown{goldmark.New(goldmark.WithParser(parserWithoutHTML())), policy}
+}
+
+func (m *markdown) html(text string) string {
+	var rendered bytes.Buffer
+	if m.renderer.Convert([]byte(text), &rendered) != nil {
+		return html.EscapeString(text)
+	}
+	return m.sanitiser.Sanitize(rendered.String())
+}
+
+// parserWithoutHTML leaves "https://<host>" as the text that its author meant, where the default drops the tag.
+func parserWithoutHTML() parser.Parser {
+	without := func(all []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+		return slices.DeleteFunc(all, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
+	}
+	return parser.NewParser(
+		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	)
+}

@@ -1,0 +1,90 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+)
+
+type (
+	openAPIDocument struct {
+		OpenAPI    string                                 `json:"openapi"`
+		Info       map[string]string                      `json:"info"`
+		Security   []map[string][]string                  `json:"security"`
+		Paths      map[string]map[string]openAPIOperation `json:"paths"`
+		Components struct {
+			Schemas         jsonschema.Definitions       `json:"schemas"`
+			SecuritySchemes map[string]map[string]string `json:"securitySchemes"`
+		} `json:"components"`
+	}
+	openAPIOperation struct {
+		Summary     string                 `json:"summary"`
+		Security    []map[string][]string  `json:"security,omitzero"`
+		Parameters  []openAPIParameter     `json:"parameters,omitempty"`
+		RequestBody *openAPIBody           `json:"requestBody,omitempty"`
+		Responses   map[string]openAPIBody `json:"responses"`
+	}
+	openAPIParameter struct {
+		Name     string             `json:"name"`
+		In       string             `json:"in"`
+		Required bool               `json:"required"`
+		Schema   *jsonschema.Schema `json:"schema"`
+	}
+	openAPIBody struct {
+		Description string                                   `json:"description"`
+		Content     map[string]map[string]*jsonschema.Schema `json:"content"`
+	}
+)
+
+// openAPI describes the very types that the handlers read and write.
+func (c *Console) openAPI(*request, none) (json.RawMessage, error) {
+	d := &openAPIDocument{
+		OpenAPI: "3.1.0", Info: map[string]string{"title": "Lanyard console", "version": "1"},
+		Security: []map[string][]string{{"token": {}}, {"session": {}}}, Paths: map[string]map[string]openAPIOperation{},
+	}
+	d.Components.Schemas = jsonschema.Definitions{}
+	d.Components.SecuritySchemes = map[string]map[string]string{
+		"token":   {"type": "http", "scheme": "bearer"},
+		"session": {"type": "apiKey", "in": "cookie", "name": c.cookieName(), "description": "Needs " + csrfHeader + " with every request but a GET."},
+	}
+	for _, e := range c.endpoints() {
+		if d.Paths[apiPrefix+e.path] == nil {
+			d.Paths[apiPrefix+e.path] = map[string]openAPIOperation{}
+		}
+		d.Paths[apiPrefix+e.path][strings.ToLower(e.method)] = d.operation(e)
+	}
+	text, err := json.Marshal(d)
+	return bytes.ReplaceAll(text, []byte(`"#/$defs/`), []byte(`"#/components/schemas/`)), err
+}
+
+func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
+	o := openAPIOperation{Summary: e.summary, Responses: map[string]openAPIBody{
+		strconv.Itoa(e.status): d.body("Success", e.out),
+		"default":              d.body("400 malformed, 401 not logged in, 403 refused, 409 conflict, 413 too large, 422 bad config, 429 too many wrong tokens, 502 or 504 the cluster failed", reflect.TypeFor[failure]()),
+	}}
+	if e.public {
+		o.Security = []map[string][]string{}
+	}
+	if e.in != reflect.TypeFor[none]() {
+		o.RequestBody = new(d.body("The request", e.in))
+	}
+	for _, name := range e.query {
+		o.Parameters = append(o.Parameters, openAPIParameter{name, "query", true, &jsonschema.Schema{Type: "integer"}})
+	}
+	return o
+}
+
+func (d *openAPIDocument) body(description string, t reflect.Type) openAPIBody {
+	mediaType, schema := "application/yaml", &jsonschema.Schema{Type: "string"}
+	if t != reflect.TypeFor[installationFile]() {
+		mediaType, schema = "application/json", (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
+		maps.Copy(d.Components.Schemas, schema.Definitions)
+		schema.Version, schema.Definitions = "", nil
+	}
+	return openAPIBody{description, map[string]map[string]*jsonschema.Schema{mediaType: {"schema": schema}}}
+}

@@ -1,0 +1,31 @@
+package console
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+	"path"
+)
+
+// The pages hold nothing of an installation's, so they need no login.
+//
+//go:embed web
+var web embed.FS
+
+// pages names the media types itself, as a host's own table may call a script plain text.
+func pages() http.HandlerFunc {
+	mediaTypes := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+	return func(w http.ResponseWriter, r *http.Request) {
+		name := r.URL.Path
+		if name == "/" {
+			name = "/index.html"
+		}
+		content, err := fs.ReadFile(web, "web"+name)
+		if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", mediaTypes[path.Ext(name)]+"; charset=utf-8")
+		_, _ = w.Write(content) // The client has gone.
+	}
+}

@@ -1,0 +1,114 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+)
+
+const apiPrefix = "/api/v1"
+
+// An endpoint is one route. The router and the OpenAPI document are both made from these.
+type endpoint struct {
+	method, path, summary string
+	status                int
+	// query names the parameters, which are all required integers.
+	query   []string
+	public  bool
+	in, out reflect.Type
+	handle  func(*request) (any, error)
+}
+
+// A request is one that has passed authentication, unless its endpoint is public.
+type request struct {
+	*http.Request
+	response http.ResponseWriter
+	// session is nil for a client that sent the token itself.
+	session *session
+}
+
+// none is the body of a request or a reply that has none.
+type none struct{}
+
+func (c *Console) endpoints() []endpoint {
+	login := route("POST", "/session", "Log in with the token, and get a session cookie", c.logIn)
+	login.public = true
+	compare := route("GET", "/revisions/diff", "Compare two revisions", c.compare)
+	compare.query = []string{"from", "to"}
+	return []endpoint{
+		login,
+		route("GET", "/session", "Get the session's CSRF token", c.describeSession),
+		route("DELETE", "/session", "Log out", c.logOut),
+		route("GET", "/application", "Describe the Application and its fields", c.application),
+		route("GET", "/config", "Get the config, with {stored: true} in place of each inline credential", c.getConfig),
+		route("PUT", "/config", "Save the config as the draft. An inline credential that is {stored: true} or left out keeps its value; null removes it", c.saveConfig),
+		route("POST", "/config/discard", "Drop the draft", c.discardConfig),
+		route("POST", "/config/evaluate", "Evaluate a config's conditions, defaults and constraints, and save nothing", c.evaluateConfig),
+		route("POST", "/config/fit", "Check a config's credentials against the cluster, and save nothing", c.fitConfig),
+		route("POST", "/config/externalize", "Move an inline value into a new Secret, and refer to that", c.externalize),
+		route("GET", "/config/download", "Get the config as an Installation", c.download),
+		route("GET", "/secrets", "List the Secrets, their keys and the service accounts that a credential can refer to", c.referents),
+		route("POST", "/preflight", "Check the saved config", c.preflight),
+		route("POST", "/diff", "Say what deploying the saved config would change", c.diff),
+		accepted(route("POST", "/deploy", "Start deploying the saved config", c.deploy)),
+		accepted(route("POST", "/redeploy", "Start deploying the latest revision again", c.redeploy)),
+		accepted(route("POST", "/rollback", "Start rolling back to a revision; credentials stay as they are", c.rollback)),
+		route("GET", "/operation", "Get the progress of the latest deploy or rollback", c.operation),
+		route("GET", "/revisions", "List the history, oldest first", c.revisions),
+		compare,
+		route("GET", "/status", "Get health, links, and each credential's uses, expiry and stale consumers", c.status),
+		route("POST", "/credentials/rotate", "Make a generated credential anew", c.rotate),
+		route("POST", "/credentials/sync", "Carry changed values to the workloads that use them", c.sync),
+		route("GET", "/openapi.json", "Get this document", c.openAPI),
+	}
+}
+
+func route[In, Out any](method, path, summary string, handle func(*request, In) (Out, error)) endpoint {
+	e := endpoint{method: method, path: path, summary: summary, status: http.StatusOK, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out]()}
+	e.handle = func(r *request) (any, error) {
+		var in In
+		if err := readBody(r.Request, &in); err != nil {
+			return nil, err
+		}
+		return handle(r, in)
+	}
+	return e
+}
+
+func accepted(e endpoint) endpoint {
+	e.status = http.StatusAccepted
+	return e
+}
+
+func (c *Console) routes() http.Handler {
+	mux := http.NewServeMux()
+	for _, e := range c.endpoints() {
+		mux.Handle(e.method+" "+apiPrefix+e.path, c.handler(e))
+	}
+	mux.Handle("/api/", c.handler(endpoint{handle: func(*request) (any, error) {
+		return nil, refuse(http.StatusNotFound, "there is no such endpoint, or it takes another method: see %s/openapi.json", apiPrefix)
+	}}))
+	mux.Handle("/", pages())
+	return mux
+}
+
+func (c *Console) handler(e endpoint) http.HandlerFunc {
+	return func(w http.ResponseWriter, received *http.Request) {
+		ctx, cancel := context.WithTimeout(received.Context(), requestTimeout)
+		defer cancel()
+		r, limit := &request{Request: received.WithContext(ctx), response: w}, int64(maxLoginBody)
+		if !e.public {
+			if err := c.authenticate(r); err != nil {
+				writeError(w, err)
+				return
+			}
+			limit = maxBody
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
+		if reply, err := e.handle(r); err != nil {
+			writeError(w, err)
+		} else {
+			writeReply(w, e.status, reply)
+		}
+	}
+}
