@@ -65,7 +65,9 @@ func TestApplyCreatesTheNamespaceAndCRDsFirstAndOrdersComponents(t *testing.T) {
 	s.apply("")
 
 	made := writes()
-	position := func(suffix string) int { return slices.IndexFunc(made, func(w string) bool { return strings.HasSuffix(w, suffix) }) }
+	position := func(suffix string) int {
+		return slices.IndexFunc(made, func(w string) bool { return strings.HasSuffix(w, suffix) })
+	}
 	order := []int{position("/namespaces/" + s.namespace), position("/widgets." + group), position("/widgets/a"), position("/configmaps/b")}
 	if order[0] < 0 || !slices.IsSorted(order) {
 		t.Errorf("wrong order of writes:\n%s", strings.Join(made, "\n"))
@@ -213,7 +215,9 @@ func TestGeneratedValuesSurviveUntilTheirDataIsDeleted(t *testing.T) {
 func TestPruneTakesOnlyWhatIsOnRecordAndHoldsNoData(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	secret := func(name string) string { return "{apiVersion: v1, kind: Secret, metadata: {name: " + name + "}, stringData: {a: b}}" }
+	secret := func(name string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: " + name + "}, stringData: {a: b}}"
+	}
 	s.app("", siteConfigMap("stays", ""), siteConfigMap("dropped", ""), siteConfigMap("replaced", ""), secret("plain"), secret("shared"),
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: policy, annotations: {helm.sh/resource-policy: keep}}}",
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}")

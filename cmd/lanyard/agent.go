@@ -25,7 +25,7 @@ func newAgent() *cobra.Command {
 In the pod that agent: {enabled: true} renders, it serves that installation, with a Role that names
 what it may touch. Run with rights to list Secrets, it serves every installation in the namespace.`,
 		Example: "  lanyard agent -n forge --listen 127.0.0.1:8080",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, target, err := flags.target(cmd)
 			if err != nil {

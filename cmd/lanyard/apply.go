@@ -72,7 +72,7 @@ func newApply() *cobra.Command {
 With nothing to change it writes nothing. One that was interrupted is completed by the next.`,
 		Example: `  lanyard apply -f install.yaml
   lanyard apply -f install.yaml --wait=false --context production`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, installation, err := flags.installation(cmd)
 			if err != nil {

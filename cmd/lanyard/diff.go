@@ -24,7 +24,7 @@ func newPreflight() *cobra.Command {
 that certificates fit and are in date, that every value can be derived, that you have the rights,
 and that the API server accepts each object in a dry run. It writes nothing, and shows no value.`,
 		Example: "  lanyard preflight -f install.yaml",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, installation, err := flags.installation(cmd)
 			if err != nil {
@@ -54,7 +54,7 @@ the restarts, the hooks and what would be pruned. It says which key of a Secret 
 The exit status is 0 for no changes, 2 for changes, and 1 where an apply would fail.`,
 		Example: `  lanyard diff -f install.yaml
   lanyard diff -f install.yaml --color always | less -R`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			coloured, known := map[string]bool{"always": true, "never": false, "auto": terminalWidth(cmd.OutOrStdout()) > 0 && os.Getenv("NO_COLOR") == ""}[colour]
 			if !known {

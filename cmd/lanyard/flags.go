@@ -116,3 +116,11 @@ func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Tar
 	namespace, _, err := f.connection.ToRawKubeConfigLoader().Namespace()
 	return cluster, lanyard.Target{Namespace: namespace, Name: f.name}, err
 }
+
+// noArguments is cobra.NoArgs, which would call a file's name an unknown command.
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no argument such as %q\n  name the file with -f", cmd.CommandPath(), args[0])
+	}
+	return nil
+}

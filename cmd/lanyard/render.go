@@ -28,7 +28,7 @@ Secrets of their own, and in nothing else.`,
 		Example: `  lanyard render -f install.yaml | kubectl apply --server-side -f -
   lanyard render -f install.yaml --no-inline --output-dir clusters/production/forge
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.ArgoCD = tool == "argocd"; tool != "" && !options.ArgoCD {
 				return fmt.Errorf("--for takes argocd, not %q\n  Flux needs no such flag: use --output-dir", tool)

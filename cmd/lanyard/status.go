@@ -24,7 +24,7 @@ func newStatus() *cobra.Command {
 its expiry, and the workloads that still run with an older value. It writes nothing.`,
 		Example: `  lanyard status -n forge
   lanyard status -n forge -o json | jq .healthy`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, target, err := flags.target(cmd)
 			if err != nil {
@@ -93,7 +93,7 @@ func newHistory() *cobra.Command {
 		Short:   "List the revisions",
 		Long:    "List the last ten revisions, with who made each and which settings it changed. History holds no credential.",
 		Example: "  lanyard history -n forge",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, target, err := flags.target(cmd)
 			if err != nil {

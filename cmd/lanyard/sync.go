@@ -23,7 +23,7 @@ the file renders, and also draws chart-made values. A value that cannot be encod
 its key keeps the last good value, the rest is done, and the exit status is 1.`,
 		Example: `  lanyard sync -n forge
   lanyard sync -f install.yaml --kube-version 1.34.0`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	addSync(cmd, &lanyard.SyncOptions{})
 	return cmd

@@ -24,7 +24,7 @@ Volume claims, CRDs, generated and chart-made values and the history stay, and a
 up again; --delete-data removes them too. Referenced Secrets and accounts, and the namespace, always stay.`,
 		Example: `  lanyard uninstall -n forge
   lanyard uninstall -n forge --delete-data --yes`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, target, err := flags.target(cmd)
 			if err == nil {

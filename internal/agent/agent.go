@@ -103,7 +103,7 @@ func (a *agent) lead(ctx context.Context, work func(context.Context)) error {
 	err := kube.Holding(ctx, lock, 2*time.Second, waiting, func(ctx context.Context) error {
 		a.log.Info("leading", "namespace", a.namespace)
 		a.metrics.leader.Set(1)
-		work(ctx)
+		work(kube.Quiet(ctx))
 		return ctx.Err()
 	})
 	if ctx.Err() != nil {

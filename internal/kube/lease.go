@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
@@ -34,7 +35,7 @@ func Holding(ctx context.Context, lock *resourcelock.LeaseLock, period time.Dura
 		return err
 	}
 	// Interrupted work keeps the Lease until it has wound up.
-	electing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	electing, stop := context.WithCancel(Quiet(context.WithoutCancel(ctx)))
 	released := make(chan struct{})
 	go func() { defer close(released); elector.Run(electing) }()
 	defer func() { stop(); <-released }()
@@ -62,3 +63,6 @@ func whileHeld(ctx, held context.Context, work func(context.Context) error) erro
 	}
 	return err
 }
+
+// Quiet keeps client-go from logging by itself: a library does not print.
+func Quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }

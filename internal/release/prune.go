@@ -61,6 +61,8 @@ func (p *plan) planPrune(ctx context.Context) (err error) {
 	}
 	for _, c := range p.result.Credentials {
 		referenced[p.secretID(c.Secret)] = true
+		// An ExternalSecret would take its Secret with it.
+		referenced[id{"external-secrets.io", "ExternalSecret", p.Namespace, c.Secret}] = true
 	}
 	wanted := p.wanted()
 	unwanted := slices.DeleteFunc(slices.Clone(p.state.Inventory), func(e entry) bool { _, ok := wanted[e.id]; return ok })
