@@ -174,7 +174,7 @@ func (u *removal) removeData(ctx context.Context) error {
 	if _, err := u.retire(ctx, retired, u.journal); err != nil {
 		return err
 	}
-	for _, role := range []names.Role{names.Generated, names.ChartMade, names.Ledger, names.State, names.History} {
+	for _, role := range []names.Role{names.Generated, names.ChartMade, names.Ledger, names.Console, names.State, names.History} {
 		err := u.deleteSecrets(ctx, role, func(name string) bool {
 			deleted := !u.referenced[u.secretID(name)]
 			if deleted && (role == names.Generated || role == names.ChartMade) {
