@@ -103,9 +103,7 @@ func (r *Renderer) checkInstallation() {
 	if name := installation.Images.PullSecret; name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
 		r.faults.Add(installation.At("images", "pullSecret"), "images.pullSecret", "is not a valid Secret name", "name a Secret in the installation's namespace")
 	}
-	if installation.Images.Registry != "" {
-		r.faults.Add(installation.At("images", "registry"), "images.registry", "this version of Lanyard cannot rewrite images", "remove it, and set images through components or patches")
-	}
+	r.checkImageRegistry()
 	if len(installation.Publish) > 0 {
 		r.faults.Add(installation.At("publish"), "publish", "this version of Lanyard cannot write to stores", "remove it")
 	}

@@ -175,6 +175,9 @@ func (r *run) finish(ctx context.Context) error {
 	if err := r.leftovers.Check(r.objects); err != nil {
 		return err
 	}
+	if err := r.relocateImages(); err != nil {
+		return err
+	}
 	r.explain()
 	if err := r.addConsole(); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
 )
 
 const (
@@ -32,13 +33,13 @@ func (c Client) pull(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New("the address is not a valid OCI reference\n  write it in lower case, as oci://host/path/name")
 	}
-	login, err := registryLogin(ctx, ref.Context())
+	login, err := registry.Login(ctx, ref.Context())
 	if err != nil {
 		return nil, err
 	}
 	var network http.RoundTripper = newTransport(nil)
 	if !c.PlainHTTP {
-		network = requireTLS{network}
+		network = registry.RequireTLS(network)
 	}
 	archive, err := readChartLayer(ref, remote.WithContext(ctx), remote.WithAuth(login),
 		remote.WithTransport(network), remote.WithUserAgent("lanyard"))
@@ -56,7 +57,7 @@ func (c Client) parseReference(address string) (name.Reference, error) {
 	if !strings.ContainsAny(host, ".:") {
 		address = repository
 	}
-	if c.PlainHTTP || isLoopback(host) {
+	if c.PlainHTTP || registry.IsLoopback(host) {
 		options = append(options, name.Insecure)
 	}
 	return name.ParseReference(address, options...)
@@ -113,22 +114,4 @@ func registryError(err error, host string) error {
 		return fmt.Errorf("the registry's token service gave no token\n  log in again with: helm registry login %s", host)
 	}
 	return networkError(err)
-}
-
-// requireTLS stops go-containerregistry from falling back to plain HTTP, login and all, which it
-// would do for any private address.
-type requireTLS struct{ next http.RoundTripper }
-
-func (r requireTLS) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Scheme != "https" && !isLoopback(request.URL.Host) {
-		return nil, fmt.Errorf("%s is not on loopback, so it must serve HTTPS", request.URL.Host)
-	}
-	return r.next.RoundTrip(request)
-}
-
-func isLoopback(host string) bool {
-	if withoutPort, _, err := net.SplitHostPort(host); err == nil {
-		host = withoutPort
-	}
-	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
 }

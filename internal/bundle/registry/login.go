@@ -1,4 +1,4 @@
-package chartrepo
+package registry
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 	"helm.sh/helm/v3/pkg/helmpath"
 )
 
-// registryLogin looks where Helm does: in its own registry config, then in Docker's.
-func registryLogin(ctx context.Context, repository name.Repository) (authn.Authenticator, error) {
+// Login looks where Helm does: in its own registry config, then in Docker's.
+func Login(ctx context.Context, repository authn.Resource) (authn.Authenticator, error) {
 	type result struct {
 		login authn.Authenticator
 		err   error

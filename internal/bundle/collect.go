@@ -1,0 +1,142 @@
+package bundle
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// A collector keeps the files that are read through it. A bundle gets those
+// and not the whole folder, where keys and notes tend to lie about.
+type collector struct {
+	fs.FS
+	fetch func(context.Context, config.Helm) ([]byte, error)
+	mutex sync.Mutex
+	files map[string][]byte
+}
+
+func newCollector(in render.Input) (*collector, render.Input) {
+	c := &collector{FS: in.Files, fetch: in.FetchChart, files: map[string][]byte{}}
+	in.Files, in.FetchChart = c, c.fetchChart
+	return c, in
+}
+
+func (c *collector) keep(name string, data []byte, err error) ([]byte, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if err == nil {
+		c.files[name] = data
+	}
+	return data, err
+}
+
+func (c *collector) ReadFile(name string) ([]byte, error) {
+	data, err := fs.ReadFile(c.FS, name)
+	return c.keep(name, data, err)
+}
+
+func (c *collector) fetchChart(ctx context.Context, chart config.Helm) ([]byte, error) {
+	data, err := c.fetch(ctx, chart)
+	return c.keep(chartFile(chart), data, err)
+}
+
+func fileOf(app *config.Application) string { return filepath.Base(app.At().File) }
+
+// addComponents reads what a render would, whether or not one has had the component.
+// Loading the Application has read its values files and manifests.
+func (c *collector) addComponents(ctx context.Context, app *config.Application) error {
+	var problems problem.List
+	_, err := c.ReadFile(fileOf(app))
+	problems.AddError(app.At(), "", err)
+	for _, component := range app.Components {
+		field := "components[" + component.Name + "]"
+		switch {
+		case component.Helm != nil:
+			problems.AddError(component.At("helm", "chart"), field+".helm.chart", c.addChart(ctx, *component.Helm))
+		case component.Kustomize != nil:
+			c.addKustomization(localPath(component.Kustomize.Path), map[string]bool{})
+		}
+	}
+	return problems.Err()
+}
+
+func (c *collector) addChart(ctx context.Context, chart config.Helm) (err error) {
+	if chart.Repo == "" && !IsAddress(chart.Chart) {
+		_, err = helm.Load(c, localPath(chart.Chart))
+	} else {
+		_, err = c.fetchChart(ctx, chart)
+	}
+	return err
+}
+
+// checkNoLogins comes before any chart is fetched.
+func checkNoLogins(app *config.Application) error {
+	var problems problem.List
+	for _, c := range app.Components {
+		if c.Helm == nil {
+			continue
+		}
+		if repo, err := url.Parse(c.Helm.Repo); err == nil && (repo.User != nil || repo.RawQuery != "") {
+			problems.Add(c.At("helm", "repo"), fmt.Sprintf("components[%s].helm.repo", c.Name), "the address has a login or a token, which would be in the bundle", "remove it, and log in with `helm repo add`")
+		}
+	}
+	return problems.Err()
+}
+
+// addKustomization takes each file and folder that a kustomization names, under any of its many keys.
+// An expression in a name stands for anything. What is missing is left for a render to report.
+func (c *collector) addKustomization(folder string, seen map[string]bool) {
+	if seen[folder] {
+		return
+	}
+	seen[folder] = true
+	expression := regexp.MustCompile(`\$\{\{.*?\}\}`)
+	for _, file := range konfig.RecognizedKustomizationFileNames() {
+		data, _ := c.ReadFile(path.Join(folder, file))
+		root, _ := yamldoc.Parse(file, data)
+		for _, text := range scalarsIn(root, func(key string) bool { return key != "literals" }) {
+			pattern := expression.ReplaceAllString(text, "*")
+			pattern = pattern[strings.IndexByte(pattern, '=')+1:]
+			if strings.Trim(pattern, "*") == "" {
+				continue
+			}
+			matches, _ := fs.Glob(c.FS, path.Join(folder, pattern))
+			for _, name := range matches {
+				if _, err := c.ReadFile(name); err != nil {
+					c.addKustomization(name, seen)
+				}
+			}
+		}
+	}
+}
+
+// scalarsIn returns the texts of a tree, going down the keys that pass.
+func scalarsIn(n *config.Node, pass func(key string) bool) []string {
+	if n.Kind() == yamldoc.Scalar {
+		return []string{n.Text()}
+	}
+	var texts []string
+	for _, item := range n.Items() {
+		texts = append(texts, scalarsIn(item, pass)...)
+	}
+	for _, entry := range n.Entries() {
+		if pass(entry.Key) {
+			texts = append(texts, scalarsIn(entry.Value, pass)...)
+		}
+	}
+	return texts
+}

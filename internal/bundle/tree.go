@@ -1,0 +1,91 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+// maxNesting is far more indexes within indexes than any builder makes.
+const maxNesting = 8
+
+// A tree is all that one image is made of, each part once.
+type tree struct {
+	Image
+	// manifests has children before their parents, as a registry wants them.
+	manifests       []document
+	configs, layers []Blob
+	platforms       []string
+	seen            map[Blob]bool
+}
+
+func readTree(image Image, read blobReader) (*tree, error) {
+	t := &tree{Image: image, seen: map[Blob]bool{}}
+	return t, t.addManifest(image.Blob, read, 0)
+}
+
+func blobOf(d v1.Descriptor) Blob { return Blob{d.MediaType, d.Digest, d.Size} }
+
+func (t *tree) isNew(blob Blob) bool {
+	seen := t.seen[blob]
+	t.seen[blob] = true
+	return !seen
+}
+
+func (t *tree) addManifest(blob Blob, read blobReader, depth int) error {
+	if !t.isNew(blob) {
+		return nil
+	}
+	manifest, err := read.document(blob, maxDocumentBytes)
+	switch {
+	case err != nil:
+	case blob.MediaType.IsIndex() && depth < maxNesting:
+		err = t.addChildren(manifest, read, depth)
+	case blob.MediaType.IsImage():
+		err = t.addLayers(manifest)
+	default:
+		err = fmt.Errorf("a manifest of type %q cannot be bundled here\n  push the image again with a present-day tool", blob.MediaType)
+	}
+	t.manifests = append(t.manifests, manifest)
+	return err
+}
+
+func (t *tree) addChildren(manifest document, read blobReader, depth int) error {
+	var index v1.IndexManifest
+	if err := json.Unmarshal(manifest.data, &index); err != nil {
+		return fmt.Errorf("the index %s is malformed: %w", manifest.Digest, err)
+	}
+	for _, child := range index.Manifests {
+		// Attestations go by the platform unknown/unknown.
+		if child.Platform != nil && child.Platform.OS != "unknown" {
+			t.platforms = append(t.platforms, child.Platform.String())
+		}
+		if err := t.addManifest(blobOf(child), read, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tree) addLayers(manifest document) error {
+	var image v1.Manifest
+	if err := json.Unmarshal(manifest.data, &image); err != nil {
+		return fmt.Errorf("the manifest %s is malformed: %w", manifest.Digest, err)
+	}
+	for i, part := range append([]v1.Descriptor{image.Config}, image.Layers...) {
+		switch blob := blobOf(part); {
+		case blob.Digest.Algorithm != "sha256" || blob.Size < 0:
+			return fmt.Errorf("the manifest %s names a blob without a SHA-256 digest and a size", manifest.Digest)
+		case !t.isNew(blob):
+		case i == 0:
+			t.configs = append(t.configs, blob)
+		// A foreign layer may not be passed on, and is at an address of the manifest's choosing.
+		case blob.MediaType.IsDistributable() || len(part.URLs) == 0:
+			t.layers = append(t.layers, blob)
+		}
+	}
+	return nil
+}
+
+func (t *tree) blobs() []Blob { return append(t.configs[:len(t.configs):len(t.configs)], t.layers...) }
