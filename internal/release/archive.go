@@ -84,6 +84,7 @@ func (r *recorder) ReadFile(name string) ([]byte, error) {
 
 // archive gives the same bytes for the same Application.
 func (r *recorder) archive(app *config.Application) ([]byte, error) {
+	r.readUnusedCharts(app)
 	entries := maps.Clone(r.entries)
 	maps.DeleteFunc(entries, func(name string, data []byte) bool {
 		return isInstallation(name, data) || slices.ContainsFunc(r.credentialFiles, func(file []byte) bool { return bytes.Equal(file, data) })
@@ -184,7 +185,7 @@ func (c *storedConfig) input(archive fs.FS, label string) (render.Input, error) 
 	if err := errors.Join(readErr, marshalErr, settingsErr, appErr, installationErr, filesErr); err != nil {
 		return in, err
 	}
-	in.Installation.Config = config.NewSettings(node)
+	in.Installation.Config, in.Files = config.NewSettings(node), restoredFiles{in.Files, archive, label}
 	if _, err := fs.Stat(archive, functionsEntry); err == nil {
 		return in, errHasFunctions
 	}
