@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -61,12 +62,16 @@ func firstInvalid(file, text string) problem.Position {
 
 var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 
-// jsonAsYAML rewrites what JSON allows and the YAML parser does not: tabs
-// between tokens, \/ and surrogate pairs. Other text is returned as it is.
+// unprintable matches what JSON need not escape, and YAML refuses or takes for a line break.
+var unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{2028}\x{2029}\x{feff}\x{fffe}\x{ffff}]`)
+
+// jsonAsYAML rewrites what JSON allows and the YAML parser does not: tabs between
+// tokens, \/, surrogate pairs and control characters. Other text is returned as it is.
 func jsonAsYAML(text string) string {
 	if !json.Valid([]byte(text)) {
 		return text
 	}
+	text = unprintable.ReplaceAllStringFunc(text, func(raw string) string { return strings.Trim(strconv.QuoteToASCII(raw), `"`) })
 	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
 		var decoded string
 		if (len(escape) > 2 || escape == `\/`) && json.Unmarshal([]byte(`"`+escape+`"`), &decoded) == nil {
