@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 
 	"github.com/invopop/jsonschema"
@@ -15,11 +14,8 @@ import (
 type settings struct{ text config.Sensitive }
 
 func (s *settings) UnmarshalJSON(text []byte) error {
-	// Indenting with tabs is JSON, and is not YAML.
-	var compact bytes.Buffer
-	err := json.Compact(&compact, text)
-	s.text = config.NewSensitive(compact.String())
-	return err
+	s.text = config.NewSensitive(string(text))
+	return nil
 }
 
 func (settings) JSONSchema() *jsonschema.Schema {

@@ -33,7 +33,9 @@ type Draft struct {
 }
 
 // Format keeps the values out of anything printed with package fmt.
-func (d Draft) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "<draft after revision %d>", d.After) }
+func (d Draft) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(f, "<draft after revision %d>", d.After)
+}
 
 func (s Site) draftName() string { return names.Object(s.Name, names.Console, "draft") }
 

@@ -1,0 +1,107 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/testenv"
+)
+
+func TestARestartInMidDeployLosesNoDraft(t *testing.T) {
+	t.Parallel()
+	r := serveShop(t, inlineConfig)
+	draft := r.change(object{"worker": true, "login": object{"username": "app", "password": canary + "-entered"}})
+	r.expect(http.StatusAccepted, "POST", "/deploy", object{"version": draft.Version})
+	// With no controller here, the worker does not become ready.
+	eventually(t, "the deploy waits", func() bool {
+		return strings.Contains(r.expect(http.StatusOK, "GET", "/operation", nil), "Deployment/worker")
+	})
+	contains(t, r.expect(http.StatusConflict, "PUT", "/config", object{"version": r.draft().Version, "config": object{}}), "is running")
+	r.expect(http.StatusConflict, "POST", "/redeploy", nil)
+	// As if it had been killed before it wrote them.
+	r.stop()
+	r.kubectl("delete", "secrets", "--selector", "lanyard.dev/role=inline")
+
+	r.serve(Options{File: r.file(shop, "config: "+inlineConfig)})
+	resumed := r.draft()
+	same(t, "the draft", []any{resumed.Config, resumed.Saved}, []any{draft.Config, draft.Saved})
+	r.kubectl("patch", "deployment/worker", "--subresource=status", "--type=merge", "--patch", `{"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1,
+		"readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"}]}}`)
+	same(t, "the revision", r.deploy().Revision, 2)
+	same(t, "the file's value", r.password(), canary+"-1")
+	same(t, "the entered value", string(r.secretOf("config.login").Data["password"]), canary+"-entered")
+}
+
+func TestADraftIsNotAppliedOverANewerRevision(t *testing.T) {
+	t.Parallel()
+	r := serveShop(t, inlineConfig)
+	r.deploy()
+	editor, err := r.cluster.Edit(t.Context(), r.target(), nil)
+	must(t, err)
+	draft, err := editor.Draft(t.Context())
+	must(t, err)
+	r.apply("config: {domain: newer.example, password: " + canary + "}")
+	_, err = draft.Apply(t.Context(), lanyard.Options{})
+	same(t, "the error", fmt.Sprint(err), lanyard.ErrConflict.Error())
+}
+
+func TestReviewReportsProblemsAndAMaskedDiff(t *testing.T) {
+	t.Parallel()
+	r := serveShop(t, "{domain: shop.example, password: {secretRef: {name: absent, key: pw}}}")
+	failed := call[preflightReply](r, "POST", "/preflight", nil)
+	same(t, "passed", failed.Passed, false)
+	contains(t, failed.Problems.Error(), `Secret "absent" does not exist`)
+	r.expect(http.StatusConflict, "POST", "/rollback", object{"revision": 1})
+	r.change(object{"password": canary})
+	same(t, "passed", call[preflightReply](r, "POST", "/preflight", nil).Passed, true)
+	contains(t, r.expect(http.StatusOK, "POST", "/diff", nil), "CronJob/report", "(hidden: new value)")
+}
+
+func TestOnlyAGeneratedCredentialRotates(t *testing.T) {
+	t.Parallel()
+	r := serveShop(t, inlineConfig)
+	r.deploy()
+	before := string(r.secretOf("config.signingKey").Data["value"])
+	reply := r.expect(http.StatusOK, "POST", "/credentials/rotate", object{"field": "config.signingKey"})
+	if after := string(r.secretOf("config.signingKey").Data["value"]); after == before || strings.Contains(reply, after) {
+		t.Errorf("the value did not change, or is in the reply: %s", reply)
+	}
+	r.expect(http.StatusUnprocessableEntity, "POST", "/credentials/rotate", object{"field": "config.password"})
+}
+
+func TestADraftCreatesItsNamespace(t *testing.T) {
+	t.Parallel()
+	kube := testenv.APIServer(t)
+	r := newRig(t, kube, kube.Namespace(t)+"-new")
+	r.serve(Options{File: r.file(shop, "")})
+	r.change(object{"domain": "shop.example", "password": canary})
+	r.deploy()
+	same(t, "the value", r.password(), canary)
+}
+
+func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
+	t.Parallel()
+	node := testenv.Node(t)
+	binary, err := os.ReadFile(testenv.Lanyard(t))
+	must(t, err)
+	image := node.Import(t, "lab.test/console:1", node.Build(t, testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}))
+	r := newRig(t, node.Cluster, node.Namespace(t))
+	r.apply("config: " + inlineConfig + "\nconsole: {enabled: true, image: " + image + "}")
+	r.kubectl("rollout", "status", "deployment/forge-console", "--timeout=60s")
+	r.url = "http://" + r.kubectl("get", "service/forge-console", "-o", "jsonpath={.spec.clusterIP}") + ":8800"
+	r.token = string(r.secret("forge-console").Data["token"])
+	eventually(t, "the Service answers", func() bool { _, err := r.send("GET", "/", nil); return err == nil })
+	r.expectWith(http.StatusOK, "GET", "/", nil, "Host", "forge-console."+r.namespace+".svc:8800")
+
+	// The worker's chart has never been rendered, and there is no file to read it from.
+	r.change(object{"worker": true})
+	same(t, "the revision", r.deploy().Revision, 2)
+	same(t, "the workers", r.kubectl("get", "deployment/worker", "-o", "jsonpath={.status.readyReplicas}"), "1")
+	r.run("/rollback", object{"revision": 1})
+	same(t, "the config", r.draft().Config, object{"domain": "shop.example", "password": stored()})
+	same(t, "the value", r.password(), canary+"-1")
+}

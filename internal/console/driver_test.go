@@ -1,0 +1,162 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/lanyard-dev/lanyard/internal/testenv"
+)
+
+// A tab is a real browser, used as a person would: by what controls are labelled.
+type tab struct {
+	testing.TB
+	ctx   context.Context
+	marks int
+}
+
+func openTab(t testing.TB, url string) *tab {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Chromium(t)), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for message, err := range messages {
+			// A refused request is logged too, and some are expected.
+			if err == nil && (message.IsException() || message.Type == "error" && !strings.Contains(message.Text, "responded with a status of 4")) {
+				t.Errorf("the page logged: %s", message)
+			}
+		}
+	}()
+	t.Cleanup(func() { closeTab(); closeBrowser(); cancel(); <-done })
+	b := &tab{TB: t, ctx: ctx}
+	b.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
+	return b
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	must(b, chromedp.Do(b.ctx, steps...))
+}
+
+// evaluate calls a JavaScript function.
+func evaluate[T any](b *tab, function string, args ...any) (T, error) {
+	encoded, _ := json.Marshal(append([]any{}, args...))
+	return chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf("(%s)(...%s)", function, encoded)))
+}
+
+func (b *tab) waitUntil(what, function string, args ...any) {
+	b.Helper()
+	for deadline := time.Now().Add(40 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		holds, err := evaluate[bool](b, function, args...)
+		if holds {
+			return
+		}
+		if time.Now().After(deadline) {
+			text, _ := evaluate[string](b, "() => document.body.innerText")
+			b.Fatalf("waited in vain for %s (%v). The page says:\n%s", what, err, text)
+		}
+	}
+}
+
+func at(path string) string { return fmt.Sprintf(`[data-path="config.%s"]`, path) }
+
+func (b *tab) see(scope, text string) {
+	b.Helper()
+	b.waitUntil(text+" in "+scope, `(scope, text) => [...document.querySelectorAll(scope)].some(e => e.checkVisibility() && e.innerText.includes(text))`, scope, text)
+}
+
+func (b *tab) gone(selector string) {
+	b.Helper()
+	b.waitUntil("no "+selector, `selector => ![...document.querySelectorAll(selector)].some(e => e.checkVisibility())`, selector)
+}
+
+// find waits for the button, link or control whose label starts with the text.
+func (b *tab) find(scope, label string) chromedp.CSS {
+	b.Helper()
+	b.marks++
+	b.waitUntil(label+" in "+scope, `(scope, label, mark) => {
+		const found = [...document.querySelectorAll(scope + ' :is(label, button, a, summary)')].find(e => e.checkVisibility() && !e.disabled && e.innerText.trim().startsWith(label));
+		const control = found?.control ?? found;
+		control?.setAttribute('data-mark', mark);
+		control?.scrollIntoView({block: 'center'});
+		return Boolean(control);
+	}`, scope, label, b.marks)
+	return chromedp.CSS(fmt.Sprintf(`[data-mark="%d"]`, b.marks))
+}
+
+func (b *tab) click(scope, label string) {
+	b.Helper()
+	b.do(chromedp.Click(b.find(scope, label)))
+}
+
+// enter types over what the control holds.
+func (b *tab) enter(scope, label, text string) {
+	b.Helper()
+	b.waitUntil("focus", `selector => { const e = document.querySelector(selector); e.focus(); e.select(); return true }`, b.find(scope, label))
+	b.do(chromedp.KeyEvent(text))
+}
+
+// choose sets the value by script, as a headless browser draws no list to click in.
+func (b *tab) choose(scope, label, value string) {
+	b.Helper()
+	b.waitUntil("the option "+value, `(selector, value) => {
+		const e = document.querySelector(selector);
+		e.value = value;
+		return e.value === value && e.dispatchEvent(new Event('input', {bubbles: true}));
+	}`, b.find(scope, label), value)
+}
+
+func (b *tab) upload(scope, content string) {
+	b.Helper()
+	file := filepath.Join(b.TempDir(), "upload.txt")
+	must(b, os.WriteFile(file, []byte(content), 0o600))
+	b.do(chromedp.SetUploadFiles(chromedp.CSS(scope+" input[type=file]"), []string{file}))
+	b.see(scope, "upload.txt loaded")
+}
+
+func (b *tab) logIn(name string) {
+	b.Helper()
+	b.enter("#login", "Token", token+kb.Tab+name+kb.Enter)
+	b.gone("#login")
+}
+
+const audit = `canary => [
+	...[...document.querySelectorAll('input, select, textarea, button, a')]
+		.filter(e => e.checkVisibility() && !(e.labels?.length || e.ariaLabel || e.matches('a, button') && e.innerText)).map(e => 'no label: ' + e.outerHTML),
+	document.documentElement.scrollWidth > innerWidth && 'it scrolls sideways',
+	(document.documentElement.outerHTML + [...document.querySelectorAll('input, textarea')].map(e => e.value)).includes(canary) && 'it holds a credential',
+].filter(Boolean)`
+
+// inspect audits the page at the widths of a phone and a laptop. With LANYARD_SCREENSHOTS, it saves pictures in that folder.
+func (b *tab) inspect(name string) {
+	b.Helper()
+	for _, width := range []int64{375, 1280} {
+		b.do(chromedp.EmulateViewport(width, 800))
+		faults, err := evaluate[[]string](b, audit, canary)
+		if must(b, err); len(faults) > 0 {
+			b.Errorf("%s, %d wide: %q", name, width, faults)
+		}
+		if folder := os.Getenv("LANYARD_SCREENSHOTS"); folder != "" {
+			height, err := evaluate[int64](b, "() => document.documentElement.scrollHeight")
+			must(b, err)
+			b.do(chromedp.EmulateViewport(width, height))
+			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			must(b, err)
+			must(b, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o644))
+		}
+	}
+	b.do(chromedp.EmulateViewport(1280, 800))
+}

@@ -1,0 +1,75 @@
+// The client of /api/v1. A request that finds its session gone waits for a login and is sent again, so no edit is lost.
+import { fill } from './dom.js';
+import { failure } from './notes.js';
+
+let csrfToken = '';
+let pendingLogin = null;
+
+async function send(method, path, body, headers) {
+  let response;
+  try {
+    response = await fetch(`api/v1${path}`, {
+      method, body: body && JSON.stringify(body),
+      headers: { 'Content-Type': 'application/json', 'X-CSRF-Token': csrfToken, ...headers },
+    });
+  } catch {
+    throw new Error('the console cannot be reached: check that it is running');
+  }
+  const reply = await response.json().catch(() => ({ error: `the reply, ${response.status}, is not the console's` }));
+  if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status, problems: reply.problems });
+  return reply;
+}
+
+export async function call(method, path, body, headers) {
+  for (let renewed = false; ; renewed = true) {
+    try {
+      return await send(method, path, body, headers);
+    } catch (error) {
+      if (error.status === 401) await (pendingLogin ??= logIn().finally(() => { pendingLogin = null; }));
+      // A login in another tab has replaced the cookie, and with it the CSRF token.
+      else if (error.status === 403 && method !== 'GET' && !renewed) await resume();
+      else throw error;
+    }
+  }
+}
+
+export const get = path => call('GET', path);
+export const post = (path, body) => call('POST', path, body);
+
+export async function resume() {
+  ({ csrfToken } = await get('/session'));
+}
+
+// poll calls show with each reply or failed with each error, until the signal or until show returns false.
+export async function poll(path, milliseconds, signal, show, failed) {
+  while (!signal.aborted) {
+    try {
+      const reply = await call('GET', path, undefined, { 'X-Background': '1' });
+      if (signal.aborted || show(reply) === false) return;
+    } catch (error) {
+      failed(error);
+    }
+    await new Promise(resolve => setTimeout(resolve, milliseconds));
+  }
+}
+
+function logIn() {
+  const [dialog, token, name, notes] = ['login', 'token', 'name', 'login-notes'].map(id => document.getElementById(id));
+  dialog.oncancel = event => event.preventDefault();
+  dialog.showModal();
+  return new Promise(resolve => {
+    dialog.querySelector('form').onsubmit = async event => {
+      event.preventDefault();
+      try {
+        ({ csrfToken } = await send('POST', '/session', { token: token.value.trim(), name: name.value }));
+        token.value = '';
+        fill(notes);
+        dialog.close();
+        resolve();
+      } catch (error) {
+        fill(notes, failure(error));
+        token.select();
+      }
+    };
+  });
+}

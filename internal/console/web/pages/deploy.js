@@ -1,0 +1,58 @@
+import { get, poll, post } from '../api.js';
+import { changeList, eventLine } from '../changes.js';
+import { badge, busy, button, capital, card, count, fill, h, heading, redrawing, time } from '../dom.js';
+import { failure, notes, notice } from '../notes.js';
+
+export async function deploy(root, { signal, reload }) {
+  const [progress, review, alerts] = [h('div'), h('div', { class: 'page' }), h('div', { role: 'alert' })];
+  fill(root, heading('Review and deploy', 'What the saved config would change, checked against the cluster.'), alerts, progress, review);
+  const draw = redrawing(progress, progressCard);
+  let watched = false;
+  await poll('/operation', 600, signal, operation => {
+    const running = operation.state === 'running';
+    watched ||= running || Date.now() - new Date(operation.started) < 10_000;
+    fill(alerts);
+    if (watched || operation.state === 'failed') draw(operation);
+    progress.querySelector('.events')?.scrollTo(0, 1e9);
+    return running;
+  }, error => fill(alerts, failure(error)));
+  if (!signal.aborted) await showReview(review, reload);
+}
+
+function progressCard({ kind, state, by, started, events = [], outcome, failure: error }) {
+  const result = outcome?.newRevision ? `Revision ${outcome.revision} is deployed.` : `Revision ${outcome?.revision} is up to date.`;
+  return h('section', { class: 'card', id: 'operation', 'data-state': state },
+    h('h2', { role: 'status' }, `${capital(kind)} `, badge(state, { running: 'info', succeeded: 'good', failed: 'bad' }[state])),
+    h('p', { class: 'muted' }, `Started by ${by}, `, time(started)),
+    events.length > 0 && h('ol', { class: 'events', tabindex: 0, 'aria-label': 'Steps' }, events.map(event => h('li', { class: 'line' }, eventLine(event)))),
+    state === 'running' && busy('Working. It goes on if you leave this page.'),
+    state === 'succeeded' && notice('good', result, ' ', h('a', { href: '#/dashboard' }, 'Go to the dashboard')),
+    outcome?.stale?.map(({ object, reason }) => notice('warn', `${object} still has an older value: ${reason}`)),
+    error && failure(error));
+}
+
+async function showReview(root, reload) {
+  fill(root, card('', busy('Checking against the cluster…')));
+  const [preflight, diff, draft] = await Promise.all([post('/preflight'), post('/diff'), get('/config')]);
+  const alerts = h('div', { role: 'alert' });
+  // The version is that of the diff which is shown, so nothing unseen is deployed.
+  const start = () => post('/deploy', { version: diff.version }).then(reload, error => fill(alerts, failure(error)));
+  const summary = preflight.passed ? count(diff.changes.length, 'change') : `${count(preflight.problems.length, 'problem')} to fix first`;
+  fill(root, preflightCard(preflight), (preflight.passed || diff.changes.length > 0) && changesCard(diff, draft),
+    h('div', { class: 'bar' }, alerts, h('span', {}, summary), h('div', { class: 'actions' },
+      button('Check again', reload), button('Deploy', start, { class: 'primary', disabled: !preflight.passed }))));
+}
+
+function preflightCard({ passed, problems, warnings }) {
+  return h('section', { class: 'card', id: 'preflight' },
+    h('h2', {}, 'Preflight ', passed ? badge('passed', 'good') : badge('failed', 'bad')),
+    passed && h('p', { class: 'muted' }, 'Secrets, keys, rights and the cluster’s requirements are in order.'),
+    notes(problems, 'bad'), notes(warnings, 'warn'));
+}
+
+function changesCard({ changes, grants = [] }, draft) {
+  const none = draft.saved ? 'The draft changes no object in the cluster.' : 'The cluster has this config already.';
+  return card('Changes', h('p', { class: 'muted' }, changes.length ? 'The values of Secrets are hidden.' : none),
+    grants.map(({ account, role, field }) => notice('info', `The account ${account} gets ${role}, for ${field}.`)),
+    changes.length > 0 && changeList(changes, { isPlan: true }));
+}
