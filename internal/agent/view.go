@@ -15,10 +15,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/lanyard-dev/lanyard/internal/secretsync"
 )
@@ -34,12 +31,14 @@ type view struct {
 	log       *slog.Logger
 	// changed is told of each change that matters.
 	changed func()
+	// opening bounds how many watches start at once.
+	opening chan struct{}
 
 	mutex   sync.RWMutex
 	watches map[subject]*watch
 }
 
-// A watch is the store of one reflector. It keeps only the little that sync reads of an object.
+// A watch holds the objects of one subject. It keeps only the little that sync reads of an object.
 type watch struct {
 	*view
 	stop    context.CancelFunc
@@ -50,7 +49,7 @@ type watch struct {
 // A heldLease is an apply's Lease, with its expiry by this machine's clock.
 type heldLease struct{ until time.Time }
 
-func summarise(object any) any {
+func summarise(object runtime.Object) any {
 	switch o := object.(type) {
 	case *corev1.Secret:
 		// It would hold the values a second time.
@@ -61,14 +60,12 @@ func summarise(object any) any {
 		}
 		return heldLease{time.Now().Add(time.Duration(*o.Spec.LeaseDurationSeconds) * time.Second)}
 	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
-		return secretsync.NewWorkload(o.(runtime.Object))
+		return secretsync.NewWorkload(o)
 	}
 	return object
 }
 
-func (w *watch) Add(object any) error { return w.Update(object) }
-
-func (w *watch) Update(object any) error {
+func (w *watch) update(object runtime.Object) {
 	name, summary := object.(metav1.Object).GetName(), summarise(object)
 	w.mutex.Lock()
 	before, _ := w.objects[name].(secretsync.Workload)
@@ -77,18 +74,16 @@ func (w *watch) Update(object any) error {
 	if workload, ok := summary.(secretsync.Workload); !ok || !workload.SameAs(before) {
 		w.changed()
 	}
-	return nil
 }
 
-func (w *watch) Delete(object any) error {
+func (w *watch) remove(object runtime.Object) {
 	w.mutex.Lock()
 	delete(w.objects, object.(metav1.Object).GetName())
 	w.mutex.Unlock()
 	w.changed()
-	return nil
 }
 
-func (w *watch) Replace(objects []any, _ string) error {
+func (w *watch) replace(objects []runtime.Object) {
 	summaries := make(map[string]any, len(objects))
 	for _, object := range objects {
 		summaries[object.(metav1.Object).GetName()] = summarise(object)
@@ -97,10 +92,7 @@ func (w *watch) Replace(objects []any, _ string) error {
 	w.objects, w.synced = summaries, true
 	w.mutex.Unlock()
 	w.changed()
-	return nil
 }
-
-func (w *watch) Resync() error { return nil }
 
 // cover starts and stops watches until they are those of the subjects.
 func (v *view) cover(ctx context.Context, subjects map[subject]bool) {
@@ -116,47 +108,9 @@ func (v *view) cover(ctx context.Context, subjects map[subject]bool) {
 		if v.watches[s] == nil {
 			watching, stop := context.WithCancel(ctx)
 			v.watches[s] = &watch{view: v, stop: stop, objects: map[string]any{}}
-			go v.reflect(watching, s, v.watches[s])
+			go v.watches[s].run(watching, s)
 		}
 	}
-}
-
-// reflect runs an informer's reflector alone. Its queue and indexer, for each of thousands of names, would double the memory.
-func (v *view) reflect(ctx context.Context, s subject, store *watch) {
-	client, example := v.api(s.resource)
-	source := cache.NewFilteredListWatchFromClient(client, s.resource, v.namespace, func(options *metav1.ListOptions) {
-		if options.LabelSelector = s.selector; s.name != "" {
-			options.FieldSelector = "metadata.name=" + s.name
-		}
-	})
-	reflector := cache.NewReflectorWithOptions(source, example, store, cache.ReflectorOptions{Name: s.resource})
-	for delay := time.Second; ctx.Err() == nil; delay = min(2*delay, 30*time.Second) {
-		if err := reflector.ListAndWatchWithContext(ctx); err == nil {
-			delay = time.Second
-		} else if ctx.Err() == nil {
-			v.log.Warn("cannot watch", "resource", s.resource, "name", s.name, "reason", err.Error())
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait.Jitter(delay, 0.5)):
-		}
-	}
-}
-
-func (v *view) api(resource string) (rest.Interface, runtime.Object) {
-	switch resource {
-	case "secrets":
-		return v.client.CoreV1().RESTClient(), &corev1.Secret{}
-	case "roles":
-		return v.client.RbacV1().RESTClient(), &rbacv1.Role{}
-	case "leases":
-		return v.client.CoordinationV1().RESTClient(), &coordinationv1.Lease{}
-	case "statefulsets":
-		return v.client.AppsV1().RESTClient(), &appsv1.StatefulSet{}
-	case "daemonsets":
-		return v.client.AppsV1().RESTClient(), &appsv1.DaemonSet{}
-	}
-	return v.client.AppsV1().RESTClient(), &appsv1.Deployment{}
 }
 
 // A snapshot is the view at one moment. Its objects are shared, and are never changed.

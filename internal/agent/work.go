@@ -57,7 +57,7 @@ func (a *agent) work(ctx context.Context, role string) {
 	a.events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "lanyard-agent"})
 	a.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](time.Second, time.Minute))
 	defer context.AfterFunc(ctx, a.queue.ShutDown)()
-	a.view = &view{client: a.Watching, namespace: a.namespace, log: a.log, changed: a.noteChange, watches: map[subject]*watch{}}
+	a.view = &view{client: a.Watching, namespace: a.namespace, log: a.log, changed: a.noteChange, opening: make(chan struct{}, 8), watches: map[subject]*watch{}}
 	for a.queue.Add(a.namespace); ; {
 		item, shutDown := a.queue.Get()
 		if shutDown {
