@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/invopop/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v5"
@@ -28,12 +29,19 @@ func CheckInstallation(installation *config.Installation) error {
 	return check(fileSchema(installation), installation, within(installation.At))
 }
 
-// CheckValues holds plain values, with defaults filled in and credentials left
-// out, to their fields' constraints. locate is given the keys and indexes that
-// lead to a bad value, and returns its position and its name.
-func CheckValues(fields config.Fields, values map[string]any, locate func(path []string) (config.Position, string)) error {
+// ValueChecker returns a function that holds plain values, with defaults filled in and credentials
+// left out, to their fields' constraints, which it compiles once. locate is given the keys and
+// indexes that lead to a bad value, and returns its position and its name.
+func ValueChecker(fields config.Fields) func(values map[string]any, locate func(path []string) (config.Position, string)) error {
 	anything := func(*config.Field) *jsonschema.Schema { return &jsonschema.Schema{} }
-	return check(builder{credential: anything}.group(fields), values, locate)
+	compiled := sync.OnceValues(func() (*validator.Schema, error) { return compile(builder{credential: anything}.group(fields)) })
+	return func(values map[string]any, locate func([]string) (config.Position, string)) error {
+		s, err := compiled()
+		if err != nil {
+			return err
+		}
+		return validate(s, values, locate)
+	}
 }
 
 type locator func(path []string) (config.Position, string)
@@ -53,19 +61,27 @@ func within(at func(...string) config.Position) locator {
 }
 
 func check(s *jsonschema.Schema, value any, locate locator) error {
-	schemaText, err := json.Marshal(s)
+	compiled, err := compile(s)
 	if err != nil {
 		return err
+	}
+	return validate(compiled, value, locate)
+}
+
+func compile(s *jsonschema.Schema) (*validator.Schema, error) {
+	schemaText, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
 	}
 	compiler := validator.NewCompiler()
 	compiler.Draft, compiler.AssertFormat = validator.Draft2020, true
 	if err := compiler.AddResource("lanyard:schema", bytes.NewReader(schemaText)); err != nil {
-		return err
+		return nil, err
 	}
-	compiled, err := compiler.Compile("lanyard:schema")
-	if err != nil {
-		return err
-	}
+	return compiler.Compile("lanyard:schema")
+}
+
+func validate(compiled *validator.Schema, value any, locate locator) error {
 	instance, err := asJSON(value)
 	if err != nil {
 		return err

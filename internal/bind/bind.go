@@ -15,7 +15,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/expr"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
-	"github.com/lanyard-dev/lanyard/schema"
 )
 
 // Input is what binding needs beside the Declaration.
@@ -58,7 +57,7 @@ func (d *Declaration) Bind(in Input) (*Config, error) {
 	for _, finish := range b.deferred {
 		finish()
 	}
-	b.problems.AddError(root.at, root.name, schema.CheckValues(d.fields, values, b.locate))
+	b.problems.AddError(root.at, root.name, d.checkValues(values, b.locate))
 	slices.SortFunc(b.config.Credentials, func(x, y *Credential) int { return strings.Compare(x.Path, y.Path) })
 	b.config.Snapshot.Settings, _ = b.givenSettings(values, "").(map[string]any)
 	return b.config, b.problems.Err()

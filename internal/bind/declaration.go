@@ -13,14 +13,15 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/expr"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/schema"
 )
 
 // A Declaration is an Application's config, checked and put in the order of evaluation.
 type Declaration struct {
 	// Env compiles expressions over the config.
-	Env    *expr.Env
-	fields config.Fields
-	root   *scope
+	Env         *expr.Env
+	checkValues func(map[string]any, func([]string) (config.Position, string)) error
+	root        *scope
 }
 
 // Declare checks an Application's fields and their expressions. Beside a
@@ -32,7 +33,7 @@ func Declare(fields config.Fields) (*Declaration, error) {
 	}
 	d := &declarer{}
 	root, _ := d.scope(env, "config", "config", fields)
-	return &Declaration{env, fields, root}, d.problems.Err()
+	return &Declaration{env, schema.ValueChecker(fields), root}, d.problems.Err()
 }
 
 type declarer struct{ problems problem.List }

@@ -23,7 +23,7 @@ func (d *declarer) checkDefault(s *slot) {
 		d.problems.Append(source.faults...)
 	case !f.HoldsCredential() && !hasGroupItems(f):
 		if value := b.value(expr.Scope{}, s, f.Default, where); len(b.problems) == 0 {
-			b.problems.AddError(where.at, where.name, schema.CheckValues(config.Fields{f}, map[string]any{f.Name: value}, b.locate))
+			b.problems.AddError(where.at, where.name, schema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))
 		}
 		d.problems.Append(b.problems...)
 	}
