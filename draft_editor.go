@@ -1,6 +1,7 @@
 package lanyard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,9 +103,9 @@ func (e *Editor) draftOf(base *base, head release.Head, stored *release.Draft, v
 	}
 	switch {
 	case stored == nil:
-	case stored.After != head.Succeeded:
+	case stored.After != head.Succeeded || stored.Through < head.Latest:
 		d.Notices = append(config.Problems{{
-			Message: fmt.Sprintf("The draft saved at %s was set aside, as revision %d was deployed after it", stored.Saved.Format("2006-01-02 15:04 MST"), head.Succeeded),
+			Message: fmt.Sprintf("The draft saved at %s was set aside, as revision %d was deployed after it", stored.Saved.Format("2006-01-02 15:04 MST"), head.Latest),
 			Remedy:  "this is the deployed config; make any change that it lacks again",
 		}}, d.Notices...)
 	default:
@@ -153,6 +154,10 @@ func (d *Draft) edit(settings []byte) (bind.Edit, error) {
 }
 
 func (d *Draft) store(ctx context.Context, editable bind.Editable) (*Draft, error) {
+	return d.storeThrough(ctx, editable, d.head.Latest, time.Now())
+}
+
+func (d *Draft) storeThrough(ctx context.Context, editable bind.Editable, revision int, saved time.Time) (*Draft, error) {
 	site := d.editor.site
 	if head, err := site.Head(ctx); err != nil {
 		return nil, err
@@ -163,7 +168,10 @@ func (d *Draft) store(ctx context.Context, editable bind.Editable) (*Draft, erro
 	if err != nil {
 		return nil, err
 	}
-	stored := &release.Draft{After: d.head.Succeeded, OverFile: d.overFile, Saved: time.Now().UTC().Truncate(time.Second), Settings: string(settings), Values: map[string]string{}}
+	stored := &release.Draft{
+		After: d.head.Succeeded, Through: revision, OverFile: d.overFile,
+		Saved: saved.UTC().Truncate(time.Second), Settings: string(settings), Values: map[string]string{},
+	}
 	for path, held := range editable.Held {
 		if held.Entered {
 			stored.Values[path] = held.Body.Reveal()
@@ -193,8 +201,9 @@ func (d *Draft) Application() *config.Application { return d.base.template.Appli
 // Apply is Cluster.Apply, but returns ErrConflict if a revision has been made since d was read.
 // The saved changes are kept until it succeeds.
 func (d *Draft) Apply(ctx context.Context, options Options) (outcome *Outcome, err error) {
-	if d.overFile && d.Saved.IsZero() {
-		if d, err = d.store(ctx, d.editable); err != nil {
+	// The revision that this is about to make must not set the draft aside, should it be cut short.
+	if d.overFile || !d.Saved.IsZero() {
+		if d, err = d.storeThrough(ctx, d.editable, d.head.Latest+1, cmp.Or(d.Saved, time.Now())); err != nil {
 			return nil, err
 		}
 	}

@@ -88,6 +88,10 @@ func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testi
 	contains(t, running(), canary+"-rotated\n"+canary+"-storage\nsecond-bucket")
 
 	b.click("nav", "Versions")
+	b.click(`[data-revision="2"]`, "Redeploy")
+	b.click("dialog[open]", "Redeploy")
+	b.see("#operation", "Revision 2 is up to date")
+	b.click("nav", "Versions")
 	b.see(`[data-revision="2"]`, "by Ada (console)")
 	b.see(".diff", "second-bucket")
 	b.inspect("versions")
@@ -192,6 +196,7 @@ func TestTheFormEditsEveryKindOfFieldAndLosesNoEdit(t *testing.T) {
 	// The session ends in the middle of the edit.
 	b.waitUntil("the logout", `() => { import('./api.js').then(api => api.call('DELETE', '/session')).then(() => { window.out = true }); return true }`)
 	b.waitUntil("its end", `() => window.out === true`)
+	// By script, as the login may be in front already.
 	b.waitUntil("a save", `() => { document.querySelector('.config').requestSubmit(); return true }`)
 	b.logIn("")
 	b.see(".bar", "Draft saved")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/testenv"
@@ -47,6 +48,18 @@ func TestADraftIsNotAppliedOverANewerRevision(t *testing.T) {
 	r.apply("config: {domain: newer.example, password: " + canary + "}")
 	_, err = draft.Apply(t.Context(), lanyard.Options{})
 	same(t, "the error", fmt.Sprint(err), lanyard.ErrConflict.Error())
+}
+
+func TestAnApplyThatFailsSetsADraftAsideToo(t *testing.T) {
+	t.Parallel()
+	r := serveShop(t, inlineConfig)
+	r.deploy()
+	r.change(object{"password": canary + "-older"})
+	_, err := r.cluster.Apply(t.Context(), r.file(shop, "config: {domain: cli.example, worker: true, password: "+canary+"-newer}"), lanyard.Options{Timeout: time.Second})
+	contains(t, fmt.Sprint(err), "Deployment/worker")
+	same(t, "the domain", r.change(object{"worker": false}).Config["domain"], "cli.example")
+	r.deploy()
+	same(t, "the value", r.password(), canary+"-newer")
 }
 
 func TestReviewReportsProblemsAndAMaskedDiff(t *testing.T) {

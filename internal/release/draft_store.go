@@ -23,6 +23,8 @@ const draftKey = "draft.json.gz"
 type Draft struct {
 	// After is the last revision that had succeeded when it was saved. The next that succeeds supersedes it.
 	After int `json:"after"`
+	// Through is the last revision that it knows of, or that its own deploy makes. Any later one supersedes it too.
+	Through int `json:"through"`
 	// OverFile says that the values which it keeps are those of the operator's file.
 	OverFile bool      `json:"overFile,omitempty"`
 	Saved    time.Time `json:"saved"`

@@ -72,7 +72,9 @@ export function redrawing(element, draw) {
   let drawn;
   return data => {
     const next = JSON.stringify(data);
-    if (next !== drawn) fill(element, draw(data));
+    if (next === drawn) return false;
     drawn = next;
+    fill(element, draw(data));
+    return true;
   };
 }

@@ -23,13 +23,14 @@ export function credential(field, setting, context) {
   const username = field.type === 'basicAuth' && h('input', { value: setting?.username, autocomplete: 'off', spellcheck: 'false' });
   const panels = new Map();
   const panel = () => {
-    if (!panels.has(kind)) panels.set(kind, newPanel(kind, field, setting, { ...context, username, externalize: () => context.externalize(path) }));
+    if (!panels.has(kind)) panels.set(kind, newPanel(kind, field, setting, { ...context, externalize: () => context.externalize(path) }));
     return panels.get(kind);
   };
   const [chooser, body] = [h('div'), h('div')];
   const choose = chosen => {
     kind = chosen;
-    fill(body, usernameRow(username, kind, field), panel().element);
+    const rows = [panel().element, usernameRow(username, kind, field)];
+    fill(body, kind === 'value' ? rows.reverse() : rows);
   };
   const framed = frame(field, { kind: 'credential', content: [sourceSwitch(field, kind, chooser, choose), h('div', { class: 'panel' }, chooser, body)] });
   choose(kind);
@@ -46,8 +47,7 @@ export function credential(field, setting, context) {
 
 function usernameRow(username, kind, field) {
   if (!username || !kind && !field.defaultSource) return null;
-  username.placeholder = kind === 'value' ? '' : 'Optional: leave empty to take it from the source';
-  return labelled('Username', username);
+  return labelled(kind === 'value' ? 'Username' : 'Fixed username (optional)', username);
 }
 
 function newPanel(kind, field, setting, context) {

@@ -13,18 +13,27 @@ export function feedback(form, version, { summarise, failed }) {
   const self = {
     // Until the first save, an empty field is not yet a mistake.
     strict: false,
+    cancel,
     schedule() {
-      latest++;
-      clearTimeout(timer);
-      timer = setTimeout(self.run, typingPause);
+      const turn = cancel();
+      timer = setTimeout(async () => {
+        await evaluate(turn);
+        // The second answer needs the cluster, so it waits for a longer pause.
+        if (turn === latest) timer = setTimeout(checkFit, fitPause, turn);
+      }, typingPause);
     },
     async run() {
-      const turn = ++latest;
-      await ask('/config/evaluate', turn, reply => { evaluation = reply; });
-      // The second answer needs the cluster, so it waits for a longer pause.
-      if (turn === latest) timer = setTimeout(() => ask('/config/fit', turn, reply => { fit = reply; }), fitPause);
+      const turn = cancel();
+      await evaluate(turn);
+      await checkFit(turn);
     },
   };
+  const evaluate = turn => ask('/config/evaluate', turn, reply => { evaluation = reply; });
+  const checkFit = turn => ask('/config/fit', turn, reply => { fit = reply; });
+  function cancel() {
+    clearTimeout(timer);
+    return ++latest;
+  }
   async function ask(path, turn, keep) {
     try {
       const reply = await post(path, { version, config: form.read() });

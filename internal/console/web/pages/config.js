@@ -36,7 +36,17 @@ async function edit(root, page, draft, referents) {
   checker.strict = Boolean(draft.saved || draft.revision);
   const submit = next => event => {
     event.preventDefault();
-    if (element.reportValidity()) save().then(next, failed);
+    if (!element.reportValidity()) return;
+    // What was typed during a save would be lost when the form is drawn anew.
+    const focused = document.activeElement;
+    element.inert = true;
+    checker.cancel();
+    save().then(next).catch(error => {
+      element.inert = false;
+      focused.focus();
+      failed(error);
+      checker.schedule();
+    });
   };
   const element = h('form', { class: 'config', oninput: checker.schedule, onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())) },
     sections(form.widgets),

@@ -13,16 +13,14 @@ const ways = {
 const rotations = { restart: 'Restarts on rotation', inPlace: 'Reloads on rotation', nextPod: 'New pods get a new value', byReader: 'Read as needed' };
 
 export function credentials(root, { signal, reload }) {
-  const [alerts, body] = [h('div', { role: 'alert' }), h('div', { class: 'page' })];
-  const sync = () => post('/credentials/sync').then(reload, error => fill(alerts, failure(error)));
-  fill(root, heading('Credentials', 'Which Secret feeds which workload, and how. No value is ever shown.'), alerts, body);
+  const [alerts, syncAlerts, body] = [h('div', { role: 'alert' }), h('div', { role: 'alert' }), h('div', { class: 'page' })];
+  const sync = () => post('/credentials/sync').then(reload, error => fill(syncAlerts, failure(error)));
+  fill(root, heading('Credentials', 'Which Secret feeds which workload, and how. No value is ever shown.'), alerts, syncAlerts, body);
   const draw = redrawing(body, status => status ? overview(status, sync, reload) : empty('After the first deploy, this page shows where each credential goes.'));
-  let unreachable = false;
   poll('/status', 3000, signal, ({ status }) => {
-    if (unreachable) fill(alerts);
-    unreachable = false;
+    fill(alerts);
     draw(status && { credentials: status.credentials, problems: status.problems } || null);
-  }, error => { unreachable = fill(alerts, failure(error)); });
+  }, error => fill(alerts, failure(error)));
 }
 
 export const staleWorkloads = list => new Set(list.flatMap(c => c.stale ?? []).map(stale => stale.object));

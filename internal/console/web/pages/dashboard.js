@@ -48,13 +48,13 @@ function versionTile({ version, number, outcome, time: at }) {
 function credentialsTile(list) {
   const stale = staleWorkloads(list).size;
   const [soonest] = list.map(c => c.expires).filter(Boolean).sort();
-  return tile('Credentials', stale ? count(stale, 'stale workload') : 'In step', stale ? 'warn' : '',
-    h('a', { href: '#/credentials' }, count(list.length, 'credential')), soonest && [' · one ', expiryBadge(soonest)]);
+  return tile('Credentials', stale ? count(stale, 'stale workload') : 'Up to date', stale ? 'warn' : '',
+    h('a', { href: '#/credentials' }, count(list.length, 'credential')), soonest && h('span', { class: 'expiry' }, 'Certificate ', expiryBadge(soonest)));
 }
 
 function component([name, objects]) {
   const waiting = objects.filter(o => !o.ready).length;
   return h('details', { class: 'component', open: waiting > 0 },
-    h('summary', { class: 'line' }, waiting ? badge('not ready', 'bad') : badge('ready', 'good'), h('span', {}, h('strong', {}, name || 'Lanyard’s own'), ' ', h('span', { class: 'muted' }, count(objects.length, 'object')))),
+    h('summary', { class: 'line' }, waiting ? badge('not ready', 'bad') : badge('ready', 'good'), h('span', {}, h('strong', {}, name || 'supporting objects'), ' ', h('span', { class: 'muted' }, count(objects.length, 'object')))),
     h('ul', {}, objects.map(o => h('li', { class: 'line' }, o.ready ? badge('ready') : badge('not ready', 'bad'), h('span', {}, h('code', {}, o.object), o.detail && h('small', {}, o.detail))))));
 }

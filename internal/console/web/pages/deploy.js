@@ -3,17 +3,22 @@ import { changeList, eventLine } from '../changes.js';
 import { badge, busy, button, capital, card, count, fill, h, heading, redrawing, time } from '../dom.js';
 import { failure, notes, notice } from '../notes.js';
 
-export async function deploy(root, { signal, reload }) {
+// start begins an operation and shows it. The address names it, so that a reload shows it even once it has ended.
+export async function start(path, body) {
+  const { started } = await post(path, body);
+  location.hash = `#/deploy?started=${encodeURIComponent(started)}`;
+}
+
+export async function deploy(root, { signal, reload, query }) {
   const [progress, review, alerts] = [h('div'), h('div', { class: 'page' }), h('div', { role: 'alert' })];
   fill(root, heading('Review and deploy', 'What the saved config would change, checked against the cluster.'), alerts, progress, review);
   const draw = redrawing(progress, progressCard);
   let watched = false;
   await poll('/operation', 600, signal, operation => {
     const running = operation.state === 'running';
-    watched ||= running || Date.now() - new Date(operation.started) < 10_000;
+    watched ||= running || operation.started === query.get('started');
     fill(alerts);
-    if (watched || operation.state === 'failed') draw(operation);
-    progress.querySelector('.events')?.scrollTo(0, 1e9);
+    if ((watched || operation.state === 'failed') && draw(operation)) progress.querySelector('.events')?.scrollTo(0, 1e9);
     return running;
   }, error => fill(alerts, failure(error)));
   if (!signal.aborted) await showReview(review, reload);
@@ -36,11 +41,11 @@ async function showReview(root, reload) {
   const [preflight, diff, draft] = await Promise.all([post('/preflight'), post('/diff'), get('/config')]);
   const alerts = h('div', { role: 'alert' });
   // The version is that of the diff which is shown, so nothing unseen is deployed.
-  const start = () => post('/deploy', { version: diff.version }).then(reload, error => fill(alerts, failure(error)));
+  const begin = () => start('/deploy', { version: diff.version }).catch(error => fill(alerts, failure(error)));
   const summary = preflight.passed ? count(diff.changes.length, 'change') : `${count(preflight.problems.length, 'problem')} to fix first`;
   fill(root, preflightCard(preflight), (preflight.passed || diff.changes.length > 0) && changesCard(diff, draft),
     h('div', { class: 'bar' }, alerts, h('span', {}, summary), h('div', { class: 'actions' },
-      button('Check again', reload), button('Deploy', start, { class: 'primary', disabled: !preflight.passed }))));
+      button('Check again', reload), button('Deploy', begin, { class: 'primary', disabled: !preflight.passed }))));
 }
 
 function preflightCard({ passed, problems, warnings }) {

@@ -1,8 +1,9 @@
-import { get, post } from '../api.js';
+import { get } from '../api.js';
 import { changeList } from '../changes.js';
 import { ask } from '../dialog.js';
 import { badge, busy, button, capital, card, empty, fill, h, heading, labelled, select, time } from '../dom.js';
 import { failure, notice } from '../notes.js';
+import { start } from './deploy.js';
 
 export const outcomeBadge = outcome => badge(outcome, { succeeded: 'good', pending: 'info' }[outcome] ?? 'bad');
 
@@ -30,7 +31,6 @@ function row({ number, operation, restores, outcome, application, version, by, c
     operation !== 'uninstall' && action);
 }
 
-const start = (path, body) => post(path, body).then(() => { location.hash = '#/deploy'; });
 const draftWarning = draft => draft.saved && notice('warn', 'There is a draft. A new revision sets it aside.');
 
 function askToRedeploy(number, draft) {
