@@ -72,32 +72,3 @@ type Agent struct {
 	Enabled bool   `json:"enabled,omitempty"`
 	Image   string `json:"image,omitempty"`
 }
-
-// A Store is a secret store outside the namespace.
-type Store struct {
-	Vault *VaultStore `json:"vault,omitempty"`
-}
-
-// A VaultStore is a key-value mount of HashiCorp Vault.
-type VaultStore struct {
-	Address string    `json:"address,omitempty" jsonschema:"required"`
-	Mount   string    `json:"mount,omitempty"`
-	Auth    VaultAuth `json:"auth,omitzero"`
-}
-
-// VaultAuth says how to log in to Vault.
-type VaultAuth struct {
-	Kubernetes *VaultKubernetesAuth `json:"kubernetes,omitempty"`
-}
-
-// VaultKubernetesAuth logs in with a service account's token.
-type VaultKubernetesAuth struct {
-	Role string `json:"role,omitempty" jsonschema:"required"`
-}
-
-// A Publication writes one of the Application's connections to a store.
-type Publication struct {
-	Connection string `json:"connection,omitempty" jsonschema:"required"`
-	Store      string `json:"store,omitempty" jsonschema:"required"`
-	Name       string `json:"name,omitempty" jsonschema:"required"`
-}

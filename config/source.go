@@ -78,9 +78,10 @@ type ObjectRef struct {
 
 // A StoreRef is a secret in one of the Installation's stores.
 type StoreRef struct {
-	Store string `json:"store,omitempty" jsonschema:"required"`
-	Name  string `json:"name,omitempty" jsonschema:"required"`
-	Key   string `json:"key,omitempty"`
+	Store string            `json:"store,omitempty" jsonschema:"required"`
+	Name  string            `json:"name,omitempty" jsonschema:"required"`
+	Key   string            `json:"key,omitempty"`
+	Keys  map[string]string `json:"keys,omitempty" jsonschema_description:"The secret's key for each part."`
 }
 
 // A ServiceAccountRef is an existing account for pods to run as.

@@ -44,7 +44,7 @@ func (r *sourceReader) secretRef() {
 	}
 }
 
-const otherNamespaceRemedy = "have the Secret written to the installation's namespace, or keep a copy in step with externalSecret"
+const otherNamespaceRemedy = "have the Secret written to the installation's namespace, or keep a copy in step with storeRef or externalSecret"
 
 // checkName does not echo the name: people paste values where names belong.
 func (r *sourceReader) checkName(path, name string) {
@@ -135,8 +135,14 @@ func (r *sourceReader) storeRef() {
 	if _, known := r.Installation.Stores[ref.Store]; r.require("store", ref.Store) && !known {
 		r.fault("store", fmt.Sprintf("the Installation has no store %q", ref.Store), "add it under stores, or "+problem.Suggest(ref.Store, slices.Sorted(maps.Keys(r.Installation.Stores))))
 	}
+	named := slices.Sorted(maps.Keys(ref.Keys))
+	needed := r.neededParts(named)
+	r.checkParts("keys", named, needed)
+	if ref.Key != "" && (len(needed) > 1 || len(named) > 0) {
+		r.fault("key", "one key cannot hold the parts "+strings.Join(needed, ", "), "write keys: {"+needed[0]+": …}")
+	}
 	r.Secret = r.ownName(r.Installation.Name, names.Store)
-	r.useDefaultKeys(r.neededParts(nil))
+	r.useDefaultKeys(needed)
 }
 
 func (r *sourceReader) serviceAccountRef() {

@@ -29,13 +29,14 @@ const (
 	DataKey    string            = "recipe.json"
 )
 
-// A Recipe makes one Secret: either from other Secrets, or by generating it.
+// A Recipe makes one Secret: from other Secrets, from a store, or by generating it.
 type Recipe struct {
 	Version int    `json:"version"`
 	Target  Target `json:"target"`
 	// Keys are derived: each is its segments, joined.
-	Keys     map[string][]Segment `json:"keys,omitempty"`
-	Generate *Generator           `json:"generate,omitempty"`
+	Keys      map[string][]Segment `json:"keys,omitempty"`
+	Generate  *Generator           `json:"generate,omitempty"`
+	FromStore *StoreCopy           `json:"fromStore,omitempty"`
 }
 
 // A Target is the Secret that a recipe makes.
@@ -100,8 +101,8 @@ func (r *Recipe) validate() error {
 		return errors.New("the target's name is not a valid Secret name")
 	case IsToken(r.Target.Type) || strings.HasPrefix(string(r.Target.Type), "lanyard.dev/"):
 		return fmt.Errorf("a recipe may not make a Secret of type %s", r.Target.Type)
-	case (r.Generate == nil) == (len(r.Keys) == 0):
-		return errors.New("a recipe has either keys or generate")
+	case r.ways() != 1:
+		return errors.New("a recipe has either keys or generate or fromStore")
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Keys)) {
 		if len(validation.IsConfigMapKey(key)) > 0 {
