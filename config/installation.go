@@ -12,12 +12,13 @@ type Installation struct {
 	Kind        string `json:"kind,omitempty" jsonschema:"required,enum=Installation"`
 	Name        string `json:"name,omitempty" jsonschema:"required,pattern=^[a-z0-9]([-a-z0-9]*[a-z0-9])?$,maxLength=53"`
 	Namespace   string `json:"namespace,omitempty" jsonschema:"required,pattern=^[a-z0-9]([-a-z0-9]*[a-z0-9])?$,maxLength=63"`
-	Application string `json:"application,omitempty" jsonschema_description:"The Application's file, or a folder with app.yaml."`
+	Application string `json:"application,omitempty" jsonschema_description:"The Application's file, a folder with app.yaml, a bundle, or oci://host/path:version."`
 
 	Config     Settings                     `json:"config,omitzero"`
 	Components map[string]ComponentSettings `json:"components,omitempty" jsonschema_description:"Extra chart values, by component."`
 	Patches    []Patch                      `json:"patches,omitempty" jsonschema_description:"Kustomize patches, applied last."`
 	Images     InstallationImages           `json:"images,omitzero"`
+	Verify     *Verify                      `json:"verify,omitempty"`
 	Agent      Agent                        `json:"agent,omitzero"`
 	Console    Console                      `json:"console,omitzero"`
 	Stores     map[string]Store             `json:"stores,omitempty"`
@@ -65,6 +66,7 @@ type PatchTarget struct {
 type InstallationImages struct {
 	Registry   string `json:"registry,omitempty"`
 	PullSecret string `json:"pullSecret,omitempty" jsonschema_description:"An existing Secret to add to every pod's imagePullSecrets."`
+	PlainHTTP  bool   `json:"plainHTTP,omitempty" jsonschema_description:"Lets Lanyard reach registries without TLS."`
 }
 
 // Agent configures the agent that carries rotations to workloads.
