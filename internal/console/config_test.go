@@ -2,9 +2,11 @@ package console
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 const inlineConfig = "{domain: shop.example, password: " + canary + "-1}"
@@ -231,6 +234,31 @@ func TestAnInlineValueMovesIntoASecretOfTheOperators(t *testing.T) {
 	_, err := r.cluster.Uninstall(t.Context(), r.target(), lanyard.UninstallOptions{DeleteData: true})
 	must(t, err)
 	same(t, "what outlives the installation", r.kubectl("get", "secrets", "-o", "name"), "secret/login\nsecret/mine\nsecret/taken\n")
+}
+
+func TestCredentialsOfEveryTypeMoveAndStillFit(t *testing.T) {
+	t.Parallel()
+	kube := testenv.APIServer(t)
+	r := newRig(t, kube, kube.Namespace(t))
+	r.serve(Options{File: r.file("../../examples/forge", "config: {domain: forge.example.com}")})
+	pair := keyPair(t, "forge.example.com", 1000*time.Hour)
+	draft := r.change(object{
+		"tls":      object{"cert": pair["tls.crt"], "key": pair["tls.key"], "ca": pair["tls.crt"]},
+		"registry": object{"server": "registry.example", "username": "puller", "password": canary},
+		"database": object{"login": object{"value": object{"username": canary, "password": canary}}},
+		"storage":  object{"bucket": "bucket", "credentials": object{"accessKeyId": canary, "secretAccessKey": canary}},
+	})
+	for field, keys := range map[string]string{
+		"tls": "[ca.crt tls.crt tls.key]", "registry": "[.dockerconfigjson]", "database.login": "[password username]", "storage.credentials": "[accessKeyId secretAccessKey]",
+	} {
+		draft = call[*lanyard.Draft](r, "POST", "/config/externalize", object{"version": draft.Version, "field": "config." + field, "secret": field})
+		same(t, "the keys of "+field, fmt.Sprint(slices.Sorted(maps.Keys(r.secret(field).Data))), keys)
+	}
+	same(t, "what does not fit", call[findings](r, "POST", "/config/fit", object{"config": draft.Config}), findings{})
+	installation, err := lanyard.Parse("install.yaml", []byte(r.expect(http.StatusOK, "GET", "/config/download", nil)))
+	must(t, err)
+	_, err = installation.Render(t.Context(), render.Options{NoInline: true})
+	must(t, err)
 }
 
 func TestTheDownloadIsAnInstallationThatApplies(t *testing.T) {

@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 func TestARestartInMidDeployLosesNoDraft(t *testing.T) {
@@ -103,7 +107,11 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	must(t, err)
 	image := node.Import(t, "lab.test/console:1", node.Build(t, testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}))
 	r := newRig(t, node.Cluster, node.Namespace(t))
-	r.apply("config: " + inlineConfig + "\nconsole: {enabled: true, image: " + image + "}")
+	// The rights of a namespace's admin are enough to install it.
+	r.kubectl("create", "rolebinding", "operator", "--clusterrole=admin", "--serviceaccount="+r.namespace+":operator")
+	r.cluster, err = lanyard.Connect(node.As(t, r.namespace, "operator"))
+	must(t, err)
+	r.apply(fmt.Sprintf("config: %s\nconsole: {enabled: true, image: %s}\nagent: {enabled: true, image: %[2]s}", inlineConfig, image))
 	r.kubectl("rollout", "status", "deployment/forge-console", "--timeout=60s")
 	r.url = "http://" + r.kubectl("get", "service/forge-console", "-o", "jsonpath={.spec.clusterIP}") + ":8800"
 	r.token = string(r.secret("forge-console").Data["token"])
@@ -111,10 +119,38 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	r.expectWith(http.StatusOK, "GET", "/", nil, "Host", "forge-console."+r.namespace+".svc:8800")
 
 	// The worker's chart has never been rendered, and there is no file to read it from.
-	r.change(object{"worker": true})
+	// A further recipe changes the agent's Role, which the console must have the rights to write.
+	r.change(object{"worker": true, "login": object{"generate": object{}}})
 	same(t, "the revision", r.deploy().Revision, 2)
 	same(t, "the workers", r.kubectl("get", "deployment/worker", "-o", "jsonpath={.status.readyReplicas}"), "1")
 	r.run("/rollback", object{"revision": 1})
-	same(t, "the config", r.draft().Config, object{"domain": "shop.example", "password": stored()})
+	same(t, "the config", r.draft().Config, object{"domain": "shop.example", "password": stored(), "login": object{"generate": object{}}})
 	same(t, "the value", r.password(), canary+"-1")
+
+	old := r.token
+	r.putSecret("forge-console", corev1.SecretTypeOpaque, map[string]string{"token": token})
+	r.client.Timeout = 2 * time.Second
+	eventually(t, "the agent has restarted it with the new token", func() bool {
+		got, _ := r.send("GET", apiPrefix+"/session", nil, "Authorization", "Bearer "+old)
+		return got.status == http.StatusUnauthorized
+	})
+	r.token = token
+	r.expect(http.StatusOK, "GET", "/session", nil)
+}
+
+func TestTheConsolesSettingsAreCheckedAndRendered(t *testing.T) {
+	r := &rig{TB: t, namespace: "shop"}
+	rendered := func(console string) string {
+		result, err := r.file(shop, "config: "+inlineConfig+"\nimages: {pullSecret: mirror}\nconsole: "+console).Render(t.Context(), render.Options{})
+		if err != nil {
+			return err.Error()
+		}
+		objects, err := result.Objects()
+		must(t, err)
+		deployment := slices.IndexFunc(objects, func(o render.Object) bool { return o.GetKind() == "Deployment" })
+		return fmt.Sprint(objects[deployment].Object)
+	}
+	contains(t, rendered("{enabled: true, hosts: ['https://a'], tlsSecret: A}"), "console.image: is required", "console.hosts[0]: is not a host name", "console.tlsSecret: is not a valid")
+	contains(t, rendered("{enabled: true, image: lanyard, hosts: [admin.example], tlsSecret: admin-tls}"),
+		",admin.example --tls-cert /etc/lanyard/tls.crt", "path:tls.key]] name:admin-tls", "imagePullSecrets:[map[name:mirror]]", "readOnlyRootFilesystem:true")
 }

@@ -19,8 +19,7 @@ import (
 // A tab is a real browser, used as a person would: by what controls are labelled.
 type tab struct {
 	testing.TB
-	ctx   context.Context
-	marks int
+	ctx context.Context
 }
 
 func openTab(t testing.TB, url string) *tab {
@@ -83,40 +82,43 @@ func (b *tab) gone(selector string) {
 	b.waitUntil("no "+selector, `selector => ![...document.querySelectorAll(selector)].some(e => e.checkVisibility())`, selector)
 }
 
-// find waits for the button, link or control whose label starts with the text.
-func (b *tab) find(scope, label string) chromedp.CSS {
+// focus waits until the button, link or control whose label starts with the text takes the focus.
+func (b *tab) focus(scope, label string) {
 	b.Helper()
-	b.marks++
-	b.waitUntil(label+" in "+scope, `(scope, label, mark) => {
-		const found = [...document.querySelectorAll(scope + ' :is(label, button, a, summary)')].find(e => e.checkVisibility() && !e.disabled && e.innerText.trim().startsWith(label));
+	b.waitUntil(label+" in "+scope, `(scope, label) => {
+		const found = [...document.querySelectorAll(scope + ' :is(label, button, a)')].find(e => e.checkVisibility() && e.innerText.trim().startsWith(label));
 		const control = found?.control ?? found;
-		control?.setAttribute('data-mark', mark);
-		control?.scrollIntoView({block: 'center'});
-		return Boolean(control);
-	}`, scope, label, b.marks)
-	return chromedp.CSS(fmt.Sprintf(`[data-mark="%d"]`, b.marks))
+		control?.focus();
+		control?.select?.();
+		return document.activeElement === control;
+	}`, scope, label)
 }
 
-func (b *tab) click(scope, label string) {
+// press uses the keyboard, which every control must answer to, and which does not miss when the page shifts.
+func (b *tab) press(scope, label string) {
 	b.Helper()
-	b.do(chromedp.Click(b.find(scope, label)))
+	b.focus(scope, label)
+	isLink, err := evaluate[bool](b, "() => document.activeElement.matches('a')")
+	must(b, err)
+	b.do(chromedp.KeyEvent(map[bool]string{true: kb.Enter, false: " "}[isLink]))
 }
 
 // enter types over what the control holds.
 func (b *tab) enter(scope, label, text string) {
 	b.Helper()
-	b.waitUntil("focus", `selector => { const e = document.querySelector(selector); e.focus(); e.select(); return true }`, b.find(scope, label))
+	b.focus(scope, label)
 	b.do(chromedp.KeyEvent(text))
 }
 
-// choose sets the value by script, as a headless browser draws no list to click in.
+// choose sets the value by script, as a headless browser draws no list to pick from.
 func (b *tab) choose(scope, label, value string) {
 	b.Helper()
-	b.waitUntil("the option "+value, `(selector, value) => {
-		const e = document.querySelector(selector);
-		e.value = value;
-		return e.value === value && e.dispatchEvent(new Event('input', {bubbles: true}));
-	}`, b.find(scope, label), value)
+	b.focus(scope, label)
+	b.waitUntil("the option "+value, `value => {
+		const list = document.activeElement;
+		list.value = value;
+		return list.value === value && list.dispatchEvent(new Event('input', {bubbles: true}));
+	}`, value)
 }
 
 func (b *tab) upload(scope, content string) {

@@ -21,12 +21,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/klog/v2"
-
-	"github.com/go-logr/logr"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
@@ -89,7 +88,7 @@ func (r *rig) serve(options Options) {
 	r.Helper()
 	options.Cluster, options.Target, options.Token = r.cluster, r.target(), config.NewSensitive(token)
 	ctx, cancel := context.WithCancel(context.Background())
-	defer func() { r.Cleanup(cancel) }()
+	r.Cleanup(cancel)
 	console, err := New(ctx, options)
 	must(r, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -132,6 +132,9 @@ func (s Site) HandOver(ctx context.Context, c *bind.Credential, name string, ref
 			secret.Data[key] = content.Data[key]
 		}
 	}
+	if _, has := secret.Data[c.Keys["username"]]; has && c.Username != "" {
+		secret.Data[c.Keys["username"]] = []byte(c.Username) // It may have been edited since the value was stored.
+	}
 	if secret, err = s.createSecret(ctx, secret); apierrors.IsAlreadyExists(err) {
 		return problem.New(problem.Position{}, c.Path, fmt.Sprintf("the Secret %q exists already, and is not Lanyard's to change", name), "choose another name")
 	} else if err != nil {

@@ -66,6 +66,8 @@ function itemNames(field, items) {
   return keys.map((key, i) => key !== '' && keys.indexOf(key) === i ? key : i);
 }
 
+const isPlain = field => field.type && !field.item && !field.sources;
+
 function item(field, key, setting, context, { list, items, focusAdd }) {
   const isMap = field.type === 'map';
   const inner = widget({ ...field.item, title: field.item.title || (isMap ? 'Value' : 'Item') }, setting, context);
@@ -77,13 +79,14 @@ function item(field, key, setting, context, { list, items, focusAdd }) {
   const up = button('Move up', act(i => {
     items.splice(i - 1, 0, ...items.splice(i, 1));
     element.after(element.previousSibling);
+    if (i === 1) remove.focus(); // The first item has no such button.
   }), { class: 'quiet up' });
   const remove = button('Remove', act(i => {
     items.splice(i, 1);
     element.remove();
     focusAdd();
   }), { class: 'quiet', 'aria-label': `Remove this item from ${field.title}` });
-  const element = h('div', { class: 'item' }, isMap && labelled('Name', name), inner.element, h('div', { class: 'actions' }, !isMap && up, remove));
+  const element = h('div', { class: isPlain(field.item) ? 'item row' : 'item' }, isMap && labelled('Name', name), inner.element, h('div', { class: 'actions' }, !isMap && up, remove));
   const self = {
     visit: inner.visit, read: () => inner.read() ?? null, key: () => name.value,
     // JSON would keep only one of the two, so the server cannot tell.
