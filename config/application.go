@@ -13,6 +13,9 @@ type Application struct {
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 
+	// Todo is what an import could not translate. The Application is not valid until it is empty.
+	Todo []string `json:"todo,omitempty" jsonschema_description:"What an import could not translate. Each entry fails validation."`
+
 	Requires   Requirements      `json:"requires,omitzero" jsonschema_description:"What the cluster must have."`
 	Config     Fields            `json:"config,omitempty" jsonschema_description:"The fields that an Installation sets."`
 	Components []Component       `json:"components,omitempty" jsonschema:"required"`

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/internal/kots"
+)
+
+func newImport() *cobra.Command {
+	cmd := &cobra.Command{Use: "import", Short: "Convert another installer's files", Example: "  lanyard import kots ./manifests --output-dir forge"}
+	cmd.AddCommand(newImportKOTS())
+	return cmd
+}
+
+func newImportKOTS() *cobra.Command {
+	var (
+		in     kots.Input
+		folder string
+		output outputFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "kots DIR --output-dir D",
+		Short: "Convert a KOTS release",
+		Long: `Convert the Config, HelmCharts and manifests in DIR into an Application, and ConfigValues into an
+Installation. Passwords and key files become credential fields, and RandomString becomes generate.
+
+Whatever has no translation is listed with its file and line, and goes on the Application's todo list,
+which fails validation until it is empty. Existing credentials are written inline into install.yaml;
+run lanyard externalize before you commit it.`,
+		Example: `  kubectl kots get config -n forge --decrypt > values.yaml
+  lanyard import kots ./manifests --config-values values.yaml --output-dir forge`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			release, err := os.OpenRoot(args[0])
+			if err != nil {
+				return fmt.Errorf("%w\n  name the folder of a KOTS release", err)
+			}
+			defer release.Close()
+			if in.Files, in.Folder = release.FS(), filepath.ToSlash(args[0]); in.ValuesFile != "" {
+				in.Values, err = os.ReadFile(in.ValuesFile)
+			}
+			if err := errors.Join(err, checkNameFlag("name", in.Name), checkNameFlag("namespace", in.Namespace)); err != nil {
+				return err
+			}
+			result, err := kots.Convert(in)
+			if err == nil {
+				err = writeNewFiles(folder, result.Files)
+			}
+			if err != nil {
+				return err
+			}
+			return output.print(cmd, result, func(p *printer) { printImport(p, folder, result) })
+		},
+	}
+	cmd.Flags().StringVar(&in.ValuesFile, "config-values", "", "a ConfigValues file, with its passwords decrypted")
+	cmd.Flags().StringVar(&folder, "output-dir", "", "the folder to write")
+	cmd.Flags().StringVar(&in.Name, "name", "", "the name (default: the KOTS Application's)")
+	cmd.Flags().StringVarP(&in.Namespace, "namespace", "n", "", "the namespace (default: the name)")
+	_ = cmd.MarkFlagRequired("output-dir")
+	output.add(cmd)
+	return cmd
+}
+
+func printImport(p *printer, folder string, result *kots.Result) {
+	p.line("wrote %s: %d of %s translated", folder, result.Translated, count(result.Items, "item"))
+	for _, note := range result.Notes {
+		p.line("note: %s", note)
+	}
+	heading := "not translated; deal with each, then take it off the todo list in app.yaml:"
+	for _, untranslated := range result.Untranslated {
+		p.once(&heading)
+		p.line("  %s", untranslated)
+	}
+}
+
+// writeNewFiles writes nothing if any of the files exists.
+func writeNewFiles(folder string, files map[string][]byte) error {
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+			return fmt.Errorf("%s exists already\n  move it, or choose another folder", filepath.Join(folder, name))
+		}
+	}
+	for _, name := range names {
+		if err := writeFile(filepath.Join(folder, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
