@@ -34,7 +34,16 @@ type (
 )
 
 // A Cluster is a connection to an API server. It is safe for concurrent use.
-type Cluster struct{ clients *kube.Clients }
+type Cluster struct {
+	clients     *kube.Clients
+	permissions Permissions
+}
+
+// Permissions are Adopt, to take over a Helm release, and Force, to replace an immutable field's value.
+type Permissions = release.Permissions
+
+// With returns a Cluster whose Preflight, Diff, Apply and Rollback have those permissions.
+func (c *Cluster) With(permissions Permissions) *Cluster { return &Cluster{c.clients, permissions} }
 
 // Connect prepares a connection. It makes no request.
 func Connect(config *rest.Config) (*Cluster, error) {
@@ -42,11 +51,11 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{clients}, nil
+	return &Cluster{clients: clients}, nil
 }
 
 func (c *Cluster) site(target Target) release.Site {
-	return release.Site{Clients: c.clients, Namespace: target.Namespace, Name: target.Name}
+	return release.Site{Clients: c.clients, Namespace: target.Namespace, Name: target.Name, Permissions: c.permissions}
 }
 
 // Find names the one installation that has a history in the namespace, if the target has no name.

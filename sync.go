@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/kube"
 	"github.com/lanyard-dev/lanyard/internal/names"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/secretsync"
@@ -25,9 +27,9 @@ type SyncReport struct {
 
 // A SyncChange is a Secret that was written or a workload that was restarted.
 type SyncChange struct {
-	// Object is Kind/name.
+	// Object is Kind/name, or Store/store/name.
 	Object string `json:"object"`
-	// Action is created, updated or restarted.
+	// Action is created, updated or restarted; in a store also deleted, recovered or unchanged.
 	Action string   `json:"action"`
 	Keys   []string `json:"keys,omitempty"`
 	Fields []string `json:"fields,omitempty"`
@@ -68,19 +70,24 @@ func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) 
 		return nil, err
 	}
 	found := secretsync.ByInstallation(recipes, workloads)
+	if len(found) == 0 && !c.hasNamespace(ctx, target.Namespace) {
+		return nil, fmt.Errorf("there is no namespace %q", target.Namespace)
+	}
 	if options.Rotate != "" && len(found) != 1 {
 		return nil, ambiguous(target.Namespace, slices.Sorted(maps.Keys(found)))
 	}
 	report, problems := &SyncReport{Changes: []SyncChange{}}, problem.List{}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		syncer := c.syncer(Target{target.Namespace, name})
+		syncer.LoadStores(ctx, found[name].Recipes)
 		problems.AddError(problem.Position{}, "", follow(ctx, syncer, *found[name], options))
 		report.add(syncer.Report)
 	}
 	return report, problems.Err()
 }
 
-// SyncInstallation is Sync for the recipes that an Installation renders. It also draws its chart-made values, once.
+// SyncInstallation is Sync that also draws an Installation's chart-made values, once.
+// Where the cluster has none of its recipes, it follows those that the Installation renders.
 func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installation, options SyncOptions) (*SyncReport, error) {
 	target := installation.Target()
 	cluster, err := c.describe(ctx, options.Cluster)
@@ -96,7 +103,11 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 		return nil, err
 	}
 	var parts secretsync.Parts
-	if parts.Recipes, err = recipesOf(result); err != nil {
+	// The applied recipes come first: an outdated file would derive from an old source.
+	if parts.Recipes, err = secretsync.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name); err == nil && len(parts.Recipes) == 0 {
+		parts.Recipes, err = recipesOf(result)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if parts.Workloads, err = secretsync.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name); err != nil {
@@ -107,6 +118,9 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 		return nil, err
 	}
 	syncer, report, problems := c.syncer(target), &SyncReport{Changes: []SyncChange{}}, problem.List{}
+	if syncer.Stores, err = c.site(target).Stores(installation.input, result); err != nil {
+		return nil, err
+	}
 	for _, secret := range slices.Sorted(maps.Keys(drawn)) {
 		_, err := syncer.Keep(ctx, secret, drawn[secret], secret == redraw)
 		problems.AddError(problem.Position{}, "", err)
@@ -114,6 +128,12 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	problems.AddError(problem.Position{}, "", follow(ctx, syncer, parts, options))
 	report.add(syncer.Report)
 	return report, problems.Err()
+}
+
+// hasNamespace is true where that cannot be told.
+func (c *Cluster) hasNamespace(ctx context.Context, name string) bool {
+	_, err := c.clients.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	return !kube.IsAbsent(err)
 }
 
 func (c *Cluster) syncer(target Target) *secretsync.Syncer {
@@ -131,6 +151,7 @@ func follow(ctx context.Context, syncer *secretsync.Syncer, parts secretsync.Par
 	}
 	syncer.Follow(ctx, parts.Recipes)
 	syncer.Restart(ctx, parts.Workloads)
+	syncer.Publish(ctx)
 	return syncer.Report.Problems.Err()
 }
 

@@ -22,6 +22,9 @@ func (r *Renderer) checkApplication() error {
 	app := r.in.Application
 	var problems problem.List
 	problems.AddError(app.At(), "", schema.CheckApplication(app))
+	for i, todo := range app.Todo {
+		problems.Add(app.At("todo", fmt.Sprint(i)), "todo", todo, "deal with it, then remove this entry")
+	}
 	if _, err := semver.NewConstraint(app.Requires.KubeVersion); err != nil && app.Requires.KubeVersion != "" {
 		problems.Add(app.At("requires", "kubeVersion"), "requires.kubeVersion", "is not a version range", `write it like ">=1.29"`)
 	}
@@ -141,7 +144,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
 	problems.AddError(r.in.Installation.At(), "config", err)
 	for _, c := range bound.Credentials {
-		if (options.NoInline || options.ArgoCD) && c.Kind.IsInline() {
+		if (options.NoInline || options.ArgoCD || options.Flux) && c.Kind.IsInline() {
 			problems.Add(c.At, c.Path, "is inline, so its value would be in the output", "put the value in a Secret, and name that with secretRef")
 		}
 		if c.Kind == config.SourceStoreRef {

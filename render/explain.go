@@ -193,6 +193,6 @@ func (e *explainer) credential(c *bind.Credential) Credential {
 	}
 	return Credential{
 		Field: c.Path, Position: c.At, Type: c.Field.Type, Source: c.Kind, Secret: c.Secret, Keys: c.Keys,
-		ServiceAccount: c.Account, Pattern: c.Field.Pattern, DNSNames: c.DNSNames, Uses: uses,
+		ServiceAccount: c.Account, Immutable: c.Field.Immutable, Pattern: c.Field.Pattern, DNSNames: c.DNSNames, Uses: uses,
 	}
 }

@@ -17,6 +17,7 @@ const (
 	argoHook         = "argocd.argoproj.io/hook"
 	argoDeletePolicy = "argocd.argoproj.io/hook-delete-policy"
 	argoWave         = "argocd.argoproj.io/sync-wave"
+	argoOptions      = "argocd.argoproj.io/sync-options"
 	reloaderSecrets  = "secret.reloader.stakater.com/reload"
 )
 
@@ -26,13 +27,35 @@ func (r *run) adaptToGitOps() error {
 			leaveRestartsToReloader(o)
 		}
 	}
-	if !r.options.ArgoCD {
+	if !r.options.ArgoCD && !r.options.Flux {
 		return nil
 	}
 	if installation := r.in.Installation; len(r.own.recipes) > 0 && !installation.Agent.Enabled {
 		r.report.Warnings.Add(installation.At("agent"), "agent", "the output has recipes and no agent, so a sync will wait until someone runs `lanyard sync`", "set agent: {enabled: true, image: …}")
 	}
+	if err := r.protectData(); err != nil || !r.options.ArgoCD {
+		return err
+	}
 	return r.assignWaves()
+}
+
+// protectData keeps the GitOps tool from pruning what `lanyard apply` never would.
+func (r *run) protectData() error {
+	for _, o := range r.objects {
+		if !o.IsCRD() && !o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume") && o.Annotation("helm.sh/resource-policy") != "keep" {
+			continue
+		}
+		if err := o.ParseFully(); err != nil {
+			return err
+		}
+		annotations := manifest.Ensure(o.Content, "metadata", "annotations")
+		if r.options.ArgoCD {
+			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Prune=false,Delete=false", ",")
+		} else {
+			annotations["kustomize.toolkit.fluxcd.io/prune"] = "disabled"
+		}
+	}
+	return nil
 }
 
 // leaveRestartsToReloader takes Lanyard's own mark away, or each rotation would restart the workload twice.

@@ -46,6 +46,8 @@ type Options struct {
 	NoInline bool
 	// ArgoCD turns dependsOn and Helm hooks into sync waves. It implies NoInline.
 	ArgoCD bool
+	// Flux marks what holds data so that Flux never prunes it, as ArgoCD does for Argo CD. It implies NoInline.
+	Flux bool
 	// Reloader leaves restarts to Stakater Reloader, by its annotations.
 	Reloader bool
 	// AllHooks includes the hooks that run only on delete or rollback.
@@ -166,6 +168,9 @@ func (r *run) finish(ctx context.Context) error {
 	}
 	r.addPullSecrets()
 	if err := r.addSources(); err != nil {
+		return err
+	}
+	if err := r.addStores(); err != nil {
 		return err
 	}
 	if err := r.patch(); err != nil {

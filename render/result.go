@@ -53,6 +53,7 @@ type Credential struct {
 	Secret         string            `json:"secret,omitempty"`
 	Keys           map[string]string `json:"keys,omitempty"`
 	ServiceAccount string            `json:"serviceAccount,omitempty"`
+	Immutable      bool              `json:"immutable,omitempty"`
 	Pattern        string            `json:"pattern,omitempty"`
 	DNSNames       []string          `json:"dnsNames,omitempty"`
 	Uses           []Use             `json:"uses"`

@@ -75,6 +75,9 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, installation, err := flags.installation(cmd)
+			if err == nil && flags.permissions.Adopt {
+				err = showDiff(cmd, cluster, installation)
+			}
 			if err != nil {
 				return err
 			}
@@ -84,9 +87,21 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 		},
 	}
 	flags.add(cmd)
+	flags.addPermissions(cmd)
 	flags.addOptions(cmd)
 	flags.addWait(cmd)
 	return cmd
+}
+
+// showDiff leaves what preflight finds for the apply to report.
+func showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, installation *lanyard.Installation) error {
+	diff, err := cluster.Diff(cmd.Context(), installation)
+	if diff == nil {
+		return err
+	}
+	p := newPrinter(cmd.ErrOrStderr())
+	printDiff(p, diff, wantsColour(cmd.ErrOrStderr()))
+	return p.Flush()
 }
 
 func newRollback() *cobra.Command {
@@ -116,6 +131,7 @@ before the present one. Every credential keeps its present source and value. It 
 		},
 	}
 	flags.addTarget(cmd)
+	flags.addForce(cmd)
 	flags.addOptions(cmd)
 	flags.addWait(cmd)
 	return cmd

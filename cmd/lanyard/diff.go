@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,6 +34,7 @@ and that the API server accepts each object in a dry run. It writes nothing, and
 		},
 	}
 	flags.add(cmd)
+	flags.addPermissions(cmd)
 	output.add(cmd)
 	return cmd
 }
@@ -56,7 +56,7 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
   lanyard diff -f install.yaml --color always | less -R`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			coloured, known := map[string]bool{"always": true, "never": false, "auto": terminalWidth(cmd.OutOrStdout()) > 0 && os.Getenv("NO_COLOR") == ""}[colour]
+			coloured, known := map[string]bool{"always": true, "never": false, "auto": wantsColour(cmd.OutOrStdout())}[colour]
 			if !known {
 				return fmt.Errorf("--color takes auto, always or never, not %q", colour)
 			}
@@ -76,6 +76,7 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 		},
 	}
 	flags.add(cmd)
+	flags.addPermissions(cmd)
 	output.add(cmd)
 	cmd.Flags().StringVar(&colour, "color", "auto", "auto, always or never")
 	return cmd

@@ -45,8 +45,9 @@ func addCapabilityFlags(cmd *cobra.Command, cluster *render.Cluster) {
 // clusterFlags are kubectl's connection flags, and the ways to name an installation.
 type clusterFlags struct {
 	fileFlag
-	connection *genericclioptions.ConfigFlags
-	name       string
+	connection  *genericclioptions.ConfigFlags
+	name        string
+	permissions lanyard.Permissions
 }
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
@@ -77,7 +78,20 @@ func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
 		return nil, err
 	}
 	config.UserAgent = "lanyard/" + version()
-	return lanyard.Connect(config)
+	cluster, err := lanyard.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.With(f.permissions), nil
+}
+
+func (f *clusterFlags) addPermissions(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.permissions.Adopt, "adopt", false, "take over the Helm release that a component is named after, with the passwords that it has")
+	f.addForce(cmd)
+}
+
+func (f *clusterFlags) addForce(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.permissions.Force, "force", false, "go on where an immutable field, or a value in use, would be replaced")
 }
 
 // installation loads -f and connects.

@@ -65,3 +65,5 @@ func describeEvent(event lanyard.Event) string {
 	}
 	return line
 }
+
+func wantsColour(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }

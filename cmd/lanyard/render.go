@@ -30,8 +30,8 @@ Secrets of their own, and in nothing else.`,
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if options.ArgoCD = tool == "argocd"; tool != "" && !options.ArgoCD {
-				return fmt.Errorf("--for takes argocd, not %q\n  Flux needs no such flag: use --output-dir", tool)
+			if options.ArgoCD, options.Flux = tool == "argocd", tool == "flux"; tool != "" && !options.ArgoCD && !options.Flux {
+				return fmt.Errorf("--for takes argocd or flux, not %q", tool)
 			}
 			installation, err := file.load(cmd)
 			if err != nil {
@@ -53,7 +53,7 @@ Secrets of their own, and in nothing else.`,
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
-	cmd.Flags().StringVar(&tool, "for", "", "argocd: turn dependsOn and hooks into sync waves, and refuse inline credentials")
+	cmd.Flags().StringVar(&tool, "for", "", "argocd or flux: refuse inline credentials and keep data from being pruned; for argocd, also add sync waves")
 	cmd.Flags().BoolVar(&options.Reloader, "reloader", false, "leave restarts to Stakater Reloader, by its annotations")
 	_ = cmd.MarkFlagDirname("output-dir")
 	return cmd

@@ -18,8 +18,8 @@ func newSync() *cobra.Command {
 		Long: `Follow the recipes: generate what does not exist yet, renew certificates that are due, and
 rebuild each derived value from its sources. Then restart, once, the workloads whose values changed.
 
-With -n it follows the recipes in the cluster, whoever applied them. With -f it follows those that
-the file renders, and also draws chart-made values. A value that cannot be encoded safely is named,
+With -n it follows the recipes in the cluster, whoever applied them. With -f it also draws
+chart-made values, and follows the file's recipes if none is applied. A value that cannot be encoded safely is named,
 its key keeps the last good value, the rest is done, and the exit status is 1.`,
 		Example: `  lanyard sync -n forge
   lanyard sync -f install.yaml --kube-version 1.34.0`,

@@ -180,7 +180,7 @@ func (s Site) conclude(ctx context.Context, concluded *state, failure error) err
 }
 
 func (d *deployment) install(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync, d.applyComponents, d.awaitOwn} {
+	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync, d.hideCopies, d.applyComponents, d.awaitOwn, d.publish} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (d *deployment) applyOwn(ctx context.Context) error {
 	if err := d.applyInOrder(ctx, d.selected(func(o *object) bool { return o.component == "" })); err != nil {
 		return err
 	}
-	d.state.Inline = d.inline
+	d.state.Given = d.given
 	return nil
 }
 
@@ -217,7 +217,13 @@ func (d *deployment) awaitOwn(ctx context.Context) error {
 }
 
 func (d *deployment) runSync(ctx context.Context) error {
-	err := d.follow(ctx, d.syncer)
+	err := d.keepValues(ctx, d.syncer)
+	if err == nil {
+		err = d.takeOver(ctx)
+	}
+	if err == nil {
+		d.syncer.Follow(ctx, d.recipes)
+	}
 	if err = cmp.Or(err, d.drainSync("")); err != nil {
 		return err
 	}

@@ -145,7 +145,7 @@ func (r *recorder) storedConfig(installation *config.Installation, result *rende
 	// Where the Application lay on the operator's machine is no part of a revision.
 	head.Application, head.Config = "", config.Settings{}
 	text, err := json.Marshal(&head)
-	return &storedConfig{string(text), result.Snapshot, r.patchFiles, result.Credentials}, err
+	return &storedConfig{string(text), result.Snapshot, r.patchFiles, result.Credentials, result.ChartMade}, err
 }
 
 var errHasFunctions = errors.New("its Application has components that are Go functions, which history cannot hold: apply it with the program of that version")

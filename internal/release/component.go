@@ -151,17 +151,21 @@ func (d *deployment) write(ctx context.Context, o *object) error {
 		return err
 	}
 	o.live, o.Name = applied, applied.GetName()
+	d.recordAsApplied(o)
+	return nil
+}
+
+func (d *deployment) recordAsApplied(o *object) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	e, recorded := d.inventory[o.id]
 	if !recorded {
 		e = o.entry(entry{})
 	}
-	if e.UID = applied.GetUID(); e.Hook == o.isHook() {
-		e.Digest, e.Fields = o.digest, ownedFields(applied)
+	if e.UID = o.live.GetUID(); e.Hook == o.isHook() {
+		e.Digest, e.Fields = o.digest, ownedFields(o.live)
 	}
 	d.inventory[o.id] = e
-	return nil
 }
 
 func (d *deployment) deleteAndWait(ctx context.Context, o *object) error {

@@ -3,12 +3,14 @@ package release
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/podspec"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/secretsync"
 	"github.com/lanyard-dev/lanyard/render"
@@ -76,6 +78,8 @@ func (p *plan) diffObject(diff *Diff, o *object) {
 	}
 	if o.isSecret() {
 		maskData(before, after)
+	} else if o.live != nil {
+		p.maskReplaced(o, before, after)
 	}
 	unified, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: p.lines(before), B: p.lines(after), Context: 3})
 	event := Event{Component: o.component, Object: o.String(), Action: o.action}
@@ -83,6 +87,29 @@ func (p *plan) diffObject(diff *Diff, o *object) {
 		event.Detail = "only in which fields Lanyard owns"
 	}
 	diff.add(event, unified)
+}
+
+// maskReplaced hides live text whose place a Secret takes: it is a credential that Helm or a person has pasted in.
+func (p *plan) maskReplaced(o *object, before, after manifest.Map) {
+	for key, value := range manifest.Get[manifest.Map](before, "data") {
+		if manifest.Get[any](after, "data", key) == nil && o.adopted && value != nil {
+			manifest.Ensure(before, "data")[key] = "(hidden: old value)"
+		}
+	}
+	wanted := map[destination]string{}
+	for _, pod := range podspec.Pods(o.asManifest()) {
+		maps.Copy(wanted, literalsOf(pod))
+		for _, read := range pod.Reads(func(podspec.Holder) []string { return nil }) {
+			wanted[destination{read.Container, read.Target}] = "LANYARD_"
+		}
+	}
+	for _, pod := range podspec.Pods(&manifest.Object{Content: o.live.Object}) {
+		for at, text := range literalsOf(pod) {
+			if strings.Contains(wanted[at], "LANYARD_") && !strings.Contains(text, "LANYARD_") {
+				p.redactor.addForms(text)
+			}
+		}
+	}
 }
 
 // within returns the part of a live object that an object which had no dry run can be compared with.

@@ -16,7 +16,7 @@ import (
 
 // Installations returns the names of those that have a history in the namespace.
 func (s Site) Installations(ctx context.Context) ([]string, error) {
-	states, err := Site{s.Clients, s.Namespace, ""}.listSecrets(ctx, names.State)
+	states, err := Site{Clients: s.Clients, Namespace: s.Namespace}.listSecrets(ctx, names.State)
 	var found []string
 	for _, secret := range states {
 		found = append(found, secret.Labels[names.InstallationLabel])
@@ -64,7 +64,7 @@ func (p *plan) changedSettings(ctx context.Context) []string {
 	}
 	old, next := before.settings(), p.config.settings()
 	for _, c := range p.result.Credentials {
-		if fingerprint := p.state.Inline[c.Secret]; fingerprint != p.inline[c.Secret] {
+		if !maps.Equal(p.state.Given[c.Secret], p.given[c.Secret]) {
 			next[c.Field] += " with another value"
 		}
 	}
@@ -117,6 +117,9 @@ func (s Site) Rollback(ctx context.Context, number int, options Options) (*Outco
 		in, err := s.restore(ctx, target)
 		if err == nil {
 			in.Sources, err = s.presentSources(ctx, loaded, target, in.Sources)
+		}
+		if err == nil {
+			in.Installation.Stores, err = s.presentStores(ctx, loaded, target)
 		}
 		var p *plan
 		if err == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
@@ -24,6 +25,10 @@ func (s Site) locked(ctx context.Context, j *journal, work func(context.Context)
 	lock := &resourcelock.LeaseLock{
 		LeaseMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}, Client: s.Typed.CoordinationV1(), Labels: names.Labels(s.Name, names.Lock),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "-" + rand.Text()[:8]},
+	}
+	// The election would retry a refusal in silence.
+	if _, _, err := lock.Get(ctx); apierrors.IsForbidden(err) {
+		return err
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)

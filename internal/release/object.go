@@ -37,6 +37,8 @@ type object struct {
 	// live is nil if it does not exist. merged is what a dry run made of it.
 	live, merged *unstructured.Unstructured
 	action       Action
+	// adopted says that live is someone else's, and is being taken over.
+	adopted bool
 }
 
 func secrets() schema.GroupVersionResource { return corev1.SchemeGroupVersion.WithResource("secrets") }
@@ -127,13 +129,29 @@ func (o *object) apply(ctx context.Context, dryRun ...string) (*unstructured.Uns
 		}
 		return o.client.Apply(ctx, o.Name, o.desired, metav1.ApplyOptions{FieldManager: names.FieldManager, Force: true, DryRun: dryRun})
 	})
+	if err != nil {
+		return nil, o.discreet(err)
+	}
+	return applied, nil
+}
+
+// discreet names the object in the error of a write, and leaves out what that quotes of it.
+func (o *object) discreet(err error) error {
 	switch {
 	case err == nil:
-		return applied, nil
+		return nil
 	case o.isSecret():
-		return nil, fmt.Errorf("%s: %w", o.id, kube.DiscreetAboutSecret(err))
+		return fmt.Errorf("%s: %w", o.id, kube.DiscreetAboutSecret(err))
 	}
-	return nil, fmt.Errorf("%s: %w", o.id, kube.Discreet(err))
+	return fmt.Errorf("%s: %w", o.id, kube.Discreet(err))
+}
+
+// outlastWait keeps a Job from being cleaned up before its result has been seen.
+func outlastWait(job manifest.Map) {
+	const leastSeconds = int64(30)
+	if ttl, set := manifest.Get[any](job, "spec", "ttlSecondsAfterFinished").(int64); set {
+		manifest.Ensure(job, "spec")["ttlSecondsAfterFinished"] = max(ttl, leastSeconds)
+	}
 }
 
 // remove deletes the object with that UID, and no later one of its name.

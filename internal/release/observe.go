@@ -28,7 +28,7 @@ func (p *plan) observe(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := p.settleInline(ctx); err != nil {
+	if err := p.settleSecrets(ctx); err != nil {
 		return err
 	}
 	faults := make([]error, len(p.objects))
@@ -111,6 +111,11 @@ func (p *plan) decide(ctx context.Context, o *object) (err error) {
 	if err := p.checkOwner(o); err != nil {
 		return err
 	}
+	if o.adopted {
+		if o.merged, dryRunErr = o.previewAdoption(ctx); o.isJob() {
+			return nil // It has run. Changing it would run it again.
+		}
+	}
 	o.action = actionFor(o, before, dryRunErr)
 	return p.judgeDryRun(o, dryRunErr)
 }
@@ -141,9 +146,20 @@ func (p *plan) judgeDryRun(o *object, err error) error {
 	case apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook"):
 		return nil // This apply may be what repairs it.
 	case isImmutable(err):
-		return problem.New(problem.Position{}, "", err.Error(), "nothing was changed: set that back, or delete the object so that it is created anew")
+		return problem.New(problem.Position{}, "", err.Error(), "nothing was changed: set that back, or "+o.howToDelete())
+	case strings.Contains(err.Error(), "may not be specified when `value` is not empty"):
+		return problem.New(problem.Position{}, "", err.Error(), "someone has set that variable by hand: remove it with `kubectl set env "+o.String()+" NAME-`")
+	case o.component != "" && (apierrors.IsInvalid(err) || strings.Contains(err.Error(), "typed patch object")):
+		return problem.New(problem.Position{}, "component "+o.component, err.Error(), "correct the component's values, or the object with a patch")
 	}
 	return err
+}
+
+func (o *object) howToDelete() string {
+	if o.holdsData() || o.isSecret() {
+		return "save what it holds before you delete it, as that is lost with it"
+	}
+	return "delete it, so that it is created anew"
 }
 
 func (p *plan) definitionChanges(o *object) bool {
@@ -162,13 +178,16 @@ func (p *plan) checkOwner(o *object) error {
 	if owner == p.Name && !elsewhere || owner == "" && p.recorded[o.id].UID == o.live.GetUID() {
 		return nil
 	}
-	whose := "is not this installation's"
-	if release := o.live.GetAnnotations()["meta.helm.sh/release-name"]; release != "" {
-		whose = "belongs to the Helm release " + release
-	} else if owner != "" {
-		whose = "belongs to another installation, named " + owner
+	if o.adopted = o.role() == "" && p.mayAdopt(o.live); o.adopted {
+		return nil
 	}
-	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already, and %s", o.id, whose), "delete it, or have the component use another name")
+	whose, remedy := "is not this installation's", "take it over with --adopt, or have the component use another name"
+	if owner != "" {
+		whose, remedy = "belongs to another installation, named "+owner, "have the component use another name"
+	} else if release := o.live.GetAnnotations()[helmReleaseName]; release != "" {
+		whose, remedy = "belongs to the Helm release "+release, "take the release over with --adopt, by a component of that name or releaseName"
+	}
+	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already, and %s", o.id, whose), remedy)
 }
 
 // settled returns an object without what changes by itself, and without the annotation in which kubectl keeps values.

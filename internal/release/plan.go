@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
@@ -44,12 +46,18 @@ type plan struct {
 	recipes []*corev1.Secret
 	// chartMade are the settled values, by Secret.
 	chartMade map[string]map[string]config.Sensitive
-	// inline has the fingerprints that hold once the inline Secrets are written.
-	inline           map[string]string
+	// seeds are values in use that take the place of new ones, and unseeded those that could not be read.
+	seeds    seeds
+	unseeded problem.List
+	// adoptedSecrets are Helm's, and are to be derived.
+	adoptedSecrets []string
+	// given has the fingerprints that hold once the rendered Secrets are written.
+	given            map[string]map[string]string
 	namespaceMissing bool
 	// sync is what a sync would do.
 	sync    secretsync.Report
 	retired []retirement
+	stores  *secretsync.Stores
 
 	secrets  map[string]*corev1.Secret
 	redactor redactor
@@ -60,7 +68,7 @@ type plan struct {
 // plan returns an error only where it cannot go on. What preflight finds is in the plan's problems.
 func (s Site) plan(ctx context.Context, in render.Input, rollbackTo int) (*plan, error) {
 	p := &plan{Site: s, input: in, rollbackTo: rollbackTo, secrets: map[string]*corev1.Secret{}}
-	for _, step := range []func(context.Context) error{p.read, p.render, p.observe, p.checkReferences, p.checkRequirements, p.previewSync, p.planPrune} {
+	for _, step := range []func(context.Context) error{p.read, p.render, p.observe, p.seed, p.planAdoption, p.checkReferences, p.checkChanges, p.checkRequirements, p.openStores, p.previewSync, p.planPrune} {
 		if err := step(ctx); err != nil {
 			return nil, p.redactor.error(err)
 		}
@@ -68,6 +76,18 @@ func (s Site) plan(ctx context.Context, in render.Input, rollbackTo int) (*plan,
 	p.noteUndoneRollback()
 	p.problems, p.warnings = p.redactor.problems(p.problems), p.redactor.problems(p.warnings)
 	return p, nil
+}
+
+// seed renders again where values in use take the place of drawn ones, since a render may hold those.
+func (p *plan) seed(ctx context.Context) (err error) {
+	if p.seeds, err = p.findSeeds(ctx); err != nil || len(p.seeds) == 0 {
+		return err
+	}
+	p.objects, p.recipes, p.problems = nil, nil, nil
+	if err := p.render(ctx); err != nil {
+		return err
+	}
+	return p.observe(ctx)
 }
 
 func (p *plan) read(ctx context.Context) (err error) {
@@ -103,7 +123,13 @@ func (p *plan) render(ctx context.Context) error {
 		Cluster:  render.Cluster{KubeVersion: p.apis.KubeVersion, APIVersions: p.apis.Versions, Complete: true},
 		AllHooks: true,
 		Settle: func(secret string, drawn map[string]config.Sensitive) (settled map[string]config.Sensitive, err error) {
+			for key, value := range p.seeds[secret] {
+				drawn[key] = config.NewSensitive(string(value))
+			}
 			p.chartMade[secret], err = keeper.Keep(ctx, secret, drawn, false)
+			for _, value := range p.chartMade[secret] {
+				p.redactor.add([]byte(value.Reveal()))
+			}
 			return p.chartMade[secret], err
 		},
 	})
@@ -133,10 +159,12 @@ func (p *plan) adoptObjects() error {
 		}
 		o.id = id{kind.Group, kind.Kind, r.GetNamespace(), cmp.Or(r.GetName(), r.GetGenerateName())}
 		if !served {
-			p.problems.Add(problem.Position{}, r.GetAnnotations()[names.FieldAnnotation], fmt.Sprintf("%s: the cluster does not serve %s %s", o.id, r.GetAPIVersion(), kind.Kind), notServedRemedy(kind))
+			p.problems.Add(problem.Position{}, r.GetAnnotations()[names.FieldAnnotation], fmt.Sprintf("%s: the cluster does not serve %s %s", o.id, r.GetAPIVersion(), kind.Kind), p.notServedRemedy(kind))
 			continue
 		}
-		dropRepeatedVariables(o.asManifest())
+		if dropRepeatedVariables(o.asManifest()); o.isJob() {
+			outlastWait(r.Object)
+		}
 		o.resource, o.client, o.digest = resource, p.clientFor(resource, o.Namespace), o.contentDigest()
 		if p.objects = append(p.objects, o); o.role() == names.Recipe {
 			p.recipes = append(p.recipes, asSecret(o.desired))
@@ -148,7 +176,10 @@ func (p *plan) adoptObjects() error {
 	return nil
 }
 
-func notServedRemedy(kind schema.GroupVersionKind) string {
+func (p *plan) notServedRemedy(kind schema.GroupVersionKind) string {
+	if served := slices.DeleteFunc(slices.Clone(p.apis.Versions), func(api string) bool { return !strings.HasSuffix(api, "/"+kind.Kind) }); len(served) > 0 {
+		return "it serves " + strings.Join(served, ", ") + ": use a version of the chart that does too"
+	}
 	switch kind.Group {
 	case "cert-manager.io":
 		return "install cert-manager first, or use another source"
@@ -206,7 +237,7 @@ func (p *plan) isUnfinished(c render.Component) bool {
 func (p *plan) makesRevision() bool {
 	last := p.state.latest()
 	return last == nil || !last.canBeRestored() || p.isNewInput() || p.rollbackTo != 0 ||
-		!maps.Equal(p.inline, p.state.Inline) ||
+		!reflect.DeepEqual(p.given, p.state.Given) ||
 		slices.ContainsFunc(p.result.Components, p.isUnfinished) ||
 		slices.ContainsFunc(p.objects, func(o *object) bool { return o.action != unchanged }) ||
 		slices.ContainsFunc(p.retired, func(r retirement) bool { return r.action != unchanged })

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"helm.sh/helm/v3/pkg/releaseutil"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -25,6 +26,8 @@ type retirement struct {
 	reason string
 	// stays says that it remains on record, for `uninstall --delete-data`.
 	stays bool
+	// claims are the volume claims that go with it.
+	claims []corev1.PersistentVolumeClaim
 }
 
 // wanted returns the records of all that the plan puts in the cluster, or leaves there.
@@ -86,7 +89,13 @@ func (s Site) retirements(ctx context.Context, apis *kube.APIs, unwanted []entry
 		}
 		s.judge(r, referenced[r.id])
 		r.stays = r.stays || slices.Contains(apis.Unreachable, r.Group)
-		return nil
+		if r.claims, err = s.claimsOf(ctx, r); len(r.claims) > 0 && len(r.Claims) == 0 {
+			r.action, r.reason, r.stays, r.claims = Kept, "it owns volume claims", true, nil
+		}
+		if r.Retained && r.stays && r.action == Kept {
+			r.action = unchanged
+		}
+		return err
 	})
 	// Custom resources have no rank and go first, while their controllers still run.
 	slices.SortStableFunc(retired, func(a, b retirement) int {
@@ -96,8 +105,6 @@ func (s Site) retirements(ctx context.Context, apis *kube.APIs, unwanted []entry
 }
 
 func (s Site) judge(r *retirement, referenced bool) {
-	// A StatefulSet's claims outlive it.
-	r.stays = len(r.Claims) > 0
 	if r.live == nil {
 		return
 	}
@@ -116,14 +123,12 @@ func (s Site) judge(r *retirement, referenced bool) {
 	default:
 		r.action = Deleted
 	}
-	if r.Retained && r.stays && r.action == Kept {
-		r.action = unchanged
-	}
 }
 
 // isRecorded goes by the label only for an object whose creation a killed apply could not record.
 func (s Site) isRecorded(e entry, live *unstructured.Unstructured) bool {
-	if e.UID != "" {
+	// Sync makes a derived Secret again after someone has deleted it.
+	if e.UID != "" && live.GetLabels()[names.RoleLabel] != string(names.Derived) {
 		return e.UID == live.GetUID()
 	}
 	return live.GetLabels()[names.InstallationLabel] == s.Name || e.isShared() && ownedFields(live) != ""
@@ -144,7 +149,10 @@ func otherWriter(live *unstructured.Unstructured) string {
 func (s Site) retire(ctx context.Context, retired []retirement, j *journal) (remaining []entry, err error) {
 	for _, r := range retired {
 		if r.action == Deleted && err == nil {
-			if err = remove(ctx, s.clientFor(r.resource, r.Namespace), r.Name, r.live.GetUID()); err != nil {
+			if err = s.spareClaims(ctx, r); err == nil {
+				err = remove(ctx, s.clientFor(r.resource, r.Namespace), r.Name, r.live.GetUID())
+			}
+			if remaining = append(remaining, r.claimEntries()...); err != nil {
 				err = fmt.Errorf("cannot delete %s: %w", r.id, err)
 			}
 		}

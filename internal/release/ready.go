@@ -36,8 +36,8 @@ func hasFailed(job *unstructured.Unstructured) bool { return condition(job, "Fai
 func isReady(o *object) verdict {
 	switch {
 	case o.live == nil:
-		// A Job may clean up after itself.
-		return verdict{done: o.isJob(), detail: "it does not exist"}
+		// A Job of an earlier apply may have cleaned up after itself.
+		return verdict{done: o.isJob() && o.action == unchanged, failed: o.isJob(), detail: "it does not exist"}
 	case manifest.Get[bool](o.live.Object, "spec", "paused"), manifest.Get[bool](o.live.Object, "spec", "suspend"):
 		return verdict{done: true}
 	case o.isJob():
@@ -54,7 +54,7 @@ func isReady(o *object) verdict {
 func hasCompleted(o *object) verdict {
 	switch {
 	case o.live == nil:
-		return verdict{done: true}
+		return verdict{failed: true, detail: "it was deleted before its result was seen"}
 	case o.isJob():
 		failure := condition(o.live, "Failed")
 		return verdict{condition(o.live, "Complete") != nil, failure != nil, cmp.Or(manifest.Get[string](failure, "message"), "it has not completed")}

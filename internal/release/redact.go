@@ -42,6 +42,10 @@ func (r *redactor) add(value []byte) {
 	quoted, _ := json.Marshal(text) // Any string can be.
 	escaped, _ := recipe.URL.Apply([]byte(text))
 	forms := []string{text, string(quoted[1 : len(quoted)-1]), string(escaped), url.QueryEscape(text), url.UserPassword("", text).String()[1:], base64.RawStdEncoding.EncodeToString(value)}
+	r.addForms(forms...)
+}
+
+func (r *redactor) addForms(forms ...string) {
 	for _, form := range forms {
 		if form != "" && !slices.Contains(r.forms, form) {
 			r.forms = append(r.forms, form)

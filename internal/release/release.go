@@ -20,6 +20,15 @@ import (
 type Site struct {
 	*kube.Clients
 	Namespace, Name string
+	Permissions
+}
+
+// Permissions let an operation do what it would otherwise refuse.
+type Permissions struct {
+	// Adopt takes over objects that a Helm release of a component's name, or no one, owns.
+	Adopt bool
+	// Force goes on where an immutable field, or a value in use, would be replaced.
+	Force bool
 }
 
 func (s Site) syncer() *secretsync.Syncer {

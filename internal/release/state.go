@@ -24,9 +24,9 @@ type state struct {
 	Inventory []entry `json:"inventory"`
 	// Components has the digest of each component as it was last installed in full.
 	Components map[string]string `json:"components,omitempty"`
-	// Inline has, by Secret, an HMAC under Salt of the values that the config last gave it.
-	Inline map[string]string `json:"inline,omitempty"`
-	Salt   string            `json:"salt"`
+	// Given has, by Secret and key, an HMAC under Salt of the value that was last rendered for it.
+	Given map[string]map[string]string `json:"given,omitempty"`
+	Salt  string                       `json:"salt"`
 }
 
 // A Revision is one apply, rollback or uninstall.
@@ -72,6 +72,7 @@ type storedConfig struct {
 	Snapshot     render.Snapshot     `json:"snapshot"`
 	PatchFiles   map[string][]byte   `json:"patchFiles,omitempty"`
 	Credentials  []render.Credential `json:"credentials"`
+	ChartMade    []render.ChartMade  `json:"chartMade,omitempty"`
 }
 
 // An id names an object in any version of its API.

@@ -104,7 +104,7 @@ func (s Site) loadBlob(ctx context.Context, b blob) ([]byte, error) {
 
 // loadState also returns the resourceVersion, which is empty if nothing is recorded.
 func (s Site) loadState(ctx context.Context) (loaded *state, version string, err error) {
-	loaded = &state{Salt: rand.Text(), Components: map[string]string{}, Inline: map[string]string{}}
+	loaded = &state{Salt: rand.Text(), Components: map[string]string{}, Given: map[string]map[string]string{}}
 	secret, err := s.secret(ctx, s.stateName())
 	if secret == nil {
 		return loaded, "", err

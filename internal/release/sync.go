@@ -30,7 +30,8 @@ func (p *plan) previewSync(ctx context.Context) error {
 		}
 		return secret, err
 	}
-	err := p.follow(ctx, syncer)
+	err := p.keepValues(ctx, syncer)
+	syncer.Follow(ctx, p.recipes)
 	var workloads []secretsync.Workload
 	for _, o := range p.objects {
 		if o.live != nil && !o.isHook() {
@@ -38,6 +39,8 @@ func (p *plan) previewSync(ctx context.Context) error {
 		}
 	}
 	syncer.Restart(ctx, workloads)
+	syncer.Publish(ctx)
+	p.warnings.Append(p.stores.Warnings...)
 	p.sync = syncer.Report
 	p.problems.AddError(problem.Position{}, "", err)
 	for _, found := range syncer.Report.Problems {
@@ -49,7 +52,8 @@ func (p *plan) previewSync(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (p *plan) follow(ctx context.Context, syncer *secretsync.Syncer) error {
+// keepValues stores the chart-made values and the seeds.
+func (p *plan) keepValues(ctx context.Context, syncer *secretsync.Syncer) error {
 	for _, secret := range manifest.SortedKeys(p.chartMade) {
 		kept, err := syncer.Keep(ctx, secret, p.chartMade[secret], false)
 		if err != nil {
@@ -61,7 +65,15 @@ func (p *plan) follow(ctx context.Context, syncer *secretsync.Syncer) error {
 			}
 		}
 	}
-	syncer.Follow(ctx, p.recipes)
+	syncer.Stores = p.stores
+	syncer.Provision(ctx)
+	for _, r := range p.parsedRecipes() {
+		if data := p.seeds[r.Target.Name]; r.Generate != nil && data != nil {
+			if err := syncer.Seed(ctx, r, data); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

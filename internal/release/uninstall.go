@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -66,6 +64,9 @@ func (u *removal) run(ctx context.Context) error {
 		}
 	}
 	if u.deleteData {
+		if err := u.unpublish(ctx); err != nil {
+			return err
+		}
 		return u.removeData(ctx)
 	}
 	return nil
@@ -167,7 +168,7 @@ func (u *removal) removeData(ctx context.Context) error {
 		return err
 	}
 	for i := range retired {
-		if err := errors.Join(u.deleteClaims(ctx, retired[i].entry), u.judgeData(ctx, &retired[i])); err != nil {
+		if err := u.judgeData(ctx, &retired[i]); err != nil {
 			return err
 		}
 	}
@@ -224,29 +225,4 @@ func (u *removal) isInUse(ctx context.Context, crd *unstructured.Unstructured) (
 	return err == nil && slices.ContainsFunc(list.Items, func(o metav1.PartialObjectMetadata) bool {
 		return o.DeletionTimestamp == nil && (o.Labels[names.InstallationLabel] != u.Name || o.Namespace != u.Namespace)
 	}), err
-}
-
-// deleteClaims removes the volumes of a StatefulSet, whose data would be useless without the generated passwords.
-func (u *removal) deleteClaims(ctx context.Context, e entry) error {
-	if len(e.Claims) == 0 {
-		return nil
-	}
-	resource := corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
-	list, err := fetch(ctx, func() (*metav1.PartialObjectMetadataList, error) {
-		return u.Metadata.Resource(resource).Namespace(e.Namespace).List(ctx, metav1.ListOptions{})
-	})
-	if err != nil {
-		return err
-	}
-	for _, claim := range list.Items {
-		prefix := strings.TrimRight(claim.Name, "0123456789")
-		if prefix == claim.Name || !slices.Contains(e.Claims, prefix) {
-			continue
-		}
-		if err := remove(ctx, u.Dynamic.Resource(resource).Namespace(e.Namespace), claim.Name, claim.UID); err != nil {
-			return err
-		}
-		u.journal.note(Event{Component: e.Component, Object: "PersistentVolumeClaim/" + claim.Name, Action: Deleted})
-	}
-	return nil
 }

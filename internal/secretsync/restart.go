@@ -136,7 +136,7 @@ type step struct {
 	stale  Stale
 }
 
-const onDeleteReason = "its update strategy is OnDelete; delete its pods to restart them"
+const onDeleteReason = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
 
 func (s *Syncer) decide(ctx context.Context, w Workload) (next step, err error) {
 	if len(w.Consumed) == 0 {
@@ -214,7 +214,9 @@ func (s *Syncer) changedSinceStart(w Workload, secret *corev1.Secret, key string
 		return true
 	}
 	written := lastWrite(secret, "data", key)
-	return written.After(secret.CreationTimestamp.Time) && written.After(w.templateWritten)
+	// Pods wait for their Secrets, so one that is younger than they are has been deleted and made again.
+	recreated := !w.availableSince.IsZero() && secret.CreationTimestamp.After(w.availableSince)
+	return (recreated || written.After(secret.CreationTimestamp.Time)) && written.After(w.templateWritten)
 }
 
 func mac(key []byte, parts ...string) string {

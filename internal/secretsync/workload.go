@@ -43,7 +43,9 @@ type Workload struct {
 	stamp    stamp
 	rotation string
 	// templateWritten is when its pod template last changed.
-	templateWritten  time.Time
+	templateWritten time.Time
+	// availableSince is set for a Deployment that has pods and has never been stamped.
+	availableSince   time.Time
 	paused, onDelete bool
 	// hasOldPods says that some pods are not of the present template.
 	hasOldPods bool
@@ -83,8 +85,16 @@ func NewWorkload(object runtime.Object) Workload {
 	switch o := object.(type) {
 	case *appsv1.Deployment:
 		w, template = Workload{Kind: "Deployment", paused: o.Spec.Paused}, &o.Spec.Template
+		for _, c := range o.Status.Conditions {
+			if c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionTrue && o.Status.AvailableReplicas > 0 && o.Annotations[stampAnnotation] == "" {
+				w.availableSince = c.LastTransitionTime.Time
+			}
+		}
 	case *appsv1.StatefulSet:
 		w, template = Workload{Kind: "StatefulSet", onDelete: o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType}, &o.Spec.Template
+		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil && *rolling.Partition > 0 {
+			w.onDelete = true // The pods below the partition are not replaced either.
+		}
 		w.hasOldPods = o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedReplicas < o.Status.Replicas
 	case *appsv1.DaemonSet:
 		w, template = Workload{Kind: "DaemonSet", onDelete: o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType}, &o.Spec.Template
