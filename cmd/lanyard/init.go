@@ -20,23 +20,29 @@ func newInit() *cobra.Command {
 		file    fileFlag
 		options lanyard.TemplateOptions
 		folder  string
+		chart   chartFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "init APP",
+		Use:   "init (APP | --chart REF --output-dir D)",
 		Short: "Write a commented Installation for an application",
 		Long: `Write an Installation that lists every field with its help. Required fields are there to be
 filled in and the others are commented out. Each credential suggests a reference first.
 
-APP is the Application's file or folder.`,
+APP is the Application's file or folder. With --chart it writes the Application too: each value that
+looks like a credential, and that a trial render shows to be used, becomes a field.`,
 		Example: `  lanyard init ./app.yaml > install.yaml
-  lanyard init ./forge --namespace forge --output-dir production`,
+  lanyard init ./forge --namespace forge --output-dir production
+  lanyard init --chart ./redis --values my-values.yaml --name cache --output-dir cache`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			app, path, err := applicationNamedBy(cmd, file, args)
-			if err != nil {
+			if err := errors.Join(checkNameFlag("name", options.Name), checkNameFlag("namespace", options.Namespace)); err != nil {
 				return err
 			}
-			if err := errors.Join(checkNameFlag("name", options.Name), checkNameFlag("namespace", options.Namespace)); err != nil {
+			if chart.Name, chart.Namespace = options.Name, options.Namespace; chart.Reference.Chart != "" {
+				return chart.run(cmd, folder)
+			}
+			app, path, err := applicationNamedBy(cmd, file, args)
+			if err != nil {
 				return err
 			}
 			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder != "" {
@@ -47,6 +53,7 @@ APP is the Application's file or folder.`,
 		},
 	}
 	addApplicationFlag(cmd, &file)
+	chart.add(cmd)
 	cmd.Flags().StringVar(&options.Name, "name", "", "the installation's name (default: the application's)")
 	cmd.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")

@@ -55,7 +55,7 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Write a config", newInit(), newSchema(), newValidate())
+	addGroup(root, "Write a config", newInit(), newSchema(), newValidate(), newImport(), newExternalize())
 	addGroup(root, "Work offline", newRender(), newExplain())
 	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newHistory(), newRollback(), newUninstall())
 	addGroup(root, "Keep credentials current", newSync(), newAgent(), newRotate())

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/internal/chartrepo"
+	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/propose"
+)
+
+// chartFlags are those of `init --chart`.
+type chartFlags struct {
+	propose.Input
+	valuesFiles []string
+}
+
+func (f *chartFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Reference.Chart, "chart", "", "write an Application too, for this chart: a folder, a .tgz, oci://…, or a name in --repo")
+	cmd.Flags().StringVar(&f.Reference.Repo, "repo", "", "the chart's repository")
+	cmd.Flags().StringVar(&f.Reference.Version, "version", "", "the chart's exact version, where it is fetched")
+	cmd.Flags().StringArrayVar(&f.valuesFiles, "values", nil, "your values for the chart; credentials in them are not written out")
+	addCapabilityFlags(cmd, &f.Cluster)
+}
+
+func (f *chartFlags) run(cmd *cobra.Command, folder string) error {
+	if folder == "" {
+		return errors.New("--chart writes several files\n  name a folder for them with --output-dir")
+	}
+	files := map[string][]byte{}
+	if err := errors.Join(f.readValues(), f.readChart(cmd.Context(), files)); err != nil {
+		return err
+	}
+	result, err := propose.Propose(cmd.Context(), f.Input)
+	if err != nil {
+		return err
+	}
+	files["app.yaml"], files["install.yaml"] = result.Application, result.Installation
+	if err := writeNewFiles(folder, files); err != nil {
+		return err
+	}
+	printWarnings(cmd, result.Warnings)
+	p := newPrinter(cmd.ErrOrStderr())
+	p.line("wrote %s; `lanyard explain -f %s` shows where each credential goes", folder, filepath.Join(folder, "install.yaml"))
+	heading := fmt.Sprintf("create the Secret %s with these keys, or point install.yaml at Secrets that you have:", result.Secret)
+	for _, path := range slices.Sorted(maps.Keys(result.Keys)) {
+		p.once(&heading)
+		p.row("  "+result.Keys[path], "for "+path)
+	}
+	return p.Flush()
+}
+
+func (f *chartFlags) readValues() error {
+	f.Values = map[string]any{}
+	for _, name := range f.valuesFiles {
+		data, err := os.ReadFile(name)
+		if err == nil {
+			err = propose.MergeValues(f.Values, name, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readChart adds a local chart to the files, since an Application's paths stay inside its folder.
+func (f *chartFlags) readChart(ctx context.Context, files map[string][]byte) (err error) {
+	ref := f.Reference
+	if ref.Repo != "" || strings.Contains(ref.Chart, "://") {
+		f.Archive, err = chartrepo.Client{}.Fetch(ctx, chartrepo.Ref{Chart: ref.Chart, Repo: ref.Repo, Version: ref.Version})
+		return err
+	}
+	path, err := filepath.Abs(ref.Chart)
+	if err != nil {
+		return err
+	}
+	chart, err := helm.Load(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	if err == nil {
+		f.Archive, err = chart.Archive()
+	}
+	if err != nil {
+		return fmt.Errorf("--chart %s: %w\n  name a chart's folder or .tgz; for one in a repository, add --repo and --version", ref.Chart, err)
+	}
+	name := "charts/" + filepath.Base(chart.Name()+"-"+chart.Version()) + ".tgz"
+	files[name], f.Reference.Chart, f.Reference.Version = f.Archive, "./"+name, ""
+	return nil
+}

@@ -1,0 +1,123 @@
+package propose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/yamlout"
+)
+
+// shortestSought is the shortest credential that is looked for within other values.
+const shortestSought = 8
+
+func (p *proposer) secretName() string { return p.Name + "-credentials" }
+
+func (c *candidate) expression() string {
+	if c.encoded {
+		return "${{ base64(config." + c.field + ") }}"
+	}
+	return "${{ config." + c.field + " }}"
+}
+
+func (p *proposer) files(candidates []*candidate) (app, installation []byte, err error) {
+	values := escaped(runtime.DeepCopyJSON(p.Values), candidates)
+	fields, settings, whenSet := yamlout.Map(), yamlout.Map(), &yaml.Node{Kind: yaml.SequenceNode}
+	var hints []string
+	for _, c := range candidates {
+		declaration := yamlout.Map("type", "secret", "description", "The chart's "+c.path()+".")
+		switch c.role {
+		case plain:
+			continue
+		case omitted:
+			put(values, c.steps, "")
+			continue
+		case optional:
+			// An absent credential would pass null, where the chart expects its own empty default.
+			whenSet.Content = append(whenSet.Content, yamlout.Map("when", "has(config."+c.field+")", "values", put(manifest.Map{}, c.steps, c.expression())))
+		case generated:
+			put(values, c.steps, c.expression())
+			yamlout.Set(declaration, "default", yamlout.Flow("generate", generator(c)))
+		case required:
+			put(values, c.steps, c.expression())
+			yamlout.Set(declaration, "required", true)
+			yamlout.Set(settings, c.field, yamlout.Flow("secretRef", yamlout.Flow("name", p.secretName(), "key", c.field)))
+		}
+		if yamlout.Set(fields, c.field, declaration); c.role != required {
+			hints = append(hints, fmt.Sprintf("  # %s: {secretRef: {name: %s, key: %[1]s}}\n", c.field, p.secretName()))
+		}
+	}
+	if app, err = yamlout.Marshal(p.application(fields, values, whenSet)); err != nil {
+		return nil, nil, err
+	}
+	if len(settings.Content) == 0 {
+		settings = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	}
+	installation, err = yamlout.Marshal(yamlout.Map("apiVersion", config.APIVersion, "kind", "Installation", "name", p.Name, "namespace", p.Namespace, "application", "./app.yaml", "config", settings))
+	return app, append(installation, strings.Join(hints, "")...), err
+}
+
+func (p *proposer) application(fields *yaml.Node, values any, whenSet *yaml.Node) *yaml.Node {
+	chart := yamlout.Map("chart", p.Reference.Chart, "repo", p.Reference.Repo, "version", p.Reference.Version, "values", values)
+	if len(whenSet.Content) > 0 {
+		yamlout.Set(chart, "optionalValues", whenSet)
+	}
+	return yamlout.Map("apiVersion", config.APIVersion, "kind", "Application", "name", p.Name, "version", p.chart.Version(), "description", p.chart.Description(),
+		"config", fields, "components", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{yamlout.Map("name", p.Name, "helm", chart)}})
+}
+
+// generator keeps the length of a default key where a cipher may depend on it.
+func generator(c *candidate) *yaml.Node {
+	if slices.Contains([]int{16, 24}, len(c.value)) {
+		return yamlout.Flow("length", len(c.value))
+	}
+	return yamlout.Flow()
+}
+
+// escaped also replaces a credential where the user has repeated it, as within a URL.
+func escaped(values manifest.Map, candidates []*candidate) any {
+	if values == nil {
+		return manifest.Map{}
+	}
+	return manifest.Rewrite(values, nil, func(leaf any, _ manifest.Path) any {
+		text, isText := leaf.(string)
+		if !isText {
+			return leaf
+		}
+		text = yamlout.Escape(text)
+		for _, c := range candidates {
+			if c.given && c.role == required && !c.encoded && len(c.value) >= shortestSought && !isPlainWord(c.value) {
+				text = strings.ReplaceAll(text, c.value, c.expression())
+			}
+		}
+		return text
+	})
+}
+
+// isPlainWord is true of a password such as "postgres", which stands in other values for other reasons.
+func isPlainWord(value string) bool {
+	return strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "" && len(value) < 12
+}
+
+// put sets the value at a path, making maps on the way, and returns the tree.
+func put(tree any, steps []any, value any) any {
+	if len(steps) == 0 {
+		return value
+	}
+	if index, isIndex := steps[0].(int); isIndex {
+		list := tree.([]any)
+		list[index] = put(list[index], steps[1:], value)
+		return list
+	}
+	parent, key := manifest.Get[manifest.Map](tree), steps[0].(string)
+	if parent == nil {
+		parent = manifest.Map{}
+	}
+	parent[key] = put(parent[key], steps[1:], value)
+	return parent
+}
