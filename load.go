@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/chartrepo"
+	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -18,6 +19,8 @@ import (
 type Installation struct {
 	input    render.Input
 	renderer *render.Renderer
+	// source is zero unless the Application was loaded.
+	source bundle.Source
 }
 
 // Load reads the Installation at path, and the Application that it names.
@@ -36,11 +39,12 @@ func Parse(path string, data []byte) (*Installation, error) {
 	if problems.AddError(problem.Position{File: path}, "", err); installation == nil {
 		return nil, problems.Err()
 	}
-	input, err := readApplicationOf(installation)
+	source, err := loadApplicationOf(installation)
+	input := source.Input
 	if problems.AddError(installation.At("application"), "application", err); input.Application == nil {
 		return nil, problems.Err()
 	}
-	input.Installation, input.LookupEnv, input.FetchChart = installation, os.LookupEnv, fetchChart
+	input.Installation, input.LookupEnv = installation, os.LookupEnv
 	input.ReadFile = func(name string) ([]byte, error) { return os.ReadFile(beside(path, name)) }
 	applicationIsSound := err == nil
 	loaded, err := New(input)
@@ -52,6 +56,7 @@ func Parse(path string, data []byte) (*Installation, error) {
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
+	loaded.source = source
 	return loaded, nil
 }
 
@@ -64,13 +69,14 @@ func New(input render.Input) (*Installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Installation{input, renderer}, nil
+	return &Installation{input: input, renderer: renderer}, nil
 }
 
-// LoadApplication reads and checks an Application: a file, or a folder with app.yaml.
+// LoadApplication reads and checks an Application: a file, a folder with app.yaml, a bundle, or an oci:// address.
 func LoadApplication(path string) (*config.Application, error) {
 	var problems problem.List
-	input, err := readApplication(path)
+	source, err := bundle.Load(context.Background(), path, bundle.LoadOptions{})
+	input := source.Input
 	if problems.AddError(problem.Position{}, "", err); input.Application != nil {
 		_, err = render.New(input)
 		problems.AddError(problem.Position{}, "", err)
@@ -81,50 +87,27 @@ func LoadApplication(path string) (*config.Application, error) {
 	return input.Application, nil
 }
 
-func readApplicationOf(installation *config.Installation) (render.Input, error) {
+func loadApplicationOf(installation *config.Installation) (bundle.Source, error) {
 	at, name := installation.At("application"), installation.Application
-	const remedy = "name the Application's file or folder, relative to this file"
-	switch {
-	case name == "":
-		return render.Input{}, problem.New(at, "application", "is required", remedy)
-	case strings.Contains(name, "://") || strings.HasSuffix(name, ".tar"):
-		return render.Input{}, problem.New(at, "application", "this version of Lanyard reads an Application only from a file or a folder", remedy)
+	const remedy = "name the Application's file, folder or bundle, relative to this file, or its oci:// address"
+	if name == "" {
+		return bundle.Source{}, problem.New(at, "application", "is required", remedy)
 	}
-	path := beside(at.File, name)
-	if _, err := os.Stat(path); err != nil {
-		return render.Input{}, problem.New(at, "application", path+" cannot be read: "+reason(err), remedy)
+	if !bundle.IsAddress(name) {
+		name = beside(at.File, name)
+		if _, err := os.Stat(name); err != nil {
+			return bundle.Source{}, problem.New(at, "application", name+" cannot be read: "+reason(err), remedy)
+		}
 	}
-	return readApplication(path)
-}
-
-func readApplication(path string) (render.Input, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, "app.yaml")
-	}
-	data, err := readFile(path)
+	key, err := pinnedKey(installation)
 	if err != nil {
-		return render.Input{}, err
+		return bundle.Source{}, err
 	}
-	folder, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return render.Input{}, err
+	if key != nil {
+		// History keeps the Installation but not the key's file, and a console there needs the key.
+		installation.Verify.Key = key.PEM()
 	}
-	app, err := config.ParseApplication(path, data)
-	return render.Input{Application: app, Files: confined(folder)}, err
-}
-
-// confined is a folder that not even a symbolic link leads out of. Unlike os.Root, it needs no closing.
-type confined string
-
-func (c confined) Open(name string) (fs.File, error) {
-	if !fs.ValidPath(name) {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
-	}
-	file, err := os.OpenInRoot(string(c), name)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
+	return bundle.Load(context.Background(), name, bundle.LoadOptions{Key: key, Registry: registry.Options{PlainHTTP: installation.Images.PlainHTTP}})
 }
 
 func readFile(path string) ([]byte, error) {
@@ -149,8 +132,4 @@ func beside(file, name string) string {
 		return name
 	}
 	return filepath.Join(filepath.Dir(file), name)
-}
-
-func fetchChart(ctx context.Context, chart config.Helm) ([]byte, error) {
-	return chartrepo.Client{}.Fetch(ctx, chartrepo.Ref{Chart: chart.Chart, Repo: chart.Repo, Version: chart.Version})
 }

@@ -3,24 +3,25 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/spf13/cobra"
 
+	"github.com/lanyard-dev/lanyard/internal/bundle/images"
+	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
 	"github.com/lanyard-dev/lanyard/internal/selfimage"
 )
 
 func newSelfImage() *cobra.Command {
 	var (
 		binary, file, push, tag string
-		plainHTTP               bool
+		connection              registry.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "self-image (--output FILE | --push REF)",
@@ -31,11 +32,7 @@ The program must be a static Linux one; from another system, name such a one wit
   lanyard self-image --output lanyard.tar --tag registry.internal/lanyard:1`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var options []name.Option
-			if plainHTTP {
-				options = append(options, name.Insecure)
-			}
-			reference, err := name.NewTag(cmp.Or(push, tag), options...)
+			reference, err := name.NewTag(cmp.Or(push, tag))
 			if err != nil {
 				return fmt.Errorf("%w\n  write it like registry.internal/lanyard:1", err)
 			}
@@ -45,7 +42,7 @@ The program must be a static Linux one; from another system, name such a one wit
 				return err
 			}
 			if push != "" {
-				err = remote.Write(reference, image, remote.WithContext(cmd.Context()), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+				err = pushImage(cmd.Context(), push, image, connection)
 			} else {
 				err = saveImage(file, reference, image)
 			}
@@ -57,9 +54,9 @@ The program must be a static Linux one; from another system, name such a one wit
 	}
 	cmd.Flags().StringVar(&file, "output", "", "write an archive that docker load and ctr images import read")
 	cmd.Flags().StringVar(&push, "push", "", "push to this name, with your docker login")
-	cmd.Flags().StringVar(&tag, "tag", "localhost/lanyard:"+strings.ReplaceAll(version(), "+", "-"), "the image's name within the archive")
+	cmd.Flags().StringVar(&tag, "tag", selfImageName(), "the image's name within the archive")
 	cmd.Flags().StringVar(&binary, "binary", "", "the program to put in (default: this one)")
-	cmd.Flags().BoolVar(&plainHTTP, "plain-http", false, "push without TLS")
+	addRegistryFlags(cmd, &connection)
 	cmd.MarkFlagsOneRequired("output", "push")
 	cmd.MarkFlagsMutuallyExclusive("output", "push")
 	return cmd
@@ -71,4 +68,20 @@ func saveImage(file string, reference name.Tag, image v1.Image) error {
 		return err
 	}
 	return writeFile(file, archive.Bytes())
+}
+
+// selfImageName is on localhost so that, where nothing rewrites it, no stranger's registry is asked for it.
+func selfImageName() string { return "localhost/lanyard:" + strings.ReplaceAll(version(), "+", "-") }
+
+func pushImage(ctx context.Context, to string, image v1.Image, options registry.Options) error {
+	reference, err := images.Parse(to)
+	if err != nil {
+		return err
+	}
+	client, err := registry.Connect(options)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return registry.Explain(reference, client.Push(ctx, client.Name(reference), image))
 }

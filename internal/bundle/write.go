@@ -130,11 +130,11 @@ func (w *tarWriter) copy(ctx context.Context, d download) error {
 	if err == nil && copied+more != d.Size {
 		return fmt.Errorf("the blob %s is not of the size that its manifest states\n  push the image again", d.Digest)
 	}
-	startFlush(w.file, d.offset, d.Size)
 	return err
 }
 
-// replaceFile gives the file its name only once it is whole and on the disk.
+// replaceFile gives the file its name only once it is whole. It does not wait for the disk, which
+// can double the time: what a power cut might leave fails its digests.
 func replaceFile(name string, write func(*os.File) error) error {
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file\n  name a file to write, such as forge.tar", name)
@@ -145,7 +145,6 @@ func replaceFile(name string, write func(*os.File) error) error {
 		if err = write(file); err == nil {
 			// Some file systems of removable disks have no modes.
 			_ = file.Chmod(0o644)
-			err = file.Sync()
 		}
 		if err = errors.Join(err, file.Close()); err == nil {
 			err = os.Rename(file.Name(), name)

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,7 +22,6 @@ const registryConfig = `version: 0.1
 log: {level: warn}
 storage: {filesystem: {rootdirectory: %q}}
 http: {addr: %q, secret: lab}
-auth: {htpasswd: {realm: lab, path: %q}}
 `
 
 // Registry is a real image registry that asks for a password. It is on loopback, where the kubelet
@@ -32,23 +32,51 @@ type Registry struct {
 	User string
 
 	password, htpasswd string
+	stop               func()
 }
 
-// Registry starts a registry that lasts as long as the test.
+// Registry starts a registry that lasts as long as the test. With no password it is open to all.
 func (n *NodeCluster) Registry(t testing.TB, password string) *Registry {
 	t.Helper()
 	program, err := n.workspace.findTool("docker-registry")
 	current(t).require(t, err)
 	dir, err := os.MkdirTemp(n.workspace.dir, "registry-")
 	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	r := &Registry{Host: fmt.Sprint("127.0.0.1:", freePort(t, "127.0.0.1")), User: "puller", htpasswd: filepath.Join(dir, "htpasswd")}
-	r.SetPassword(t, password)
+	settings := fmt.Appendf(nil, registryConfig, dir, r.Host)
+	if password != "" {
+		r.SetPassword(t, password)
+		settings = fmt.Appendf(settings, "auth: {htpasswd: {realm: lab, path: %q}}\n", r.htpasswd)
+	}
 	config := filepath.Join(dir, "config.yaml")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, registryConfig, dir, r.Host, r.htpasswd), 0o600))
-	n.serve(t, "registry", nil, program, "serve", config)
+	must(t, os.WriteFile(config, settings, 0o600))
+	n.serve(stoppable{t, &r.stop}, "registry", nil, program, "serve", config)
 	must(t, await("the registry", r.dial))
 	return r
 }
+
+// StartRegistry is [NodeCluster.Registry] for a test that needs no node.
+func StartRegistry(t testing.TB, password string) *Registry {
+	t.Helper()
+	w, err := current(t).workspace()
+	must(t, err)
+	return (&NodeCluster{workspace: w}).Registry(t, password)
+}
+
+// A stoppable lets a clean-up be run before the test ends.
+type stoppable struct {
+	testing.TB
+	stop *func()
+}
+
+func (s stoppable) Cleanup(stop func()) {
+	*s.stop = sync.OnceFunc(stop)
+	s.TB.Cleanup(*s.stop)
+}
+
+// Stop ends the registry before the test does.
+func (r *Registry) Stop() { r.stop() }
 
 func (r *Registry) dial(ctx context.Context) error {
 	connection, err := new(net.Dialer).DialContext(ctx, "tcp", r.Host)

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -20,6 +21,8 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 )
+
+const userAgent = "lanyard"
 
 // Options say how registries are reached.
 type Options struct {
@@ -37,6 +40,9 @@ type Client struct {
 	*remote.Pusher
 	options     Options
 	connections *http.Transport
+	network     http.RoundTripper
+	// senders has a func() (*http.Client, error) for each list of scopes.
+	senders sync.Map
 }
 
 // Connect makes no request.
@@ -49,14 +55,10 @@ func Connect(options Options) (*Client, error) {
 		}
 		c.connections.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	network, login := http.RoundTripper(c.connections), remote.WithAuthFromKeychain(keychain{})
-	if !options.PlainHTTP {
-		network = RequireTLS(network)
+	if c.network = c.connections; !options.PlainHTTP {
+		c.network = RequireTLS(c.network)
 	}
-	if options.Login != nil {
-		login = remote.WithAuth(options.Login)
-	}
-	all := []remote.Option{login, remote.WithTransport(network), remote.WithUserAgent("lanyard")}
+	all := []remote.Option{remote.WithAuthFromKeychain(keychain{options.Login}), remote.WithTransport(c.network), remote.WithUserAgent(userAgent)}
 	var pullErr, pushErr error
 	c.Puller, pullErr = remote.NewPuller(all...)
 	c.Pusher, pushErr = remote.NewPusher(all...)
@@ -81,13 +83,16 @@ func trust(file string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-type keychain struct{}
+type keychain struct{ replacement authn.Authenticator }
 
 func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	return k.ResolveContext(context.Background(), target)
 }
 
-func (keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
+func (k keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
+	if k.replacement != nil {
+		return k.replacement, nil
+	}
 	return Login(ctx, target)
 }
 
@@ -123,14 +128,15 @@ func Explain(image images.Reference, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
+	// This comes first, as it may be joined with the refusal of a second attempt over plain HTTP.
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("%s: the registry's certificate is not trusted\n  name its CA with --ca-file, or in SSL_CERT_FILE", image)
+	}
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		return fmt.Errorf("%s: the registry answered %d %s\n  %s", image, refusal.StatusCode, http.StatusText(refusal.StatusCode), remedyFor(refusal.StatusCode, image.Host))
 	}
 	if strings.Contains(err.Error(), "no token in bearer response") {
 		return fmt.Errorf("%s: the registry's token service gave no token\n  log in again with: docker login %s", image, image.Host)
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("%s: the registry's certificate is not trusted\n  name its CA with --ca-file, or in SSL_CERT_FILE", image)
 	}
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%s: %w\n  check the address and the network; a registry without TLS needs --plain-http, or images.plainHTTP in an Installation", image, withAddress.Err)

@@ -1,0 +1,62 @@
+package lanyard
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// An ImageList has Images, each with its Name, Digest, Relocated name and what it is UsedBy, and Warnings of what may be missing.
+type ImageList = bundle.ImageList
+
+// Images lists every image that the application can use, with this config or another. It needs no cluster.
+func (i *Installation) Images(ctx context.Context, cluster render.Cluster) (*ImageList, error) {
+	return bundle.ListImages(ctx, i.input, cluster)
+}
+
+// WithBundle returns the installation with the version of its Application that is in a bundle.
+// The installation must pin a key with verify.key, and the bundle must be whole and signed by it.
+// The file is not needed afterwards. Its images are not pushed.
+func (i *Installation) WithBundle(ctx context.Context, path string) (*Installation, error) {
+	in := i.input
+	key, err := pinnedKey(in.Installation)
+	if err != nil {
+		return nil, err
+	}
+	if key == nil {
+		return nil, problem.New(in.Installation.At(), "verify.key", "is not set, so there is no telling whose bundle this is", "set it to the vendor's public key, and apply that Installation first")
+	}
+	source, err := bundle.Load(ctx, path, bundle.LoadOptions{Key: key})
+	if err != nil {
+		return nil, err
+	}
+	if name := source.Application.Name; name != in.Application.Name {
+		return nil, fmt.Errorf("the bundle holds %s, and this is an installation of %s\n  use a bundle of %[2]s", name, in.Application.Name)
+	}
+	in.Application, in.Files, in.FetchChart = source.Application, source.Files, source.FetchChart
+	return New(in)
+}
+
+// pinnedKey returns nil where the Installation has none.
+func pinnedKey(installation *config.Installation) (*bundle.PublicKey, error) {
+	if installation.Verify == nil {
+		return nil, nil
+	}
+	at, text := installation.At("verify", "key"), []byte(installation.Verify.Key)
+	if !strings.Contains(installation.Verify.Key, "-----BEGIN") {
+		var err error
+		if text, err = os.ReadFile(beside(at.File, installation.Verify.Key)); err != nil {
+			return nil, problem.New(at, "verify.key", "cannot be read: "+reason(err), "name the file of the vendor's public key, relative to this file, or give its PEM text")
+		}
+	}
+	key, err := bundle.ParsePublicKey(text)
+	var problems problem.List
+	problems.AddError(at, "verify.key", err)
+	return key, problems.Err()
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/bundle/images"
+)
+
+func newBundlePush() *cobra.Command {
+	var (
+		options bundle.PushOptions
+		output  outputFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "push FILE REGISTRY",
+		Short: "Push a bundle's images and Application to a registry",
+		Long: `Verify the bundle, push each image to REGISTRY/HOST/PATH, and then push the Application.
+What the registry has is skipped, so running it again resumes it. It uses your docker login.
+
+REGISTRY is host[:port][/path], as in the Installation's images.registry.`,
+		Example: "  lanyard bundle push forge.tar registry.internal/forge --key vendor.pub --ca-file ca.pem",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			to, err := images.ParseRegistry(strings.TrimPrefix(args[1], "oci://"))
+			if err != nil {
+				return err
+			}
+			opened, err := openBundle(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer opened.Close()
+			bars := newBars(cmd.ErrOrStderr(), "pushed")
+			options.Progress = bars.show
+			pushed, err := opened.Push(cmd.Context(), to, options)
+			if bars.clear(); err != nil {
+				return err
+			}
+			return output.print(cmd, pushed, func(p *printer) {
+				for _, image := range pushed.Images {
+					p.line("# %s", image)
+				}
+				p.line("application: %s\nimages: {registry: %q}", pushed.Application, to)
+			})
+		},
+	}
+	addPublicKeyFlag(cmd)
+	addRegistryFlags(cmd, &options.Registry)
+	output.add(cmd)
+	return cmd
+}

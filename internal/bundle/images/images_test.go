@@ -1,0 +1,81 @@
+package images
+
+import (
+	"strings"
+	"testing"
+)
+
+const digest = "sha256:aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+
+// The right-hand sides are in registries, and must never change.
+func TestTheRuleKeepsRepositoriesApart(t *testing.T) {
+	to, err := ParseRegistry("mirror.test:5000/forge/")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"postgres":                   "docker.io/library/postgres:latest",
+		"index.docker.io/postgres:1": "docker.io/library/postgres:1",
+		"team/app:1":                 "docker.io/team/app:1",
+		"quay.io/team/app:1":         "quay.io/team/app:1",
+		"Quay.IO/team-app:V1":        "quay.io/team-app:V1",
+		"a.test:5000/app:1":          "a.test_5000/app:1",
+		"a.test-5000/app:1":          "a.test-5000/app:1",
+		"a.test/5000/app:1":          "a.test/5000/app:1",
+		"localhost/app:1":            "localhost/app:1",
+		"[::1]:5000/app:1":           "ipv6__00000000000000000000000000000001_5000/app:1",
+		"a.test/app@" + digest:       "a.test/app@" + digest,
+		"a.test/app:1@" + digest:     "a.test/app:1@" + digest,
+	} {
+		image, err := Parse(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		placed, err := to.Place(image)
+		again, _ := Parse(placed.String())
+		if err != nil || placed.String() != "mirror.test:5000/forge/"+want || again != placed {
+			t.Errorf("%s is placed at %s (%v), want %s", name, placed, err, want)
+		}
+	}
+	if _, err := to.Place(Reference{Host: "a.test", Path: strings.Repeat("a", 240), Tag: "1"}); err == nil {
+		t.Error("a name that no runtime pulls was accepted")
+	}
+}
+
+func TestBadNamesAreRefused(t *testing.T) {
+	for _, name := range []string{"", "App", "a_b.test/app", "app:", "app@sha256:abc", "https://a.test/app", "a.test/../app", "app 1"} {
+		if image, err := Parse(name); err == nil {
+			t.Errorf("%q was read as %s", name, image)
+		}
+	}
+	for _, name := range []string{"", "mirror", "https://mirror.test", "user:hunter2@mirror.test", "mirror.test/Forge", "mirror.test/forge:1"} {
+		if _, err := ParseRegistry(name); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("the registry %q gives %v", name, err)
+		}
+	}
+}
+
+func TestWhatLooksLikeAnImage(t *testing.T) {
+	for text, want := range map[string]string{
+		"--reloader=quay.io/org/reloader:v1.": "quay.io/org/reloader:v1",
+		`{"image":"busybox:1"}`:               "busybox:1",
+		"--init-image=ghcr.io/org/init":       "ghcr.io/org/init",
+		"docker://org/tool@" + digest:         "org/tool@" + digest,
+		"redis:6379 db.test:5432/app":         "",
+		"https://a.test/images/logo:1":        "",
+		"accept: image/png, text/html":        "",
+		"/var/lib/images/a:b":                 "",
+		"image: none\nhost: redis:6379":       "",
+	} {
+		var found string
+		same := replaceMentions(text, func(m mention) string {
+			if m.looksLikeImage("") {
+				found += m.word
+			}
+			return m.word
+		})
+		if found != want || same != text {
+			t.Errorf("in %q found %q, want %q; it became %q", text, found, want, same)
+		}
+	}
+}
