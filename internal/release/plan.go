@@ -68,7 +68,7 @@ type plan struct {
 // plan returns an error only where it cannot go on. What preflight finds is in the plan's problems.
 func (s Site) plan(ctx context.Context, in render.Input, rollbackTo int) (*plan, error) {
 	p := &plan{Site: s, input: in, rollbackTo: rollbackTo, secrets: map[string]*corev1.Secret{}}
-	for _, step := range []func(context.Context) error{p.read, p.render, p.observe, p.seed, p.planAdoption, p.checkReferences, p.checkChanges, p.checkRequirements, p.openStores, p.previewSync, p.planPrune} {
+	for _, step := range []func(context.Context) error{p.read, p.render, p.observe, p.seed, p.planAdoption, p.checkReferences, p.checkChanges, p.checkRequirements, p.checkImages, p.openStores, p.previewSync, p.planPrune} {
 		if err := step(ctx); err != nil {
 			return nil, p.redactor.error(err)
 		}
