@@ -75,6 +75,9 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 
 // Preflight checks, by reading and by dry runs, all that Apply checks before its first write.
 func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (warnings config.Problems, err error) {
+	if err := installation.source.Verify(ctx); err != nil {
+		return nil, err
+	}
 	return c.site(installation.Target()).Preflight(ctx, installation.input)
 }
 
@@ -86,6 +89,9 @@ func (c *Cluster) Diff(ctx context.Context, installation *Installation) (*Diff, 
 // Apply installs or upgrades. With nothing to change it writes nothing and makes
 // no revision. Beside an error, the Outcome may say what was done before it.
 func (c *Cluster) Apply(ctx context.Context, installation *Installation, options Options) (*Outcome, error) {
+	if err := installation.source.Verify(ctx); err != nil {
+		return nil, err
+	}
 	return c.site(installation.Target()).Apply(ctx, installation.input, options)
 }
 
