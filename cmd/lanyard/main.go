@@ -56,10 +56,10 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())
 	})
 	addGroup(root, "Write a config", newInit(), newSchema(), newValidate(), newImport(), newExternalize())
-	addGroup(root, "Work offline", newRender(), newExplain())
+	addGroup(root, "Work offline", newRender(), newExplain(), newImages())
 	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newHistory(), newRollback(), newUninstall())
 	addGroup(root, "Keep credentials current", newSync(), newAgent(), newRotate())
-	addGroup(root, "Serve and ship", newConsole(), newSelfImage())
+	addGroup(root, "Serve and ship", newConsole(), newBundle(), newSelfImage())
 	root.AddCommand(newVersion())
 	return root
 }
