@@ -7,9 +7,14 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/secretsync"
 	"github.com/lanyard-dev/lanyard/internal/store"
+	"github.com/lanyard-dev/lanyard/internal/store/spec"
+	"github.com/lanyard-dev/lanyard/internal/testenv"
 )
 
 func TestAzureHoldsASecretInItsStoredFormat(t *testing.T) {
@@ -132,6 +137,33 @@ func TestTheVaultItselfFollowsCreateMode(t *testing.T) {
 			r.provision().is(want[0])
 			r.provision().is(store.Unchanged)
 		})
+	}
+}
+
+// These are the steps of an apply, whose own entry point would use the default credential chain.
+func TestARecoveredVaultIsReadInTheSamePass(t *testing.T) {
+	r, server := managed(t, config.CreateModeCreateOrRecover), testenv.APIServer(t)
+	namespace := server.Namespace(t)
+	r.put("db", "pw", "kept")
+	r.azure.deleteVault("group")
+	stored, err := recipe.Recipe{Target: recipe.Target{Name: "copy"}, FromStore: &recipe.StoreCopy{Field: "config.password"}}.Secret("shop", namespace)
+	r.must(err)
+	stores := secretsync.NewStores(spec.Settings{
+		Stores: map[string]config.Store{"corp": r.settings}, References: map[string]spec.Reference{"copy": {Store: "corp", Name: "db", Keys: map[string]string{"value": "pw"}}},
+	}, server.Client, namespace, "shop")
+	stores.Env = r.env
+	for _, pass := range []struct {
+		dryRun bool
+		copied string
+	}{{true, ""}, {false, "a2VwdA=="}} {
+		syncer := &secretsync.Syncer{Client: server.Client, Namespace: namespace, Installation: "shop", Stores: stores, DryRun: pass.dryRun}
+		syncer.Provision(t.Context())
+		syncer.Follow(t.Context(), []*corev1.Secret{stored})
+		r.must(syncer.Report.Problems.Err())
+		copied := server.Kubectl(t, "", "get", "secret", "copy", "-n", namespace, "--ignore-not-found", "-o", "jsonpath={.data.value}")
+		if got := fmt.Sprint(syncer.Report.Changes); got != "[{Store/corp recovered [] []} {Secret/copy created [value] [config.password]}]" || copied != pass.copied || pass.dryRun != (r.azure.vault == nil) {
+			t.Errorf("with dryRun %v: got %s, and the copy %q", pass.dryRun, got, copied)
+		}
 	}
 }
 

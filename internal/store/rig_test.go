@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -123,7 +124,7 @@ func vaultRig(t testing.TB, vault *testenv.VaultServer, version int) *rig {
 	proxy.Transport = r.before(vault.Client.Transport)
 	front := httptest.NewServer(proxy)
 	t.Cleanup(front.Close)
-	mount := fmt.Sprintf("team/kv-%p", r)
+	mount := "team/kv-" + rand.Text()
 	r.settings.Vault = &config.VaultStore{Address: front.URL, Mount: mount}
 	vault.Do(t, http.MethodPut, "sys/mounts/"+mount, fmt.Sprintf(`{"type": "kv", "options": {"version": "%d"}}`, version))
 	exists := func(name string) bool {

@@ -12,7 +12,7 @@ import (
 // requestTimeout is short, since a store that never answers holds back the rest of a sync.
 const requestTimeout = 10 * time.Second
 
-// newHTTPClient trusts only caCert if there is one. It follows no redirect, which would take a token along.
+// newHTTPClient trusts only caCert if there is one. It leaves redirects to the store's library, which knows what to send along.
 func newHTTPClient(caCert string) *http.Client {
 	roots := x509.NewCertPool()
 	if caCert == "" {

@@ -105,18 +105,11 @@ func (r *vaultReply) err(method, path string) error {
 func (c *vaultClient) send(ctx context.Context, client *api.Client, method, path string, body any) (*vaultReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.env.Patience)
 	defer cancel()
-	var response *api.Response
-	text, err := json.Marshal(body)
-	switch {
-	case err != nil:
+	request := client.NewRequest(method, "/v1/"+path)
+	if body != nil && request.SetJSONBody(body) != nil {
 		return nil, errors.New("its values cannot be written as JSON")
-	case method == http.MethodGet:
-		response, err = client.Logical().ReadRawWithContext(ctx, path)
-	case method == http.MethodDelete:
-		response, err = client.Logical().DeleteRawWithContext(ctx, path)
-	default:
-		response, err = client.Logical().WriteRawWithContext(ctx, path, text)
 	}
+	response, err := client.RawRequestWithContext(ctx, request) //nolint:staticcheck // Its successor, WriteRaw, loses the body when a standby redirects.
 	if response == nil {
 		return nil, unavailable(err)
 	}

@@ -49,6 +49,19 @@ func TestVaultIsReachedOnlyAsTheSettingsSay(t *testing.T) {
 	r.holds("db", "a", "1")
 }
 
+func TestAWriteSurvivesAStandbysRedirect(t *testing.T) {
+	t.Parallel()
+	r := vaultRig(t, testenv.Vault(t, "127.0.0.1"), 2)
+	active := r.settings.Vault.Address
+	standby := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		http.Redirect(w, request, active+request.URL.Path, http.StatusTemporaryRedirect)
+	}))
+	defer standby.Close()
+	r.settings.Vault.Address = standby.URL
+	r.must(r.publish("db", "a", "1").err)
+	r.holds("db", "a", "1")
+}
+
 func TestVaultGetsTheNamespace(t *testing.T) {
 	// Only Vault Enterprise has namespaces, so this sees no more than the request.
 	got := make(chan string, 1)

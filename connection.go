@@ -1,0 +1,134 @@
+package lanyard
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/release"
+	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/store"
+	"github.com/lanyard-dev/lanyard/internal/store/spec"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// A StoreSecret names a secret in one of an Installation's stores.
+type StoreSecret struct{ Store, Name string }
+
+// stores serves the zero Cluster too, which is enough for a store whose login needs none.
+func (c *Cluster) stores(installation *Installation) *secretsync.Stores {
+	var client kubernetes.Interface
+	if c.clients != nil {
+		client = c.clients.Typed
+	}
+	target := installation.Target()
+	stores := secretsync.NewStores(spec.Settings{Stores: installation.input.Installation.Stores}, client, target.Namespace, target.Name)
+	stores.Env.Folder = release.StoreFolder(installation.input)
+	return stores
+}
+
+func (s StoreSecret) change(action store.Action) SyncChange {
+	return SyncChange{Object: secretsync.StoreObject(s.Store, s.Name), Action: string(action)}
+}
+
+// Publish writes connections to stores: those given, or else those of the Installation's publish.
+// Each is reported as created, updated or unchanged. Only those of publish are written again on a rotation.
+func (c *Cluster) Publish(ctx context.Context, installation *Installation, publications ...config.Publication) (*SyncReport, error) {
+	if len(publications) == 0 {
+		publications = slices.DeleteFunc(slices.Clone(installation.input.Installation.Publish), func(p config.Publication) bool {
+			return installation.input.Installation.Stores[p.Store].ExternalSecrets != nil
+		})
+	}
+	recipes, err := c.connectionRecipes(ctx, installation, publications)
+	if err != nil {
+		return nil, err
+	}
+	syncer, report := c.syncer(installation.Target()), &SyncReport{Changes: []SyncChange{}}
+	syncer.Stores = c.stores(installation)
+	syncer.Stores.Stores = map[string]config.Store{}
+	for _, p := range publications {
+		// No other store's vault is to be created or purged.
+		syncer.Stores.Stores[p.Store] = installation.input.Installation.Stores[p.Store]
+	}
+	syncer.Provision(ctx)
+	report.add(syncer.Report)
+	problems := syncer.Report.Problems
+	for _, p := range publications {
+		var action store.Action
+		to, err := syncer.Stores.Open(p.Store)
+		if err == nil {
+			action, err = to.Publish(ctx, p, syncer.Details(recipes[p.Connection]), false)
+		}
+		if problems.AddError(problem.Position{}, "connections."+p.Connection, err); err == nil {
+			report.Changes = append(report.Changes, StoreSecret{p.Store, p.Name}.change(action))
+		}
+	}
+	return report, problems.Err()
+}
+
+// connectionRecipes renders the Installation as if it had these publications, and returns the recipes by connection.
+func (c *Cluster) connectionRecipes(ctx context.Context, installation *Installation, publications []config.Publication) (map[string]*corev1.Secret, error) {
+	if len(publications) == 0 || c.clients == nil {
+		return nil, errors.New("publishing needs a cluster, and a connection that Lanyard itself writes\n  name a connection and a secret, or add one to publish in the Installation")
+	}
+	input, declared := installation.input, *installation.input.Installation
+	declared.Publish, input.Installation = publications, &declared
+	publishing, err := New(input)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := c.describe(ctx, render.Cluster{})
+	if err != nil {
+		return nil, err
+	}
+	result, err := publishing.Validate(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	all, err := recipesOf(result)
+	recipes := map[string]*corev1.Secret{}
+	for _, stored := range all {
+		if r, err := recipe.FromSecret(stored); err == nil {
+			recipes[r.Target.Annotations[spec.ConnectionAnnotation]] = stored
+		}
+	}
+	return recipes, err
+}
+
+// Unpublish removes the keys that the installation published, and the secret if no others are left.
+// The action is deleted, updated or unchanged. Like Fetch and Propagate, it works on the zero Cluster where the store needs none.
+func (c *Cluster) Unpublish(ctx context.Context, installation *Installation, secret StoreSecret) (SyncChange, error) {
+	from, err := c.stores(installation).Open(secret.Store)
+	if err != nil {
+		return SyncChange{}, err
+	}
+	action, err := from.Unpublish(ctx, secret.Name, false)
+	return secret.change(action), err
+}
+
+// Fetch returns a secret's values by key, whoever wrote them.
+func (c *Cluster) Fetch(ctx context.Context, installation *Installation, secret StoreSecret) (map[string]config.Sensitive, error) {
+	from, err := c.stores(installation).Open(secret.Store)
+	if err != nil {
+		return nil, err
+	}
+	return from.Fetch(ctx, secret.Name)
+}
+
+// Propagate copies what the installation published to another secret, in the same store or another. It must own both.
+func (c *Cluster) Propagate(ctx context.Context, installation *Installation, from, to StoreSecret) (SyncChange, error) {
+	stores := c.stores(installation)
+	source, sourceErr := stores.Open(from.Store)
+	target, targetErr := stores.Open(to.Store)
+	if err := errors.Join(sourceErr, targetErr); err != nil {
+		return SyncChange{}, err
+	}
+	action, err := source.Propagate(ctx, from.Name, target, to.Name)
+	return to.change(action), err
+}
