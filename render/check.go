@@ -107,9 +107,7 @@ func (r *Renderer) checkInstallation() {
 		r.faults.Add(installation.At("images", "pullSecret"), "images.pullSecret", "is not a valid Secret name", "name a Secret in the installation's namespace")
 	}
 	r.checkImageRegistry()
-	if len(installation.Publish) > 0 {
-		r.faults.Add(installation.At("publish"), "publish", "this version of Lanyard cannot write to stores", "remove it")
-	}
+	r.checkStores()
 	if installation.Agent.Enabled && installation.Agent.Image == "" {
 		r.faults.Add(installation.At("agent"), "agent.image", "is required", "push one with `lanyard self-image --push REF`, and name it here")
 	}
@@ -148,7 +146,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 			problems.Add(c.At, c.Path, "is inline, so its value would be in the output", "put the value in a Secret, and name that with secretRef")
 		}
 		if c.Kind == config.SourceStoreRef {
-			problems.Add(c.At, c.Path, "this version of Lanyard cannot read from stores", "use externalSecret or secretRef")
+			r.checkStoreRef(c, &problems)
 		}
 	}
 	if len(problems) > 0 {
