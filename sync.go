@@ -121,6 +121,7 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if syncer.Stores, err = c.site(target).Stores(installation.input, result); err != nil {
 		return nil, err
 	}
+	syncer.PreferAppliedStores(ctx, parts.Recipes)
 	for _, secret := range slices.Sorted(maps.Keys(drawn)) {
 		_, err := syncer.Keep(ctx, secret, drawn[secret], secret == redraw)
 		problems.AddError(problem.Position{}, "", err)
