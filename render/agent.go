@@ -123,7 +123,7 @@ func (r *run) agentRules() []rbacv1.PolicyRule {
 	for _, plural := range manifest.SortedKeys(workloads) {
 		rules = append(rules, namedRule("apps", plural, workloads[plural], "get", "list", "watch", "patch"))
 	}
-	return rules
+	return append(rules, r.storeRules()...)
 }
 
 // namedRule must be given names: a rule without any allows every one.

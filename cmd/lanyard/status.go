@@ -69,7 +69,11 @@ func printStatus(p *printer, status *lanyard.Status) {
 			stale = append(stale, fmt.Sprintf("%s (%s)", workload.Object, workload.Reason))
 		}
 		p.once(&heading)
-		p.row(c.Field, describeSource(c.Credential), expires, cmp.Or(strings.Join(stale, ", "), "-"))
+		source := describeSource(c.Credential)
+		if !c.Copied.IsZero() {
+			source += fmt.Sprintf(", copied %s ago", time.Since(c.Copied).Round(time.Second))
+		}
+		p.row(c.Field, source, expires, cmp.Or(strings.Join(stale, ", "), "-"))
 	}
 	if len(status.Problems) > 0 {
 		p.line("\n%s", status.Problems)

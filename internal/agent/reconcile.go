@@ -23,6 +23,7 @@ type memory struct {
 	renewAt  time.Time
 	problems problem.List
 	stale    map[string]string
+	stores   storeMemory
 }
 
 func (a *agent) reconcile(ctx context.Context, installation string, parts secretsync.Parts, seen *snapshot, since time.Time) (ok bool) {
@@ -34,9 +35,11 @@ func (a *agent) reconcile(ctx context.Context, installation string, parts secret
 	preview.Restart(ctx, parts.Workloads)
 	due := affected(parts.Workloads, preview.Report, nil)
 	live := &secretsync.Syncer{Client: a.Typed, Namespace: a.namespace, Installation: installation}
+	publish := a.openStores(ctx, m, live, parts.Recipes, seen)
 	m.follow(ctx, live, parts.Recipes, due, seen)
 	due = affected(parts.Workloads, preview.Report, live.Report.Changes)
 	live.Restart(ctx, due)
+	publish()
 	if ctx.Err() != nil {
 		return false
 	}

@@ -37,6 +37,8 @@ type CredentialStatus struct {
 	render.Credential
 	// Expires is set for a certificate.
 	Expires time.Time `json:"expires,omitzero"`
+	// Copied is when a storeRef's present value came from its store.
+	Copied time.Time `json:"copied,omitzero"`
 	// Stale are the workloads that still run with an older value.
 	Stale []secretsync.Stale `json:"stale,omitempty"`
 }
@@ -119,6 +121,7 @@ func (s Site) inspect(ctx context.Context, c *CredentialStatus, problems *proble
 		return err
 	}
 	hide.addCredential(c.Credential, secret)
+	c.inspectCopy(secret, problems)
 	for _, use := range c.Uses {
 		if _, has := secret.Data[use.Key]; !has && use.Secret == c.Secret && use.Container != "" {
 			problems.Add(problem.Position{}, c.Field, fmt.Sprintf("the Secret %q has no key %q", c.Secret, use.Key), "new pods cannot start until it has")

@@ -38,8 +38,9 @@ func (s *Syncer) Follow(ctx context.Context, stored []*corev1.Secret) {
 			s.attempt(ctx, r, []string{r.Generate.Field}, func() error { return s.generate(ctx, r, false) })
 		}
 	}
+	s.copyFromStores(ctx, recipes)
 	for _, r := range recipes {
-		if r.Generate == nil {
+		if len(r.Keys) > 0 {
 			s.derive(ctx, r)
 		}
 	}

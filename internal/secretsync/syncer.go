@@ -34,6 +34,8 @@ type Syncer struct {
 	DryRun bool
 	// Cached, if set, is read in place of the API server. It gives nil for a Secret that does not exist.
 	Cached func(name string) (*corev1.Secret, error)
+	// Stores, if set, are copied from by Follow and written to by Publish.
+	Stores *Stores
 	// Now defaults to time.Now.
 	Now func() time.Time
 
