@@ -124,6 +124,8 @@ func (r *run) consoleDeployment() *appsv1.Deployment {
 	}
 	pod := restrictedPod(meta.Name, consoleContainer(console.Image, args))
 	pod.Volumes = []corev1.Volume{{Name: "keys", VolumeSource: corev1.VolumeSource{Projected: projectionOf(read)}}}
+	// An uploaded bundle lies here while it is verified.
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "uploads", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: meta.Labels}, Spec: pod}
 	restartOn, _ := json.Marshal(read) // It is only text.
 	meta.Annotations = map[string]string{names.RestartOnAnnotation: string(restartOn)}
@@ -141,7 +143,7 @@ func consoleContainer(image string, args []string) corev1.Container {
 	return corev1.Container{
 		Name: "console", Image: image, Args: args,
 		Ports:          []corev1.ContainerPort{{Name: "console", ContainerPort: consolePort, Protocol: corev1.ProtocolTCP}},
-		VolumeMounts:   []corev1.VolumeMount{{Name: "keys", MountPath: consoleFolder, ReadOnly: true}},
+		VolumeMounts:   []corev1.VolumeMount{{Name: "keys", MountPath: consoleFolder, ReadOnly: true}, {Name: "uploads", MountPath: "/tmp"}},
 		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString("console")}}, PeriodSeconds: 3},
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("96Mi")},

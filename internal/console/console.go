@@ -54,6 +54,9 @@ type Console struct {
 	writing sync.Mutex
 	// renders bounds the memory that requests which render can take.
 	renders chan struct{}
+	// uploading bounds the disk that uploads can take.
+	uploading sync.Mutex
+	uploaded  atomic.Pointer[upload]
 }
 
 // New reads the installation, so that a fault shows at the start and not on the first page.

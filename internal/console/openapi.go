@@ -81,7 +81,9 @@ func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
 
 func (d *openAPIDocument) body(description string, t reflect.Type) openAPIBody {
 	mediaType, schema := "application/yaml", &jsonschema.Schema{Type: "string"}
-	if t != reflect.TypeFor[installationFile]() {
+	if t == reflect.TypeFor[bundleFile]() {
+		mediaType = "application/x-tar"
+	} else if t != reflect.TypeFor[installationFile]() {
 		mediaType, schema = "application/json", (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
 		maps.Copy(d.Components.Schemas, schema.Definitions)
 		schema.Version, schema.Definitions = "", nil

@@ -53,6 +53,8 @@ func (c *Console) endpoints() []endpoint {
 		accepted(route("POST", "/deploy", "Start deploying the saved config", c.deploy)),
 		accepted(route("POST", "/redeploy", "Start deploying the latest revision again", c.redeploy)),
 		accepted(route("POST", "/rollback", "Start rolling back to a revision; credentials stay as they are", c.rollback)),
+		c.uploadEndpoint(),
+		accepted(route("POST", "/bundle/deploy", "Start deploying the uploaded bundle with the saved config", c.deployBundle)),
 		route("GET", "/operation", "Get the progress of the latest deploy or rollback", c.operation),
 		route("GET", "/revisions", "List the history, oldest first", c.revisions),
 		compare,
@@ -94,7 +96,8 @@ func (c *Console) routes() http.Handler {
 
 func (c *Console) handler(e endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, received *http.Request) {
-		ctx, cancel := context.WithTimeout(received.Context(), requestTimeout)
+		mostBytes, timeout := limitsOf(e)
+		ctx, cancel := context.WithTimeout(received.Context(), timeout)
 		defer cancel()
 		r, limit := &request{Request: received.WithContext(ctx), response: w}, int64(maxLoginBody)
 		if !e.public {
@@ -102,7 +105,7 @@ func (c *Console) handler(e endpoint) http.HandlerFunc {
 				writeError(w, err)
 				return
 			}
-			limit = maxBody
+			limit = mostBytes
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		if reply, err := e.handle(r); err != nil {

@@ -9,8 +9,8 @@ async function send(method, path, body, headers) {
   let response;
   try {
     response = await fetch(`api/v1${path}`, {
-      method, body: body && JSON.stringify(body),
-      headers: { 'Content-Type': 'application/json', 'X-CSRF-Token': csrfToken, ...headers },
+      method, body: body instanceof Blob ? body : body && JSON.stringify(body),
+      headers: { 'Content-Type': body instanceof Blob ? 'application/x-tar' : 'application/json', 'X-CSRF-Token': csrfToken, ...headers },
     });
   } catch {
     throw new Error('the console cannot be reached: check that it is running');

@@ -3,6 +3,7 @@ import { changeList } from '../changes.js';
 import { ask } from '../dialog.js';
 import { badge, busy, button, capital, card, empty, fill, h, heading, labelled, select, time } from '../dom.js';
 import { failure, notice } from '../notes.js';
+import { uploadCard } from './bundle.js';
 import { start } from './deploy.js';
 
 export const outcomeBadge = outcome => badge(outcome, { succeeded: 'good', pending: 'info' }[outcome] ?? 'bad');
@@ -14,6 +15,7 @@ export async function versions(root) {
   const comparable = newestFirst.filter(r => r.operation !== 'uninstall');
   fill(root, top, revisions.length === 0 ? empty('The first deploy starts the history.') : [
     card('History', h('ol', { class: 'revisions' }, newestFirst.map((revision, i) => row(revision, i === 0, draft)))),
+    uploadCard(),
     comparable.length > 1 && comparison(comparable.map(r => [String(r.number), `Revision ${r.number}`])),
   ]);
 }
