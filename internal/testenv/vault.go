@@ -38,7 +38,7 @@ func Vault(t testing.TB, host string) *VaultServer {
 	env := current(t)
 	w, err := env.workspace()
 	must(t, err)
-	program, err := findVault(w.checkout)
+	program, err := findFromConda(w.checkout, "vault", "Vault")
 	env.require(t, err)
 	guarded, err := w.guard(program)
 	must(t, err)
@@ -61,15 +61,6 @@ func Vault(t testing.TB, host string) *VaultServer {
 		t.Fatal(err, "\n", logTail(log.Name()))
 	}
 	return v
-}
-
-func findVault(checkout string) (string, error) {
-	for _, name := range []string{filepath.Join(checkout, ".tools", "vault", "bin", "vault"), "vault"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", unavailable{"Vault", "it was not found; make test fetches it with micromamba or conda"}
 }
 
 func (v *VaultServer) connect(ctx context.Context, dir string) error {
