@@ -71,7 +71,7 @@ func (r *run) consoleRules() ([]rbacv1.PolicyRule, error) {
 			Verbs: []string{"get", "list", "watch", "create", "update", "patch", "delete"},
 		})
 	}
-	return append(rules, passedOn...), nil
+	return slices.Concat(rules, passedOn, r.storeRules()), nil
 }
 
 // pluralOf has to guess, as rendering asks no cluster, unless the kind's CRD is rendered too.
