@@ -35,9 +35,10 @@ type Stores struct {
 	Lenient  bool
 	Warnings problem.List
 
-	mutex  sync.Mutex
-	opened map[string]*store.Store
-	down   map[string]error
+	firstUse sync.Map
+	mutex    sync.Mutex
+	opened   map[string]*store.Store
+	down     map[string]error
 }
 
 // NewStores takes logins from the process's environment.
@@ -64,7 +65,17 @@ func (s *Stores) Open(name string) (*store.Store, error) {
 	return opened, err
 }
 
-func (s *Stores) use(name string, operation func(*store.Store) error) error {
+// use lets a store's first operation run alone. Otherwise each of those beside it would wait out the same failing login in turn.
+func (s *Stores) use(name string, operation func(*store.Store) error) (err error) {
+	once, _ := s.firstUse.LoadOrStore(name, &sync.Once{})
+	wasFirst := false
+	if once.(*sync.Once).Do(func() { wasFirst, err = true, s.run(name, operation) }); wasFirst {
+		return err
+	}
+	return s.run(name, operation)
+}
+
+func (s *Stores) run(name string, operation func(*store.Store) error) error {
 	opened, err := s.Open(name)
 	if err != nil {
 		return err

@@ -3,7 +3,9 @@ package installed
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/lanyard-dev/lanyard"
@@ -77,6 +79,24 @@ func TestTheLastGoodValueOutlastsAnOutage(t *testing.T) {
 	lines[0] = strings.Replace(fromVault, "team/db", "team/other", 1)
 	_, err = s.cluster.Apply(t.Context(), s.load(lines...), s.options)
 	s.mentions("an apply of another reference", err, "config.password", "cannot be reached")
+}
+
+func TestAStoreThatIsDownIsAskedOnce(t *testing.T) {
+	s := newSite(t)
+	var requests atomic.Int64
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusNotImplemented)
+	}))
+	defer down.Close()
+	s.vault.Address = down.URL
+	publish := "publish:"
+	for i := range 20 {
+		publish += fmt.Sprintf("\n  - {connection: small, store: corp, name: n%d}", i)
+	}
+	_, err := s.cluster.Preflight(t.Context(), s.load(generated, s.stores(byToken), publish))
+	s.mentions("preflight", err, "is not published", "cannot be reached")
+	s.equal("requests", requests.Load(), 1)
 }
 
 func TestPreflightReadsTheStores(t *testing.T) {
