@@ -47,8 +47,8 @@ func (l *noiseLayer) MediaType() (types.MediaType, error)  { return types.Docker
 
 // A cost adds up the runs of one step.
 type cost struct {
-	time    time.Duration
-	peakKiB int64
+	time, cpu time.Duration
+	peakKiB   int64
 }
 
 func (c *cost) run(b *testing.B, program string, args ...string) {
@@ -56,7 +56,9 @@ func (c *cost) run(b *testing.B, program string, args ...string) {
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	c.time, c.peakKiB = c.time+time.Since(start), max(c.peakKiB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	c.time += time.Since(start)
+	c.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	c.peakKiB = max(c.peakKiB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 }
 
 // BenchmarkBesideCrane moves 2 GiB from one registry to the disk, and from there to an empty registry.
@@ -86,6 +88,7 @@ func BenchmarkBesideCrane(b *testing.B) {
 		}
 		syscall.Sync()
 		costs["create"].run(b, lanyard, "bundle", "create", v.folder, "--output", folder+"/shop.tar")
+		syscall.Sync()
 		for i := range names {
 			costs["crane-push"].run(b, crane, "push", fmt.Sprint(folder, "/", i), fmt.Sprintf("%s/large-%d:1", theirs.Host, i))
 		}
@@ -95,6 +98,7 @@ func BenchmarkBesideCrane(b *testing.B) {
 	}
 	for step, c := range costs {
 		b.ReportMetric(c.time.Seconds()/float64(b.N), step+"-s")
+		b.ReportMetric(c.cpu.Seconds()/float64(b.N), step+"-cpu-s")
 		b.ReportMetric(float64(c.peakKiB)/1024, step+"-MiB")
 	}
 }

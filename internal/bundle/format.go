@@ -88,7 +88,7 @@ func newDocument(mediaType types.MediaType, data []byte) document {
 	return document{Blob{mediaType, v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum[:])}, int64(len(data))}, data}
 }
 
-// RawManifest and MediaType let go-containerregistry push a document as it is.
+// A rawManifest lets go-containerregistry push a document as it is.
 type rawManifest struct{ document }
 
 func (m rawManifest) RawManifest() ([]byte, error)        { return m.data, nil }

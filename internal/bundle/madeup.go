@@ -24,7 +24,7 @@ func madeUpInput(in render.Input, given *config.Installation) render.Input {
 	return render.Input{
 		Application: app, Files: in.Files, FetchChart: in.FetchChart,
 		Installation: &config.Installation{
-			APIVersion: config.APIVersion, Kind: "Installation", Name: name, Namespace: cmp.Or(given.Namespace, name), Components: given.Components,
+			APIVersion: config.APIVersion, Kind: "Installation", Name: name, Namespace: cmp.Or(given.Namespace, name), Components: given.Components, Stores: given.Stores,
 			Config: config.NewSettings(new(inventor).group(app.Config, given.Config.Reveal())),
 		},
 		// Where a field takes only these sources, the made-up name serves as its value.

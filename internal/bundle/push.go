@@ -9,6 +9,9 @@ import (
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
@@ -139,18 +142,22 @@ func (p *pusher) checkOmitted(ctx context.Context, u upload) error {
 }
 
 func (p *pusher) upload(ctx context.Context, u upload) error {
-	err := p.client.Send(ctx, u.to, registry.Blob{Digest: u.Digest, Size: u.Size, From: u.from, Open: func() (io.ReadCloser, error) {
+	layer := newLayer(u.Blob, func() (io.ReadCloser, error) {
 		// An omitted layer is read only where the registry will not mount it.
 		if p.omitted[u.Digest] != "" {
 			return openRemote(ctx, p.client, u.from, u.Blob)
 		}
 		section, err := p.section(u.Blob)
 		return io.NopCloser(p.meter.watch(ctx, u.image, u.Blob, section)), err
-	}})
-	if err == nil {
-		p.meter.reach(u.image, u.Blob, u.Size)
+	})
+	if u.from != (images.Reference{}) {
+		layer = &remote.MountableLayer{Layer: layer, Reference: p.client.Name(u.from)}
 	}
-	return registry.Explain(u.to, err)
+	if err := p.client.Upload(ctx, p.client.Repository(u.to), layer); err != nil {
+		return registry.Explain(u.to, err)
+	}
+	p.meter.reach(u.image, u.Blob, u.Size)
+	return nil
 }
 
 func (p *pusher) pushManifests(ctx context.Context) error {
@@ -187,10 +194,26 @@ func (p *pusher) put(ctx context.Context, at images.Reference, manifest document
 func (p *pusher) pushArtifact(ctx context.Context) error {
 	at := p.to.At(p.Name, p.tag())
 	for _, d := range []document{p.contents, p.files} {
-		open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(d.data)), nil }
-		if err := p.client.Send(ctx, at, registry.Blob{Digest: d.Digest, Size: d.Size, Open: open}); err != nil {
+		layer := newLayer(d.Blob, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(d.data)), nil })
+		if err := p.client.Upload(ctx, p.client.Repository(at), layer); err != nil {
 			return registry.Explain(at, err)
 		}
 	}
 	return p.put(ctx, at, p.manifest)
 }
+
+// A blobLayer shows a blob to go-containerregistry.
+type blobLayer struct {
+	blob Blob
+	open func() (io.ReadCloser, error)
+}
+
+func newLayer(blob Blob, open func() (io.ReadCloser, error)) v1.Layer {
+	layer, _ := partial.CompressedToLayer(blobLayer{blob, open}) // It only wraps.
+	return layer
+}
+
+func (l blobLayer) Digest() (v1.Hash, error)            { return l.blob.Digest, nil }
+func (l blobLayer) Size() (int64, error)                { return l.blob.Size, nil }
+func (l blobLayer) MediaType() (types.MediaType, error) { return l.blob.MediaType, nil }
+func (l blobLayer) Compressed() (io.ReadCloser, error)  { return l.open() }

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -21,8 +20,6 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 )
-
-const userAgent = "lanyard"
 
 // Options say how registries are reached.
 type Options struct {
@@ -40,9 +37,6 @@ type Client struct {
 	*remote.Pusher
 	options     Options
 	connections *http.Transport
-	network     http.RoundTripper
-	// senders has a func() (*http.Client, error) for each list of scopes.
-	senders sync.Map
 }
 
 // Connect makes no request.
@@ -55,10 +49,14 @@ func Connect(options Options) (*Client, error) {
 		}
 		c.connections.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	if c.network = c.connections; !options.PlainHTTP {
-		c.network = RequireTLS(c.network)
+	network, login := http.RoundTripper(c.connections), remote.WithAuthFromKeychain(keychain{})
+	if !options.PlainHTTP {
+		network = RequireTLS(network)
 	}
-	all := []remote.Option{remote.WithAuthFromKeychain(keychain{options.Login}), remote.WithTransport(c.network), remote.WithUserAgent(userAgent)}
+	if options.Login != nil {
+		login = remote.WithAuth(options.Login)
+	}
+	all := []remote.Option{login, remote.WithTransport(network), remote.WithUserAgent("lanyard")}
 	var pullErr, pushErr error
 	c.Puller, pullErr = remote.NewPuller(all...)
 	c.Pusher, pushErr = remote.NewPusher(all...)
@@ -83,16 +81,13 @@ func trust(file string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-type keychain struct{ replacement authn.Authenticator }
+type keychain struct{}
 
 func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	return k.ResolveContext(context.Background(), target)
 }
 
-func (k keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
-	if k.replacement != nil {
-		return k.replacement, nil
-	}
+func (keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
 	return Login(ctx, target)
 }
 
