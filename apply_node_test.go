@@ -159,7 +159,7 @@ func TestHooksRunInHelmsOrderAndAChangedJobIsRecreated(t *testing.T) {
 	s.chart(`key: {type: secret, default: {generate: {}}}, step: {type: string}`, `key: '${{ config.key }}', step: '${{ config.step }}'`,
 		siteJob("late", `helm.sh/hook: pre-install, helm.sh/hook-weight: "5", helm.sh/hook-delete-policy: hook-succeeded`, "test ${#URL} = 41"),
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: zearly, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "-5"} } }`,
-		siteJob("migrate", `helm.sh/hook: pre-upgrade`, "test {{ .Values.step }} != broken"),
+		strings.Replace(siteJob("migrate", `helm.sh/hook: pre-upgrade`, "test {{ .Values.step }} != broken"), "backoffLimit", "ttlSecondsAfterFinished: 0, backoffLimit", 1),
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: undo, annotations: {helm.sh/hook: post-rollback} } }`,
 		siteJob("farewell", `helm.sh/hook: pre-delete`, "true"),
 		siteJob("plain", "", "echo {{ .Values.step }}"))

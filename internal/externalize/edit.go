@@ -73,8 +73,12 @@ func replace(text string, r Replacement) (string, error) {
 	}
 	start, written := offsetOf(text, r.At), write(r.Value, json.Valid([]byte(text)))
 	for _, end := range possibleEnds(text, start) {
-		edited := text[:start] + written + commentsIn(text, start, end, old[0]) + text[end:]
-		if got, err := yamldoc.Parse("", []byte(edited)); err == nil && reflect.DeepEqual(got.Value(), want) && !startsWithRestOf(text[end:], old[0]) {
+		// What follows the end may look like a comment, and be the value's tail.
+		isEnd := parsesAs(text[:end]+leadingComments.ReplaceAllString(text[end:], ""), root.Value())
+		if !isEnd || !parsesAs(text[:start]+written+text[end:], want) {
+			continue
+		}
+		if edited := text[:start] + written + commentsIn(text[start:end], old[0]) + text[end:]; parsesAs(edited, want) {
 			return edited, nil
 		}
 	}
@@ -88,10 +92,11 @@ func possibleEnds(text string, start int) (ends []int) {
 	return slices.Compact(ends)
 }
 
-// startsWithRestOf keeps a value's tail from surviving as a comment, as the # lines of a block would.
-func startsWithRestOf(rest string, old *yamldoc.Node) bool {
-	next, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
-	return strings.HasPrefix(next, "#") && holdsText(old, strings.TrimSpace(next))
+var leadingComments = regexp.MustCompile(`^(\s*#[^\r\n]*)+`)
+
+func parsesAs(text string, want any) bool {
+	got, err := yamldoc.Parse("", []byte(text))
+	return err == nil && reflect.DeepEqual(got.Value(), want)
 }
 
 func holdsText(n *yamldoc.Node, text string) bool {
@@ -101,9 +106,9 @@ func holdsText(n *yamldoc.Node, text string) bool {
 var comment = regexp.MustCompile(`(?m)(?:^|[ \t])(#[^\r\n]*)`)
 
 // commentsIn returns the comments within a replaced block, to follow its replacement.
-func commentsIn(text string, start, end int, old *yamldoc.Node) (kept string) {
-	for _, match := range comment.FindAllStringSubmatch(text[start:end], -1) {
-		if found := strings.TrimSpace(match[1]); strings.Contains(text[start:end], "\n") && !holdsText(old, strings.TrimRight(found, `"'},`)) {
+func commentsIn(replaced string, old *yamldoc.Node) (kept string) {
+	for _, match := range comment.FindAllStringSubmatch(replaced, -1) {
+		if found := strings.TrimSpace(match[1]); strings.Contains(replaced, "\n") && !holdsText(old, strings.TrimRight(found, `"'},`)) {
 			kept += " " + found
 		}
 	}

@@ -52,7 +52,7 @@ func (c *converter) chart(d document, name string, dependsOn []string) *yaml.Nod
 	release := cmp.Or(scalarOf(spec, "releaseName"), scalarOf(chart, "releaseName"), scalarOf(chart, "name"))
 	component := yamlout.Map("name", name)
 	if release != name {
-		yamlout.Set(component, "releaseName", c.tree(d.file, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: release, Line: spec.Line}))
+		yamlout.Set(component, "releaseName", c.tree(d.file, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: release, Line: d.node.Line}))
 	}
 	if exclude := c.when(d.file, spec, "exclude", name); exclude != "" {
 		yamlout.Set(component, "when", not(condition(exclude)).cel)

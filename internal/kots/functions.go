@@ -57,7 +57,7 @@ func (c *converter) fact(name string) (term, error) {
 	case "IsKurl":
 		distribution, _ := c.fact("Distribution")
 		return equal(distribution, literal("kurl"))
-	case "Distribution", "HTTPProxy", "HTTPSProxy", "NoProxy":
+	case "Distribution", "HTTPProxy", "HTTPSProxy", "NoProxy", "PrivateCACert":
 		return c.addedField("kots", name, false), nil
 	}
 	return term{}, noTranslation(name)
@@ -122,8 +122,8 @@ func (c *converter) binary(name string, a, b term) (term, error) {
 	switch name {
 	case "ConfigOptionEquals", "ConfigOptionNotEquals":
 		value, err := c.option(a, false)
-		if err != nil {
-			return value, err
+		if err != nil || c.items[*a.constant] == nil {
+			return truth(false), err
 		}
 		return c.binary(map[bool]string{true: "eq", false: "ne"}[name == "ConfigOptionEquals"], value, b)
 	case "eq":

@@ -129,7 +129,8 @@ func (c *converter) option(name term, data bool) (term, error) {
 	}
 	i := c.items[*name.constant]
 	if i == nil || i.isDecoration() {
-		return name, fmt.Errorf("there is no item %q, for which KOTS gave an empty value", *name.constant)
+		c.note(fmt.Sprintf("a template reads the item %q, which does not exist; as in KOTS it is empty, and equals nothing", *name.constant))
+		return literal(""), nil
 	}
 	t, err := c.read(i)
 	switch {

@@ -5,9 +5,9 @@
 package kots
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -133,7 +133,9 @@ func (c *converter) readAll() (documents []document, err error) {
 			return err
 		}
 		found, err := parseFile(name, data)
-		if documents = append(documents, found...); err != nil {
+		if documents = append(documents, found...); err != nil && bytes.Contains(data, []byte("apiVersion: troubleshoot.sh/")) {
+			c.note(name + " is for KOTS itself, and is left out")
+		} else if err != nil {
 			c.untranslated(name, &yaml.Node{Line: lineOf(err)}, "", errors.New("the file is YAML only after its templates have run, or not at all: convert it by hand"))
 		}
 		return nil
@@ -141,9 +143,10 @@ func (c *converter) readAll() (documents []document, err error) {
 	return documents, err
 }
 
-func lineOf(err error) (line int) {
-	_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // Some errors have none.
-	return max(line, 1)
+func lineOf(err error) int {
+	var problems problem.List
+	problems.AddError(problem.Position{}, "", err)
+	return max(problems[0].Line, 1)
 }
 
 func parseFile(name string, data []byte) (documents []document, err error) {
@@ -152,7 +155,12 @@ func parseFile(name string, data []byte) (documents []document, err error) {
 		return nil, err
 	}
 	// The two spellings mean the same, and an unquoted {{ would start a map.
-	for decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "{{repl", opening))); ; {
+	text = strings.ReplaceAll(text, "{{repl", opening)
+	// This bounds nesting and what aliases expand to.
+	if parsed, err := yamldoc.ParseAll(name, []byte(text)); parsed == nil {
+		return nil, err
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
@@ -160,9 +168,22 @@ func parseFile(name string, data []byte) (documents []document, err error) {
 			return documents, err
 		}
 		if node.Content[0].Kind == yaml.MappingNode {
-			documents = append(documents, document{name, node.Content[0]})
+			documents = append(documents, document{name, withoutAliases(node.Content[0])})
 		}
 	}
+}
+
+// withoutAliases copies a tree, since parts of it go into other files than their anchors.
+func withoutAliases(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return withoutAliases(n.Alias)
+	}
+	copied := *n
+	copied.Anchor, copied.Content = "", nil
+	for _, child := range n.Content {
+		copied.Content = append(copied.Content, withoutAliases(child))
+	}
+	return &copied
 }
 
 func (c *converter) untranslated(file string, at *yaml.Node, subject string, why error) {

@@ -33,6 +33,8 @@ type term struct {
 	set string
 	// flag, for a bool item's "0" or "1", is CEL for whether it is "1".
 	flag string
+	// negates is the condition that it is the opposite of.
+	negates *term
 	// decoded, for a file item's base64, is its content.
 	decoded *term
 	// credential says that it may hold one.
@@ -123,7 +125,10 @@ func not(t term) term {
 	if t.constant != nil {
 		return truth(t.is("false"))
 	}
-	return condition("!" + t.operand())
+	if t.negates != nil {
+		return *t.negates
+	}
+	return term{cel: "!" + t.operand(), kind: boolean, negates: &t}
 }
 
 func equal(a, b term) (term, error) {

@@ -87,7 +87,7 @@ func (f *finder) walk(value, schema any, steps []any) {
 	case map[string]any:
 		for _, key := range manifest.SortedKeys(value) {
 			// Helm copies the globals into each subchart.
-			if key != "global" || len(steps) == 0 {
+			if key != "global" || len(steps) == 0 || lookUp(f.given, append(slices.Clip(steps), key)) != nil {
 				f.walk(value[key], manifest.Get[any](schema, "properties", key), append(slices.Clip(steps), key))
 			}
 		}
