@@ -26,7 +26,9 @@ func TestBundleScripts(t *testing.T) {
 			ts.Setenv("MIRROR", mirror.Host)
 		},
 		// truncate FILE cuts off its end.
-		"truncate": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(os.Truncate(ts.MkAbs(args[0]), 50_000)) },
+		"truncate": func(ts *testscript.TestScript, _ bool, args []string) {
+			ts.Check(os.Truncate(ts.MkAbs(args[0]), 50_000))
+		},
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/bundle"
 	"github.com/lanyard-dev/lanyard/schema"
 )
 
@@ -87,11 +88,11 @@ func writeInstallation(cmd *cobra.Command, folder string, app *config.Applicatio
 	return err
 }
 
-// relativeTo leaves an absolute path as the user gave it.
+// relativeTo leaves an absolute path or an address as the user gave it.
 func relativeTo(folder, path string) string {
 	from, _ := filepath.Abs(folder) // Where these fail, so does Rel.
 	to, _ := filepath.Abs(path)
-	if relative, err := filepath.Rel(from, to); err == nil && !filepath.IsAbs(path) {
+	if relative, err := filepath.Rel(from, to); err == nil && !filepath.IsAbs(path) && !bundle.IsAddress(path) {
 		path = relative
 	}
 	return filepath.ToSlash(path)
