@@ -43,7 +43,7 @@ func storeCommand(cmd *cobra.Command, run func(call *storeCall, args []string) e
 	var flags clusterFlags
 	call := &storeCall{Command: cmd}
 	flags.add(cmd)
-	call.outputFlag.add(cmd)
+	call.add(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		call.cluster, call.installation, err = flags.installation(cmd)
 		if call.installation != nil && namesNoCluster(&flags) {
