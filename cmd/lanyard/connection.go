@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +45,7 @@ func storeCommand(cmd *cobra.Command, run func(call *storeCall, args []string) e
 	call.add(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		call.cluster, call.installation, err = flags.installation(cmd)
-		if call.installation != nil && namesNoCluster(&flags) {
+		if errors.Is(err, errNoCluster) {
 			// A store that needs a cluster says so.
 			call.cluster, err = &lanyard.Cluster{}, nil
 		}
@@ -56,12 +55,6 @@ func storeCommand(cmd *cobra.Command, run func(call *storeCall, args []string) e
 		return run(call, args)
 	}
 	return cmd
-}
-
-// namesNoCluster finds the case in which kubectl's flags would guess at localhost.
-func namesNoCluster(flags *clusterFlags) bool {
-	kubeconfig, err := flags.connection.ToRawKubeConfigLoader().RawConfig()
-	return err == nil && len(kubeconfig.Clusters) == 0 && *flags.connection.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == ""
 }
 
 func parseStoreSecret(arg string) (lanyard.StoreSecret, error) {

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/render"
@@ -70,11 +70,16 @@ func (f *clusterFlags) addTarget(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.name, "name", "", "the installation's name, where the namespace has several")
 }
 
+var errNoCluster = errors.New("no cluster is configured\n  set KUBECONFIG, or use --kubeconfig")
+
 func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
-	config, err := f.connection.ToRawKubeConfigLoader().ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured\n  set KUBECONFIG, or use --kubeconfig")
-	} else if err != nil {
+	loader := f.connection.ToRawKubeConfigLoader()
+	// kubectl's flags would guess at localhost:8080, and send Secrets to whatever listens there.
+	if kubeconfig, err := loader.RawConfig(); err == nil && len(kubeconfig.Clusters) == 0 && *f.connection.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		return nil, errNoCluster
+	}
+	config, err := loader.ClientConfig()
+	if err != nil {
 		return nil, err
 	}
 	config.UserAgent = "lanyard/" + version()
