@@ -150,7 +150,7 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 	release := helm.Release{
 		Name: name, Namespace: p.in.Installation.Namespace, Values: values,
 		KubeVersion: p.options.Cluster.KubeVersion, APIVersions: p.options.Cluster.APIVersions,
-		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), ShiftClock: p.shiftClock},
+		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned},
 	}
 	if p.first {
 		release.Schema = &helm.SchemaCheck{IsStandIn: p.host.table.Holds}

@@ -32,8 +32,9 @@ type pass struct {
 	host  *host
 	scope expr.Scope
 	// first marks the pass whose objects are kept, and which does the checks that need doing once.
-	first      bool
-	shiftClock bool
+	first bool
+	// pinned is helm.Rewrites.Pinned.
+	pinned bool
 
 	warnings problem.List
 	// suspects are values that look like credentials, and were given as plain text.

@@ -81,7 +81,7 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 // renderBoth renders the two rounds side by side.
 func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, documents [2][]manifest.Document, err error) {
 	first, second := c.run.newPass(c.run.rounds[standin.First], c.withAccounts), c.run.newPass(c.run.rounds[standin.Second], c.withAccounts)
-	first.first, second.shiftClock = true, true
+	first.first, second.pinned = true, true
 	var (
 		both      sync.WaitGroup
 		secondErr error
@@ -96,7 +96,7 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 
 func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*manifest.Object, error) {
 	p := c.run.newPass(c.run.varying(field), c.withAccounts)
-	p.shiftClock = field == ""
+	p.pinned = field == ""
 	documents, err := c.source.documents(ctx, p)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,9 @@ import (
 type Rewrites struct {
 	// BcryptFormat is a printf format that replaces bcrypt, also within htpasswd.
 	BcryptFormat string
-	// ShiftClock moves `now`, so that two renders within one second disagree on it. It also
+	// Pinned moves `now`, so that two renders within one second disagree on it. It also
 	// fixes random text and the IV of encryptAES, so that they cannot hide that a credential is at work.
-	ShiftClock bool
+	Pinned bool
 }
 
 // clockShift is 400 days and 13:30:30, which changes every unit of a date.
@@ -35,7 +35,7 @@ func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
 		// keys returns them in an order that changes from run to run.
 		"keys": {"keys", "sortAlpha"},
 	}
-	if !r.ShiftClock {
+	if !r.Pinned {
 		return all
 	}
 	// As many digits as were asked for, then a word that YAML cannot take for a number.
