@@ -4,10 +4,13 @@ export CGO_ENABLED := 0
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build test lint tools
+.PHONY: build dist test lint tools
 
 build:
 	go build -o bin/lanyard ./cmd/lanyard
+
+dist:
+	hack/dist
 
 # -count=1, as Go's test cache cannot see the servers and the binary that tests run.
 # -vet=off, as lint does it, and a second set of analyses adds minutes to a cold run.

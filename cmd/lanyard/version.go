@@ -7,8 +7,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is that of the module, which the go command stamps in from the checkout.
+// stampedVersion is set by the linker, in `make dist VERSION=…`, and never at run time.
+var stampedVersion string
+
+// version is by default that of the module, which the go command stamps in from the checkout.
 func version() string {
+	if stampedVersion != "" {
+		return stampedVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
