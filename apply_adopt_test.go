@@ -77,7 +77,7 @@ func TestAdoptionKeepsValuesWithinFilesAndOutsideSecretsOrStops(t *testing.T) {
 		return s.kubectl("get", "service/web", "-o", "jsonpath={.metadata.annotations.id}") + strings.ReplaceAll(string(s.secret("own").Data["config.yaml"]), `"`, "")
 	}
 	before := state()
-	adopting := s.With(lanyard.Permissions{Adopt: true})
+	adopting := s.WithPermissions(lanyard.Permissions{Adopt: true})
 
 	_, err := adopting.Apply(t.Context(), s.load("hashed: {generate: {}}"), s.options)
 	s.mentions("a value that was only hashed", err, "config.hashed", "cannot be read back")

@@ -70,7 +70,7 @@ components:
 - {name: main, dependsOn: [database], helm: {chart: chart, values: {key: '${{ config.key }}'}}}
 - {name: database, manifests: {path: database}}`)
 
-	result, err := s.load("", siteAgent).Render(t.Context(), render.Options{ArgoCD: true})
+	result, err := s.load("", siteAgent).Render(t.Context(), render.Options{For: render.ArgoCD})
 	s.must(err)
 	objects, err := result.Objects()
 	s.must(err)

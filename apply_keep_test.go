@@ -18,7 +18,7 @@ func TestAnImmutableFieldKeepsItsValueWhateverItsSource(t *testing.T) {
 	}
 	s.set("outside", "key", "encrypts-the-data")
 	s.apply("key: {secretRef: {name: outside, key: key}}")
-	_, err := s.With(lanyard.Permissions{Force: true}).Apply(t.Context(), s.load("key: another"), s.options)
+	_, err := s.WithPermissions(lanyard.Permissions{Force: true}).Apply(t.Context(), s.load("key: another"), s.options)
 	s.must(err)
 	s.equal("after --force", s.sees("web", "KEY"), "another")
 }

@@ -8,12 +8,17 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// An ImageList has Images, each with its Name, Digest, Relocated name and what it is UsedBy, and Warnings of what may be missing.
-type ImageList = bundle.ImageList
+type (
+	// An ImageList has Images, and Warnings of what may be missing.
+	ImageList = bundle.ImageList
+	// An Image has a Name, a Digest, a Relocated name, and what it is UsedBy.
+	Image = images.Image
+)
 
 // Images lists every image that the application can use, with this config or another. It needs no cluster.
 func (i *Installation) Images(ctx context.Context, cluster render.Cluster) (*ImageList, error) {

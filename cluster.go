@@ -42,8 +42,10 @@ type Cluster struct {
 // Permissions are Adopt, to take over a Helm release, and Force, to replace an immutable field's value.
 type Permissions = release.Permissions
 
-// With returns a Cluster whose Preflight, Diff, Apply and Rollback have those permissions.
-func (c *Cluster) With(permissions Permissions) *Cluster { return &Cluster{c.clients, permissions} }
+// WithPermissions returns a Cluster whose Preflight, Diff, Apply and Rollback have those permissions.
+func (c *Cluster) WithPermissions(permissions Permissions) *Cluster {
+	return &Cluster{c.clients, permissions}
+}
 
 // Connect prepares a connection. It makes no request.
 func Connect(config *rest.Config) (*Cluster, error) {

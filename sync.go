@@ -21,8 +21,8 @@ import (
 
 // A SyncReport says what a sync wrote. Beside an error, it says what was written all the same.
 type SyncReport struct {
-	Changes []SyncChange `json:"changes"`
-	Stale   []Stale      `json:"stale,omitempty"`
+	Changes []SyncChange    `json:"changes"`
+	Stale   []StaleWorkload `json:"stale,omitempty"`
 }
 
 // A SyncChange is a Secret that was written or a workload that was restarted.
@@ -35,8 +35,8 @@ type SyncChange struct {
 	Fields []string `json:"fields,omitempty"`
 }
 
-// A Stale is a workload (Object) whose pods run with an older value of some Fields, and the Reason.
-type Stale = secretsync.Stale
+// A StaleWorkload is an Object whose pods run with an older value of some Fields, and the Reason.
+type StaleWorkload = secretsync.Stale
 
 func (r *SyncReport) add(report secretsync.Report) {
 	for _, c := range report.Changes {

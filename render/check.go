@@ -12,16 +12,16 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bind"
+	"github.com/lanyard-dev/lanyard/internal/fileschema"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/syntax"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
-	"github.com/lanyard-dev/lanyard/schema"
 )
 
 func (r *Renderer) checkApplication() error {
 	app := r.in.Application
 	var problems problem.List
-	problems.AddError(app.At(), "", schema.CheckApplication(app))
+	problems.AddError(app.At(), "", fileschema.CheckApplication(app))
 	for i, todo := range app.Todo {
 		problems.Add(app.At("todo", fmt.Sprint(i)), "todo", todo, "deal with it, then remove this entry")
 	}
@@ -99,7 +99,7 @@ func inDependencyOrder(components []*component, problems *problem.List) []*compo
 
 func (r *Renderer) checkInstallation() {
 	installation := r.in.Installation
-	r.faults.AddError(installation.At(), "", schema.CheckInstallation(installation))
+	r.faults.AddError(installation.At(), "", fileschema.CheckInstallation(installation))
 	for _, name := range slices.Sorted(maps.Keys(installation.Components)) {
 		r.checkComponentSettings(name, installation.Components[name])
 	}
@@ -142,7 +142,7 @@ func (r *Renderer) bind(options Options) (*run, error) {
 	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
 	problems.AddError(r.in.Installation.At(), "config", err)
 	for _, c := range bound.Credentials {
-		if (options.NoInline || options.ArgoCD || options.Flux) && c.Kind.IsInline() {
+		if (options.NoInline || options.For != "") && c.Kind.IsInline() {
 			problems.Add(c.At, c.Path, "is inline, so its value would be in the output", "put the value in a Secret, and name that with secretRef")
 		}
 		if c.Kind == config.SourceStoreRef {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,19 +22,33 @@ const (
 	reloaderSecrets  = "secret.reloader.stakater.com/reload"
 )
 
+// A Tool is a GitOps tool. Output for one marks what holds data, so that the tool never prunes it.
+type Tool string
+
+// The tools.
+const (
+	// ArgoCD also gets dependsOn and Helm hooks as sync waves.
+	ArgoCD Tool = "argocd"
+	Flux   Tool = "flux"
+)
+
 func (r *run) adaptToGitOps() error {
 	if r.options.Reloader {
 		for _, o := range r.objects {
 			leaveRestartsToReloader(o)
 		}
 	}
-	if !r.options.ArgoCD && !r.options.Flux {
+	switch r.options.For {
+	case "":
 		return nil
+	case ArgoCD, Flux:
+	default:
+		return fmt.Errorf("there is no output for %q\n  render for %s or %s", r.options.For, ArgoCD, Flux)
 	}
 	if installation := r.in.Installation; len(r.own.recipes) > 0 && !installation.Agent.Enabled {
 		r.report.Warnings.Add(installation.At("agent"), "agent", "the output has recipes and no agent, so a sync will wait until someone runs `lanyard sync`", "set agent: {enabled: true, image: …}")
 	}
-	if err := r.protectData(); err != nil || !r.options.ArgoCD {
+	if err := r.protectData(); err != nil || r.options.For != ArgoCD {
 		return err
 	}
 	return r.assignWaves()
@@ -49,7 +64,7 @@ func (r *run) protectData() error {
 			return err
 		}
 		annotations := manifest.Ensure(o.Content, "metadata", "annotations")
-		if r.options.ArgoCD {
+		if r.options.For == ArgoCD {
 			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Prune=false,Delete=false", ",")
 		} else {
 			annotations["kustomize.toolkit.fluxcd.io/prune"] = "disabled"

@@ -44,10 +44,8 @@ type Options struct {
 	Cluster Cluster
 	// NoInline refuses inline credentials, so that the output holds no value.
 	NoInline bool
-	// ArgoCD turns dependsOn and Helm hooks into sync waves. It implies NoInline.
-	ArgoCD bool
-	// Flux marks what holds data so that Flux never prunes it, as ArgoCD does for Argo CD. It implies NoInline.
-	Flux bool
+	// For suits the output to a GitOps tool. It implies NoInline.
+	For Tool
 	// Reloader leaves restarts to Stakater Reloader, by its annotations.
 	Reloader bool
 	// AllHooks includes the hooks that run only on delete or rollback.

@@ -87,7 +87,7 @@ func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cluster.With(f.permissions), nil
+	return cluster.WithPermissions(f.permissions), nil
 }
 
 func (f *clusterFlags) addPermissions(cmd *cobra.Command) {

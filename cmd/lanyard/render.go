@@ -30,7 +30,7 @@ Secrets of their own, and in nothing else.`,
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if options.ArgoCD, options.Flux = tool == "argocd", tool == "flux"; tool != "" && !options.ArgoCD && !options.Flux {
+			if options.For = render.Tool(tool); tool != "" && options.For != render.ArgoCD && options.For != render.Flux {
 				return fmt.Errorf("--for takes argocd or flux, not %q", tool)
 			}
 			installation, err := file.load(cmd)

@@ -97,7 +97,7 @@ func runSync(cmd *cobra.Command, flags *clusterFlags, options lanyard.SyncOption
 	return cluster.Sync(cmd.Context(), target, options)
 }
 
-func printStale(cmd *cobra.Command, workloads []lanyard.Stale) {
+func printStale(cmd *cobra.Command, workloads []lanyard.StaleWorkload) {
 	for _, stale := range workloads {
 		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, cmp.Or(strings.Join(stale.Fields, ", "), "value"), stale.Reason)
 	}

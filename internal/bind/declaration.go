@@ -11,9 +11,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/expr"
+	"github.com/lanyard-dev/lanyard/internal/fileschema"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
-	"github.com/lanyard-dev/lanyard/schema"
 )
 
 // A Declaration is an Application's config, checked and put in the order of evaluation.
@@ -33,7 +33,7 @@ func Declare(fields config.Fields) (*Declaration, error) {
 	}
 	d := &declarer{}
 	root, _ := d.scope(env, "config", "config", fields)
-	return &Declaration{env, schema.ValueChecker(fields), root}, d.problems.Err()
+	return &Declaration{env, fileschema.ValueChecker(fields), root}, d.problems.Err()
 }
 
 type declarer struct{ problems problem.List }

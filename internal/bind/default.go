@@ -3,8 +3,8 @@ package bind
 import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/expr"
+	"github.com/lanyard-dev/lanyard/internal/fileschema"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
-	"github.com/lanyard-dev/lanyard/schema"
 )
 
 // checkDefault binds a default that means the same in every Installation, so
@@ -23,7 +23,7 @@ func (d *declarer) checkDefault(s *slot) {
 		d.problems.Append(source.faults...)
 	case !f.HoldsCredential() && !hasGroupItems(f):
 		if value := b.value(expr.Scope{}, s, f.Default, where); len(b.problems) == 0 {
-			b.problems.AddError(where.at, where.name, schema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))
+			b.problems.AddError(where.at, where.name, fileschema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))
 		}
 		d.problems.Append(b.problems...)
 	}

@@ -39,13 +39,13 @@ func resolveAll(ctx context.Context, client *registry.Client, list []images.Imag
 		}
 		byName[built.Name] = built
 	}
-	list = slices.DeleteFunc(slices.Clone(list), func(image images.Image) bool { return byName[image.Reference.String()] != nil })
+	list = slices.DeleteFunc(slices.Clone(list), func(image images.Image) bool { return byName[images.ReferenceOf(image).String()] != nil })
 	err := each(ctx, transfers, list, func(ctx context.Context, image images.Image) error {
-		pulled, err := resolve(ctx, client, image.Reference, options.Platforms)
+		pulled, err := resolve(ctx, client, images.ReferenceOf(image), options.Platforms)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if byName[image.Reference.String()] = pulled; err != nil {
-			failed = append(failed, fmt.Errorf("%w\n  it is used by %s", registry.Explain(image.Reference, err), strings.Join(image.UsedBy, ", ")))
+		if byName[images.ReferenceOf(image).String()] = pulled; err != nil {
+			failed = append(failed, fmt.Errorf("%w\n  it is used by %s", registry.Explain(images.ReferenceOf(image), err), strings.Join(image.UsedBy, ", ")))
 		}
 		return ctx.Err()
 	})

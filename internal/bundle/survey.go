@@ -170,7 +170,7 @@ func (s *survey) list(pins images.Pins) (*ImageList, error) {
 			list.Warnings.Add(problem.Position{}, strings.Join(image.UsedBy, ", "), "its image is named by a required setting, so it is left out", "give that field an example, or a value in images.renderWith")
 			continue
 		}
-		image.Digest, image.Relocated = pins[image.Reference.String()], s.relocated(image, pins)
+		image.Digest, image.Relocated = pins[images.ReferenceOf(image).String()], s.relocated(image, pins)
 		list.Images = append(list.Images, image)
 	}
 	return list, s.inventory.Problems.Err()
@@ -183,11 +183,11 @@ func (s *survey) relocated(image images.Image, pins images.Pins) string {
 		return ""
 	}
 	to, err := images.ParseRegistry(installation.Images.Registry)
-	if err != nil || pins[image.Reference.String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
+	if err != nil || pins[images.ReferenceOf(image).String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
 		return ""
 	}
-	name, err := pins.Relocate(image.Reference, to)
-	if err != nil || name == image.Reference {
+	name, err := pins.Relocate(images.ReferenceOf(image), to)
+	if err != nil || name == images.ReferenceOf(image) {
 		return ""
 	}
 	return name.String()

@@ -65,8 +65,8 @@ func (p *plan) mirroredImages() (images.Registry, []images.Reference, error) {
 		inventory.Scan(o.asManifest())
 	}
 	for _, image := range inventory.Images() {
-		if image.Reference.Host == relocation.Registry.Host && !slices.Contains(wanted, image.Reference) && !slices.Equal(image.UsedBy, []string{images.Extra}) {
-			wanted = append(wanted, image.Reference)
+		if images.ReferenceOf(image).Host == relocation.Registry.Host && !slices.Contains(wanted, images.ReferenceOf(image)) && !slices.Equal(image.UsedBy, []string{images.Extra}) {
+			wanted = append(wanted, images.ReferenceOf(image))
 		}
 	}
 	return relocation.Registry, wanted, err

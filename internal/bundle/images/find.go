@@ -16,7 +16,7 @@ const Extra = "images.extra"
 
 // An Image is one that an application can use.
 type Image struct {
-	Reference Reference `json:"-"`
+	reference Reference
 	// Name is as it was first written.
 	Name string `json:"name"`
 	// Digest is set where a bundle pins one, and Relocated where there is an images.registry.
@@ -25,6 +25,9 @@ type Image struct {
 	// UsedBy has Kind/name, or Extra.
 	UsedBy []string `json:"usedBy,omitempty"`
 }
+
+// ReferenceOf is no field or method of Image, which is part of the Go API.
+func ReferenceOf(image Image) Reference { return image.reference }
 
 // An Inventory gathers the images of one or more renders.
 type Inventory struct {
@@ -57,7 +60,7 @@ func (v *Inventory) Add(name, user string) error {
 		return fmt.Errorf("%w\nwrite it like registry.example.com/team/tool:1.2", err)
 	}
 	if v.images[reference] == nil {
-		v.images[reference] = &Image{Reference: reference, Name: name}
+		v.images[reference] = &Image{reference: reference, Name: name}
 	}
 	if image := v.images[reference]; user != "" && !slices.Contains(image.UsedBy, user) {
 		image.UsedBy = append(image.UsedBy, user)

@@ -78,7 +78,7 @@ func (r *Relocation) Extra() ([]Reference, error) {
 		problems problem.List
 	)
 	for _, image := range NewInventory(r.known.app).Images() {
-		name, err := r.pins.Relocate(image.Reference, r.Registry)
+		name, err := r.pins.Relocate(image.reference, r.Registry)
 		problems.AddError(r.known.app.At("images", "extra"), Extra, err)
 		names = append(names, name)
 	}

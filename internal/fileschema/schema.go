@@ -1,5 +1,5 @@
-// Package schema makes JSON Schemas (2020-12) of Lanyard's files, and enforces them.
-package schema
+// Package fileschema makes JSON Schemas (2020-12) of Lanyard's files, and enforces them.
+package fileschema
 
 import (
 	"encoding/json"
