@@ -22,20 +22,28 @@ func newInit() *cobra.Command {
 		options lanyard.TemplateOptions
 		folder  string
 		chart   chartFlags
+		example bool
 	)
 	cmd := &cobra.Command{
-		Use:   "init (APP | --chart REF --output-dir D)",
+		Use:   "init (APP | --chart REF --output-dir D | --example [NAME])",
 		Short: "Write a commented Installation for an application",
 		Long: `Write an Installation that lists every field with its help. Required fields are there to be
 filled in and the others are commented out. Each credential suggests a reference first.
 
 APP is the Application's file or folder. With --chart it writes the Application too: each value that
-looks like a credential, and that a trial render shows to be used, becomes a field.`,
+looks like a credential, and that a trial render shows to be used, becomes a field.
+
+With --example it writes a whole example into a new folder: forge (the default), a Git server with most
+kinds of credential; or hello, one page behind a password, which runs on any cluster.`,
 		Example: `  lanyard init ./app.yaml > install.yaml
   lanyard init ./forge --namespace forge --output-dir production
-  lanyard init --chart ./redis --values my-values.yaml --name cache --output-dir cache`,
+  lanyard init --chart ./redis --values my-values.yaml --name cache --output-dir cache
+  lanyard init --example hello`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if example {
+				return writeExample(cmd, args, folder)
+			}
 			if err := errors.Join(checkNameFlag("name", options.Name), checkNameFlag("namespace", options.Namespace)); err != nil {
 				return err
 			}
@@ -58,7 +66,11 @@ looks like a credential, and that a trial render shows to be used, becomes a fie
 	cmd.Flags().StringVar(&options.Name, "name", "", "the installation's name (default: the application's)")
 	cmd.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")
+	cmd.Flags().BoolVar(&example, "example", false, "write an example into --output-dir, by default a folder of its name")
 	_ = cmd.MarkFlagDirname("output-dir")
+	for _, other := range []string{"chart", "file", "name", "namespace", "values"} {
+		cmd.MarkFlagsMutuallyExclusive("example", other)
+	}
 	return cmd
 }
 

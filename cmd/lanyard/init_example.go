@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lanyard-dev/lanyard/examples"
+	"github.com/lanyard-dev/lanyard/internal/problem"
+)
+
+const defaultExample = "forge"
+
+// writeExample writes the example that args name, by default into a folder of that name.
+func writeExample(cmd *cobra.Command, args []string, folder string) error {
+	name := defaultExample
+	if len(args) > 0 {
+		name = args[0]
+	}
+	files, err := exampleFiles(name)
+	if err != nil {
+		return err
+	}
+	folder = cmp.Or(folder, name)
+	if err := writeNewFiles(folder, files); err != nil {
+		return err
+	}
+	cmd.PrintErrf("wrote %s; `lanyard explain -f %s` shows where each credential goes\n", folder, filepath.Join(folder, "install.yaml"))
+	return nil
+}
+
+func exampleFiles(name string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	err := fs.WalkDir(examples.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		if within, ok := strings.CutPrefix(path, name+"/"); err == nil && ok && !entry.IsDir() {
+			files[within], err = fs.ReadFile(examples.FS(), path)
+		}
+		return err
+	})
+	if err == nil && files["app.yaml"] == nil {
+		known, _ := fs.Glob(examples.FS(), "*") // The pattern is valid.
+		err = fmt.Errorf("there is no example %q\n  %s\n  a folder to write is named with --output-dir", name, problem.Suggest(name, known))
+	}
+	return files, err
+}
