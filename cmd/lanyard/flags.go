@@ -39,7 +39,7 @@ func (f *fileFlag) load(cmd *cobra.Command) (*lanyard.Installation, error) {
 
 func addCapabilityFlags(cmd *cobra.Command, cluster *render.Cluster) {
 	cmd.Flags().StringVar(&cluster.KubeVersion, "kube-version", "", "the Kubernetes version that charts and expressions see")
-	cmd.Flags().StringSliceVarP(&cluster.APIVersions, "api-versions", "a", nil, "further APIs that they see, as group/version or group/version/Kind")
+	cmd.Flags().StringSliceVarP(&cluster.APIVersions, "api-versions", "a", nil, "further APIs that charts and expressions see, as group/version or group/version/Kind")
 }
 
 // clusterFlags are kubectl's connection flags, and the ways to name an installation.
