@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/lanyard-dev/lanyard/internal/kustomize"
 	"github.com/lanyard-dev/lanyard/internal/names"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/recipe"
@@ -88,25 +88,12 @@ func (r *run) readEveryComponent(ctx context.Context) error {
 			_, err := source.load(ctx, r.in)
 			problems.AddError(c.At(), "", err)
 		case kustomization:
-			problems.AddError(c.At(), c.field("kustomize"), readAll(r.in.Files, source.path))
+			kustomize.ReadNamed(r.in.Files, source.path)
 		case function:
 			problems.Add(c.At(), c.field(""), "is a Go function, which the console in the cluster cannot run", "turn that console off")
 		}
 	}
 	return problems.Err()
-}
-
-func readAll(files fs.FS, folder string) error {
-	return fs.WalkDir(files, folder, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && name != folder && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		// An operator's own files may lie beside app.yaml, and a dot marks those that are private.
-		if err == nil && entry.Type().IsRegular() && folder != "." && !strings.HasPrefix(entry.Name(), ".") {
-			_, err = fs.ReadFile(files, name)
-		}
-		return err
-	})
 }
 
 func (r *run) consoleDeployment() *appsv1.Deployment {

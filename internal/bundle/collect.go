@@ -5,18 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"path"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"sync"
-
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/kustomize"
 	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -68,7 +63,7 @@ func (c *collector) addComponents(ctx context.Context, app *config.Application) 
 		case component.Helm != nil:
 			problems.AddError(component.At("helm", "chart"), field+".helm.chart", c.addChart(ctx, *component.Helm))
 		case component.Kustomize != nil:
-			c.addKustomization(localPath(component.Kustomize.Path), map[string]bool{})
+			kustomize.ReadNamed(c, localPath(component.Kustomize.Path))
 		}
 	}
 	return problems.Err()
@@ -95,48 +90,4 @@ func checkNoLogins(app *config.Application) error {
 		}
 	}
 	return problems.Err()
-}
-
-// addKustomization takes each file and folder that a kustomization names, under any of its many keys.
-// An expression in a name stands for anything. What is missing is left for a render to report.
-func (c *collector) addKustomization(folder string, seen map[string]bool) {
-	if seen[folder] {
-		return
-	}
-	seen[folder] = true
-	expression := regexp.MustCompile(`\$\{\{.*?\}\}`)
-	for _, file := range konfig.RecognizedKustomizationFileNames() {
-		data, _ := c.ReadFile(path.Join(folder, file))
-		root, _ := yamldoc.Parse(file, data)
-		for _, text := range scalarsIn(root, func(key string) bool { return key != "literals" }) {
-			pattern := expression.ReplaceAllString(text, "*")
-			pattern = pattern[strings.IndexByte(pattern, '=')+1:]
-			if strings.Trim(pattern, "*") == "" {
-				continue
-			}
-			matches, _ := fs.Glob(c.FS, path.Join(folder, pattern))
-			for _, name := range matches {
-				if _, err := c.ReadFile(name); err != nil {
-					c.addKustomization(name, seen)
-				}
-			}
-		}
-	}
-}
-
-// scalarsIn returns the texts of a tree, going down the keys that pass.
-func scalarsIn(n *config.Node, pass func(key string) bool) []string {
-	if n.Kind() == yamldoc.Scalar {
-		return []string{n.Text()}
-	}
-	var texts []string
-	for _, item := range n.Items() {
-		texts = append(texts, scalarsIn(item, pass)...)
-	}
-	for _, entry := range n.Entries() {
-		if pass(entry.Key) {
-			texts = append(texts, scalarsIn(entry.Value, pass)...)
-		}
-	}
-	return texts
 }

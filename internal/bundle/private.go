@@ -100,12 +100,23 @@ func fromFiles(n *config.Node) []string {
 	}
 	for _, entry := range n.Entries() {
 		if entry.Key == string(config.SourceFromFile) {
-			files = append(files, scalarsIn(entry.Value, func(string) bool { return true })...)
+			files = append(files, scalarsIn(entry.Value)...)
 		} else {
 			files = append(files, fromFiles(entry.Value)...)
 		}
 	}
 	return files
+}
+
+func scalarsIn(n *config.Node) []string {
+	if n.Kind() == yamldoc.Scalar {
+		return []string{n.Text()}
+	}
+	var texts []string
+	for _, entry := range n.Entries() {
+		texts = append(texts, scalarsIn(entry.Value)...)
+	}
+	return texts
 }
 
 // isInstallation takes a file that does not parse at its word. Other projects have a kind Installation too.

@@ -20,6 +20,11 @@ var remote = regexp.MustCompile(`(?i)^([^=]*=)?\s*(git::|[a-z][a-z0-9+.-]*://|[\
 // pathFields are the fields of a kustomization, or of a built-in transformer, that are given to the loader.
 const pathFields = "resources bases components crds configurations generators transformers validators patchesStrategicMerge path paths files env envs targetFilePath"
 
+// isPathField ignores case, as kustomize does.
+func isPathField(field string) bool {
+	return slices.Contains(strings.Fields(strings.ToLower(pathFields)), strings.ToLower(field))
+}
+
 // refuseOutsideInput stops a file that would make kustomize reach the network or run a program.
 func refuseOutsideInput(name string, data []byte) error {
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
@@ -55,8 +60,7 @@ func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
 	for _, item := range n.Items() {
 		findRemotes(item, field, problems)
 	}
-	// Kustomize reads its keys without regard to case.
-	if n.Kind() != yamldoc.Scalar || !slices.Contains(strings.Fields(strings.ToLower(pathFields)), strings.ToLower(field)) {
+	if n.Kind() != yamldoc.Scalar || !isPathField(field) {
 		return
 	}
 	if remote.MatchString(n.Text()) && !strings.Contains(n.Text(), "\n") {
