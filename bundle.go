@@ -2,7 +2,6 @@ package lanyard
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
@@ -23,29 +22,6 @@ type (
 // Images lists every image that the application can use, with this config or another. It needs no cluster.
 func (i *Installation) Images(ctx context.Context, cluster render.Cluster) (*ImageList, error) {
 	return bundle.ListImages(ctx, i.input, cluster)
-}
-
-// WithBundle returns the installation with the version of its Application that is in a bundle.
-// The installation must pin a key with verify.key, and the bundle must be whole and signed by it.
-// The file is not needed afterwards. Its images are not pushed.
-func (i *Installation) WithBundle(ctx context.Context, path string) (*Installation, error) {
-	in := i.input
-	key, err := pinnedKey(in.Installation)
-	if err != nil {
-		return nil, err
-	}
-	if key == nil {
-		return nil, problem.New(in.Installation.At(), "verify.key", "is not set, so there is no telling whose bundle this is", "set it to the vendor's public key, and apply that Installation first")
-	}
-	source, err := bundle.Load(ctx, path, bundle.LoadOptions{Key: key})
-	if err != nil {
-		return nil, err
-	}
-	if name := source.Application.Name; name != in.Application.Name {
-		return nil, fmt.Errorf("the bundle holds %s, and this is an installation of %s\n  use a bundle of %[2]s", name, in.Application.Name)
-	}
-	in.Application, in.Files, in.FetchChart = source.Application, source.Files, source.FetchChart
-	return New(in)
 }
 
 // pinnedKey returns nil where the Installation has none.

@@ -25,6 +25,9 @@ type base struct {
 	// isFile says that the config is the file's, and hasFileApplication that the template is.
 	isFile, hasFileApplication bool
 	fileHeld                   map[string]bind.Held
+	// upload is the bundle that the template's Application is from, if any. isOffered says that it is not deployed.
+	upload    *upload
+	isOffered bool
 }
 
 func (e *Editor) baseAt(ctx context.Context, head release.Head) (*base, error) {
@@ -40,11 +43,19 @@ func (e *Editor) baseAt(ctx context.Context, head release.Head) (*base, error) {
 	return e.base, nil
 }
 
-// keepFileAt notes a revision that was made from the file's Application. History has only the parts of that which were rendered.
-func (e *Editor) keepFileAt(revision int) {
+// keepAt notes a revision that was made from b. Its file and its bundle stay in force, as history has only the parts that were rendered.
+func (e *Editor) keepAt(revision int, b *base) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.fileStandsAt, e.base = revision, nil
+	if e.base = nil; b.hasFileApplication {
+		e.fileStandsAt = revision
+	}
+	if b.upload != nil {
+		e.deployed = &upload{b.upload.source, b.upload.id, revision}
+	}
+	if e.offered == b.upload {
+		e.offered = nil
+	}
 }
 
 func (e *Editor) loadBase(ctx context.Context, head release.Head) (*base, error) {
@@ -60,6 +71,8 @@ func (e *Editor) loadBase(ctx context.Context, head release.Head) (*base, error)
 	case !complete:
 		return nil, errFunctions(head.Latest)
 	}
+	b.take(e.deployed, false)
+	b.take(e.offered, true)
 	if err := b.compile(ctx, e.cluster); err != nil {
 		return nil, err
 	}

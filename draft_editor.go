@@ -27,7 +27,9 @@ type Editor struct {
 	mutex sync.Mutex
 	// fileStandsAt is the last revision that leaves the file's Application in force.
 	fileStandsAt int
-	base         *base
+	// offered is a bundle that waits for a deploy, and deployed the last that has had one.
+	offered, deployed *upload
+	base              *base
 }
 
 // Edit returns the Editor of an installation. With a nil file, all comes from the target's history.
@@ -55,12 +57,15 @@ func (c *Cluster) Edit(ctx context.Context, target Target, file *Installation) (
 
 // A Draft is the config as it stood when it was read: the latest revision's, or the changes saved since. It must not be changed.
 type Draft struct {
-	// Version changes with every save and every revision.
+	// Version changes with every save, bundle and revision.
 	Version string `json:"version"`
 	// Revision is the latest one, or 0.
 	Revision int `json:"revision"`
 	// Saved is zero unless there are changes that have not been applied.
 	Saved time.Time `json:"saved,omitzero"`
+	// TakesBundles says that the installation pins a key, which Editor.Offer needs, and Offered that the Application is from such a bundle.
+	TakesBundles bool `json:"takesBundles"`
+	Offered      bool `json:"offered"`
 	// Config is as in an Installation, with {stored: true} in place of each inline credential.
 	Config map[string]any `json:"config"`
 	// Notices tell of saved settings that were left out.
@@ -99,7 +104,11 @@ func (e *Editor) Draft(ctx context.Context) (*Draft, error) {
 func (e *Editor) draftOf(base *base, head release.Head, stored *release.Draft, version string) *Draft {
 	d := &Draft{
 		Version: fmt.Sprintf("%d-%s", head.Latest, version), Revision: head.Latest, Notices: base.notices, Links: base.links,
+		TakesBundles: base.template.Installation.Verify != nil, Offered: base.isOffered,
 		editor: e, base: base, head: head, editable: base.editable, kept: base.editable.Held, overFile: base.isFile, storedVersion: version,
+	}
+	if d.Offered {
+		d.Version += "-" + base.upload.id
 	}
 	switch {
 	case stored == nil:
@@ -184,12 +193,15 @@ func (d *Draft) storeThrough(ctx context.Context, editable bind.Editable, revisi
 	return d.editor.draftOf(d.base, d.head, stored, version), nil
 }
 
-// Discard drops the changes that have not been applied.
+// Discard drops the changes that have not been applied, and any bundle that was offered.
 func (d *Draft) Discard(ctx context.Context) error {
-	if d.storedVersion == "" {
-		return nil
+	if d.storedVersion != "" {
+		if err := d.editor.site.DropDraft(ctx, d.storedVersion); err != nil {
+			return err
+		}
 	}
-	return d.editor.site.DropDraft(ctx, d.storedVersion)
+	d.editor.withdraw(d.base.upload)
+	return nil
 }
 
 // Installation returns the Draft as one, for Preflight and Diff.
@@ -208,8 +220,8 @@ func (d *Draft) Apply(ctx context.Context, options Options) (outcome *Outcome, e
 		}
 	}
 	outcome, err = d.editor.site.ApplyAfter(ctx, d.head.Latest, d.base.input(d.editable), options)
-	if outcome != nil && outcome.NewRevision && d.base.hasFileApplication {
-		d.editor.keepFileAt(outcome.Revision)
+	if outcome != nil && (outcome.NewRevision || err == nil) {
+		d.editor.keepAt(outcome.Revision, d.base)
 	}
 	if err != nil {
 		return outcome, err

@@ -92,7 +92,7 @@ type Edit struct {
 func (d *Declaration) Edit(settings *config.Node, present, deployed map[string]Held) Edit {
 	o, edit := newOpener(), Edit{}
 	o.credential = func(f *config.Field, given *config.Node, where place) any {
-		held, isHeld := present[where.name]
+		held, isHeld := heldAt(present, where)
 		switch {
 		case given == nil && isHeld:
 			return o.hold(f, yamldoc.FromValue(map[string]any{"username": held.Username}, where.at), where, held)
@@ -115,6 +115,16 @@ func (d *Declaration) Edit(settings *config.Node, present, deployed map[string]H
 	}
 	edit.Editable, edit.Faults = o.open(d, settings)
 	return edit
+}
+
+// heldAt also looks under former names, as a draft may be older than the Application.
+func heldAt(all map[string]Held, where place) (held Held, isHeld bool) {
+	for _, name := range append(where.former, where.name) {
+		if found, has := all[name]; has {
+			held, isHeld = found, true
+		}
+	}
+	return held, isHeld
 }
 
 // An opener copies settings field by field, so that nothing is shown which no field accounts for.

@@ -47,8 +47,8 @@ func TestPreflightWantsTheImagesAndRollbackKeepsTheirDigests(t *testing.T) {
 	got(cluster.Apply(t.Context(), installation, noWait))
 
 	// A console has only the history, and the key must be there.
-	uploadedTo := got(got(got(cluster.Edit(t.Context(), installation.Target(), nil)).Draft(t.Context())).Installation())
-	got(cluster.Apply(t.Context(), got(uploadedTo.WithBundle(t.Context(), second)), noWait))
+	editor := got(cluster.Edit(t.Context(), installation.Target(), nil))
+	got(got(editor.Offer(t.Context(), second)).Apply(t.Context(), noWait))
 	wantImage(next.Images[0])
 	must(t, os.Remove(first))
 	got(cluster.Rollback(t.Context(), installation.Target(), 0, noWait))
@@ -61,17 +61,26 @@ func TestPreflightWantsTheImagesAndRollbackKeepsTheirDigests(t *testing.T) {
 }
 
 func TestAnotherVersionMustBeSignedByThePinnedKey(t *testing.T) {
-	v := newVendor(t)
-	path := v.create(bundle.CreateOptions{})
-	_, err := got(v.load("shop", path, "")).WithBundle(t.Context(), path)
+	node, v := testenv.Node(t), newVendor(t)
+	path, namespace, cluster := v.create(bundle.CreateOptions{}), node.Namespace(t), got(lanyard.Connect(node.Config))
+	edit := func(rest string) *lanyard.Editor {
+		return got(cluster.Edit(t.Context(), lanyard.Target{}, got(v.load(namespace, path, rest))))
+	}
+	_, err := edit("").Offer(t.Context(), path)
 	wantError(t, err, "verify.key: is not set")
-	installation := got(v.load("shop", path, "verify: {key: vendor.pub}"))
-	v.write("app.yaml", strings.Replace(shopHead, "shop", "other", 1)+shopBody)
-	_, err = installation.WithBundle(t.Context(), v.create(bundle.CreateOptions{}))
-	wantError(t, err, "the bundle holds other")
+	editor := edit("verify: {key: vendor.pub}")
+	refuse := func(app, want string) {
+		t.Helper()
+		v.write("app.yaml", app+shopBody)
+		_, err := editor.Offer(t.Context(), v.create(bundle.CreateOptions{}))
+		if wantError(t, err, want); got(editor.Draft(t.Context())).Offered {
+			t.Error("a bundle that was refused is on offer")
+		}
+	}
+	refuse(strings.Replace(shopHead, "shop", "other", 1), "the bundle holds other")
+	refuse(shopHead+"requires: {kubeVersion: '<1.20'}\n", "needs Kubernetes <1.20")
 	v.key = newKeyPair(2)
-	_, err = installation.WithBundle(t.Context(), v.create(bundle.CreateOptions{}))
-	wantError(t, err, "signature does not match")
+	refuse(shopHead, "signature does not match")
 }
 
 const (

@@ -56,7 +56,6 @@ type Console struct {
 	renders chan struct{}
 	// uploading bounds the disk that uploads can take.
 	uploading sync.Mutex
-	uploaded  atomic.Pointer[upload]
 }
 
 // New reads the installation, so that a fault shows at the start and not on the first page.

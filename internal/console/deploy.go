@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
 )
@@ -17,8 +19,16 @@ type preflightReply struct {
 
 type diffReply struct {
 	Version string `json:"version" jsonschema_description:"That of the config which was compared."`
+	// A file or a bundle may hold an older version than the cluster, which a list of objects does not make plain.
+	Upgrade *upgrade `json:"upgrade,omitempty" jsonschema_description:"Absent unless the Application's version changes."`
 	lanyard.Diff
 	Problems config.Problems `json:"problems,omitempty"`
+}
+
+type upgrade struct {
+	From        string `json:"from"`
+	To          string `json:"to"`
+	IsDowngrade bool   `json:"isDowngrade"`
 }
 
 type rollbackRequest struct {
@@ -56,6 +66,10 @@ func (c *Console) preflight(r *request, _ none) (reply preflightReply, err error
 func (c *Console) diff(r *request, _ none) (reply diffReply, err error) {
 	reply.Changes = []lanyard.Change{}
 	reply.Version, reply.Problems, err = c.reviewing(r, func(installation *lanyard.Installation) error {
+		var err error
+		if reply.Upgrade, err = c.upgradeTo(r, installation.Application().Version); err != nil {
+			return err
+		}
 		diff, err := c.Cluster.Diff(r.Context(), installation)
 		if diff != nil {
 			reply.Diff = *diff
@@ -63,6 +77,20 @@ func (c *Console) diff(r *request, _ none) (reply diffReply, err error) {
 		return err
 	})
 	return reply, err
+}
+
+func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
+	history, err := c.revisions(r, none{})
+	if err != nil || len(history.Revisions) == 0 {
+		return nil, err
+	}
+	deployed := history.Revisions[len(history.Revisions)-1].Version
+	if deployed == version {
+		return nil, nil
+	}
+	from, fromErr := semver.NewVersion(deployed)
+	to, toErr := semver.NewVersion(version)
+	return &upgrade{deployed, version, fromErr == nil && toErr == nil && to.LessThan(from)}, nil
 }
 
 func (c *Console) deploy(r *request, in versionRequest) (operation, error) {

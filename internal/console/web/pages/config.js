@@ -1,6 +1,7 @@
 import { call, get, post } from '../api.js';
 import { ask } from '../dialog.js';
 import { button, count, fill, h, heading, labelled, time } from '../dom.js';
+import { askToDiscard } from '../discard.js';
 import { feedback, nearest } from '../form/feedback.js';
 import { members } from '../form/fields.js';
 import { failure, notes, notice } from '../notes.js';
@@ -51,7 +52,7 @@ async function edit(root, page, draft, referents) {
   const element = h('form', { class: 'config', oninput: checker.schedule, onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())) },
     sections(form.widgets),
     h('div', { class: 'bar' }, alerts, state, h('div', { class: 'actions' },
-      (draft.saved || draft.notices) && button('Discard…', () => askToDiscard(draft, show), { class: 'quiet' }),
+      (draft.saved || draft.offered || draft.notices) && button('Discard…', () => askToDiscard(draft, page.reload), { class: 'quiet' }),
       h('button', { type: 'submit' }, 'Save'),
       button('Save and review', submit(() => { location.hash = '#/deploy'; }), { class: 'primary' }))));
   page.guard(isUnsaved);
@@ -63,6 +64,7 @@ async function edit(root, page, draft, referents) {
 function describe(draft, isUnsaved) {
   if (isUnsaved) return 'Unsaved changes';
   if (draft.saved) return ['Draft saved ', time(draft.saved)];
+  if (draft.offered) return 'For the uploaded version, which is not deployed yet';
   return draft.revision ? `As in revision ${draft.revision}` : 'Not deployed yet';
 }
 
@@ -94,14 +96,6 @@ async function showFirstProblem(root, checker) {
 function focusWithin(element) {
   element?.scrollIntoView({ block: 'center' });
   (element?.querySelector('input:checked') ?? element?.querySelector('input, select, textarea, button'))?.focus({ preventScroll: true });
-}
-
-function askToDiscard(draft, show) {
-  ask({
-    title: 'Discard the draft?', verb: 'Discard', danger: true,
-    body: h('p', {}, 'Every change that is not deployed is lost, with any value that was entered.'),
-    act: async () => show(await post('/config/discard', { version: draft.version })),
-  });
 }
 
 function askToExternalize(field, { installation }, save, show) {

@@ -1,5 +1,6 @@
 import { get, poll, post } from '../api.js';
 import { changeList, eventLine } from '../changes.js';
+import { askToDiscard } from '../discard.js';
 import { badge, busy, button, capital, card, count, fill, h, heading, redrawing, time } from '../dom.js';
 import { failure, notes, notice } from '../notes.js';
 
@@ -43,9 +44,15 @@ async function showReview(root, reload) {
   // The version is that of the diff which is shown, so nothing unseen is deployed.
   const begin = () => start('/deploy', { version: diff.version }).catch(error => fill(alerts, failure(error)));
   const summary = preflight.passed ? count(diff.changes.length, 'change') : `${count(preflight.problems.length, 'problem')} to fix first`;
-  fill(root, preflightCard(preflight), (preflight.passed || diff.changes.length > 0) && changesCard(diff, draft),
+  fill(root, diff.upgrade && upgradeNotice(diff.upgrade, draft), preflightCard(preflight), (preflight.passed || diff.changes.length > 0) && changesCard(diff, draft),
     h('div', { class: 'bar' }, alerts, h('span', {}, summary), h('div', { class: 'actions' },
+      draft.offered && button('Discard…', () => askToDiscard(draft, reload), { class: 'quiet' }),
       button('Check again', reload), button('Deploy', begin, { class: 'primary', disabled: !preflight.passed }))));
+}
+
+function upgradeNotice({ from, to, isDowngrade }, { offered }) {
+  const origin = offered ? 'It is from the uploaded bundle, which the installation’s key has signed.' : 'It is from the file that the console was started with.';
+  return notice(isDowngrade ? 'warn' : 'info', h('strong', {}, isDowngrade ? `This goes back from version ${from} to ${to}.` : `This replaces version ${from} with ${to}.`), ' ', origin);
 }
 
 function preflightCard({ passed, problems, warnings }) {

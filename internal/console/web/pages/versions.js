@@ -8,14 +8,14 @@ import { start } from './deploy.js';
 
 export const outcomeBadge = outcome => badge(outcome, { succeeded: 'good', pending: 'info' }[outcome] ?? 'bad');
 
-export async function versions(root) {
+export async function versions(root, { signal }) {
   const [{ revisions }, draft] = await Promise.all([get('/revisions'), get('/config')]);
   const top = heading('Versions', 'Every deploy and rollback, from this console and from the command line.');
   const newestFirst = revisions.toReversed();
   const comparable = newestFirst.filter(r => r.operation !== 'uninstall');
   fill(root, top, revisions.length === 0 ? empty('The first deploy starts the history.') : [
     card('History', h('ol', { class: 'revisions' }, newestFirst.map((revision, i) => row(revision, i === 0, draft)))),
-    uploadCard(),
+    draft.takesBundles && uploadCard(signal),
     comparable.length > 1 && comparison(comparable.map(r => [String(r.number), `Revision ${r.number}`])),
   ]);
 }
