@@ -63,11 +63,7 @@ func (c *cost) run(b *testing.B, program string, args ...string) {
 
 // BenchmarkBesideCrane moves 2 GiB from one registry to the disk, and from there to an empty registry.
 func BenchmarkBesideCrane(b *testing.B) {
-	crane, err := exec.LookPath("crane")
-	if err != nil {
-		b.Fatal("this benchmark needs crane on PATH")
-	}
-	v, lanyard := newVendor(b), testenv.Lanyard(b)
+	crane, v, lanyard := testenv.Crane(b), newVendor(b), testenv.Lanyard(b)
 	var names []string
 	for i := range benchImages {
 		image := empty.Image

@@ -160,7 +160,7 @@ func TestAFailedCreateLeavesWhatWasThere(t *testing.T) {
 	}
 	v.write("app.yaml", shopHead+shopBody+"images: {extra: [SOURCE/gone:1, SOURCE/lost:1]}")
 	_, err = bundle.Create(t.Context(), v.folder, path, bundle.CreateOptions{})
-	wantError(t, err, "gone:1: the registry answered 404")
+	wantError(t, err, "gone:1: the registry answered 404 Not Found (MANIFEST_UNKNOWN)")
 	wantError(t, err, "lost:1: the registry answered 404")
 	if left := got(os.ReadDir(folder)); len(left) != 1 || string(got(os.ReadFile(path))) != "the last one" {
 		t.Errorf("the folder holds %v", left)

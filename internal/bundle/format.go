@@ -42,6 +42,9 @@ const (
 const (
 	maxDocumentBytes = 4 << 20
 	maxFilesBytes    = 128 << 20
+	// maxManifestBytes is for all images together, as a small file can list one large manifest under many names.
+	maxManifestBytes = 64 << 20
+	maxEntries       = 100_000
 )
 
 // Contents say what a bundle holds. Their digest is the bundle's, and they are what is signed.

@@ -28,7 +28,7 @@ type Bundle struct {
 func Open(path string, key *PublicKey) (*Bundle, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s cannot be read: %w\n  name a file that `lanyard bundle create` made", path, errors.Unwrap(err))
 	}
 	info, err := file.Stat()
 	var b *Bundle
@@ -59,14 +59,27 @@ func read(file io.ReaderAt, size int64, key *PublicKey) (b *Bundle, err error) {
 	for _, omitted := range b.Omitted {
 		b.omitted[omitted.Digest] = omitted.Image
 	}
+	if err := b.readTrees(); err != nil {
+		return nil, err
+	}
+	return b, b.checkEntries()
+}
+
+func (b *Bundle) readTrees() error {
+	room := int64(maxManifestBytes)
 	for _, image := range b.Images {
-		t, err := readTree(image, b.readBlob)
+		t, err := readTree(image, func(blob Blob) ([]byte, error) {
+			if room -= blob.Size; room < 0 {
+				return nil, damaged("the images' manifests come to more than the limit of %d MiB", maxManifestBytes>>20)
+			}
+			return b.readBlob(blob)
+		})
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", image.Name, err)
+			return fmt.Errorf("%s: %w", image.Name, err)
 		}
 		b.trees = append(b.trees, t)
 	}
-	return b, b.checkEntries()
+	return nil
 }
 
 func (b *Bundle) readIndex(key *PublicKey) error {

@@ -2,11 +2,14 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"mime"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +17,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
@@ -41,11 +45,12 @@ func resolveAll(ctx context.Context, client *registry.Client, list []images.Imag
 	}
 	list = slices.DeleteFunc(slices.Clone(list), func(image images.Image) bool { return byName[images.ReferenceOf(image).String()] != nil })
 	err := each(ctx, transfers, list, func(ctx context.Context, image images.Image) error {
-		pulled, err := resolve(ctx, client, images.ReferenceOf(image), options.Platforms)
+		at := images.ReferenceOf(image)
+		pulled, err := resolve(ctx, client, at, options.Platforms)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if byName[images.ReferenceOf(image).String()] = pulled; err != nil {
-			failed = append(failed, fmt.Errorf("%w\n  it is used by %s", registry.Explain(images.ReferenceOf(image), err), strings.Join(image.UsedBy, ", ")))
+		if byName[at.String()] = pulled; err != nil {
+			failed = append(failed, fmt.Errorf("%w\n  it is used by %s", registry.Explain(at, err), strings.Join(image.UsedBy, ", ")))
 		}
 		return ctx.Err()
 	})
@@ -65,7 +70,10 @@ func resolve(ctx context.Context, client *registry.Client, at images.Reference, 
 	if err != nil {
 		return nil, err
 	}
-	top := newDocument(found.MediaType, found.Manifest)
+	top, err := manifestOf(found)
+	if err != nil {
+		return nil, err
+	}
 	root := top.Blob
 	// An image that is named by its digest stays whole, or that digest would not resolve.
 	if len(platforms) > 0 && at.Digest == "" {
@@ -86,6 +94,20 @@ func resolve(ctx context.Context, client *registry.Client, at images.Reference, 
 	return &pulledImage{t, func(ctx context.Context, blob Blob) (io.ReadCloser, error) { return openRemote(ctx, client, at, blob) }}, err
 }
 
+// manifestOf follows the distribution specification: a Content-Type's parameters mean nothing, and a manifest
+// that gives itself another type is refused, as a runtime could take it for either.
+func manifestOf(found *remote.Descriptor) (document, error) {
+	served, _, _ := mime.ParseMediaType(string(found.MediaType)) // One that is malformed is of no known type.
+	found.MediaType = types.MediaType(served)
+	var own struct {
+		MediaType types.MediaType `json:"mediaType"`
+	}
+	if json.Unmarshal(found.Manifest, &own) == nil && own.MediaType != "" && own.MediaType != found.MediaType {
+		return document{}, fmt.Errorf("the registry serves a manifest of type %q as %q\n  check any proxy in front of the registry, or push the image again", own.MediaType, served)
+	}
+	return newDocument(found.MediaType, found.Manifest), nil
+}
+
 // narrow returns a manifest that is at hand, and the one to bundle. For one platform that
 // is the source's own, whose digest others can check; for several, an index of just those.
 func narrow(found *remote.Descriptor, platforms []v1.Platform) (top document, root Blob, err error) {
@@ -100,10 +122,10 @@ func narrow(found *remote.Descriptor, platforms []v1.Platform) (top document, ro
 			return true
 		}
 		offered = append(offered, child.Platform.String())
-		return !slices.ContainsFunc(platforms, child.Platform.Satisfies)
+		return !slices.ContainsFunc(platforms, func(wanted v1.Platform) bool { return suits(child, wanted) })
 	})
 	for _, wanted := range platforms {
-		if !slices.ContainsFunc(index.Manifests, func(child v1.Descriptor) bool { return child.Platform.Satisfies(wanted) }) {
+		if !slices.ContainsFunc(index.Manifests, func(child v1.Descriptor) bool { return suits(child, wanted) }) {
 			return top, root, fmt.Errorf("it is not built for %s\n  it has: %s", wanted, strings.Join(offered, ", "))
 		}
 	}
@@ -114,6 +136,13 @@ func narrow(found *remote.Descriptor, platforms []v1.Platform) (top document, ro
 		top = newDocument(found.MediaType, marshal(index))
 	}
 	return top, top.Blob, nil
+}
+
+// suits takes an image that names no variant for its architecture's first, as runtimes do.
+func suits(image v1.Descriptor, wanted v1.Platform) bool {
+	built := *image.Platform
+	built.Variant = cmp.Or(built.Variant, map[string]string{"amd64": "v1", "arm64": "v8"}[built.Architecture])
+	return built.Satisfies(wanted)
 }
 
 // indexOf gives a single image the shape of an index.

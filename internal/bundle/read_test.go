@@ -5,9 +5,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,6 +130,25 @@ func TestBadArchivesAreRefused(t *testing.T) {
 	}
 	if _, err := parseContents([]byte(`{"format": "lanyard.dev/bundle/v2", "images": 1}`)); err == nil || !strings.Contains(err.Error(), "upgrade Lanyard") {
 		t.Errorf("a later format gives %v", err)
+	}
+}
+
+func TestWhatIsHeldInMemoryIsBounded(t *testing.T) {
+	data, _ := firstFormat(t)
+	crowded := repack(data, func(all []entry) []entry {
+		for i := range maxEntries {
+			all = append(all, file(fmt.Sprintf("%s%064x", blobsFolder, i), ""))
+		}
+		return all
+	})
+	if _, err := readWhole(crowded, nil); err == nil || !strings.Contains(err.Error(), "100000 entries") {
+		t.Errorf("too many entries give %v", err)
+	}
+	large := newDocument(types.OCIImageIndex, []byte("{}"+strings.Repeat(" ", maxDocumentBytes-2)))
+	b := &Bundle{artifact: &artifact{}, entries: map[string]*io.SectionReader{entryOf(large.Blob): io.NewSectionReader(bytes.NewReader(large.data), 0, large.Size)}}
+	b.Images = slices.Repeat([]Image{{"web:1", large.Blob}}, 20_000)
+	if err := b.readTrees(); err == nil || !strings.Contains(err.Error(), "manifests come to more than") {
+		t.Errorf("one large manifest under many names gives %v", err)
 	}
 }
 

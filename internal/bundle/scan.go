@@ -32,6 +32,8 @@ func scan(file io.ReaderAt, size int64) (map[string]*io.SectionReader, error) {
 			return entries, checkEnd(file, end, size)
 		case err != nil:
 			return nil, damaged("it is truncated or corrupt after byte %d", end)
+		case len(entries) == maxEntries:
+			return nil, damaged("it has more than the limit of %d entries", maxEntries)
 		}
 		start, _ := whole.Seek(0, io.SeekCurrent) // A section cannot fail to.
 		name := strings.TrimPrefix(header.Name, "./")

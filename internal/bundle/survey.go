@@ -182,12 +182,13 @@ func (s *survey) relocated(image images.Image, pins images.Pins) string {
 	if installation == nil {
 		return ""
 	}
+	at := images.ReferenceOf(image)
 	to, err := images.ParseRegistry(installation.Images.Registry)
-	if err != nil || pins[images.ReferenceOf(image).String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
+	if err != nil || pins[at.String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
 		return ""
 	}
-	name, err := pins.Relocate(images.ReferenceOf(image), to)
-	if err != nil || name == images.ReferenceOf(image) {
+	name, err := pins.Relocate(at, to)
+	if err != nil || name == at {
 		return ""
 	}
 	return name.String()

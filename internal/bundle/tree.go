@@ -61,7 +61,14 @@ func (t *tree) addChildren(manifest document, read blobReader, depth int) error 
 		if child.Platform != nil && child.Platform.OS != "unknown" {
 			t.platforms = append(t.platforms, child.Platform.String())
 		}
-		if err := t.addManifest(blobOf(child), read, depth+1); err != nil {
+		var err error
+		if kind := child.MediaType; kind.IsIndex() || kind.IsImage() || kind.IsSchema1() {
+			err = t.addManifest(blobOf(child), read, depth+1)
+		} else {
+			// The image specification forbids an error for a type that is not known. Like crane, take it for a blob.
+			err = t.addBlob(&t.layers, manifest, child)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -73,17 +80,28 @@ func (t *tree) addLayers(manifest document) error {
 	if err := json.Unmarshal(manifest.data, &image); err != nil {
 		return fmt.Errorf("the manifest %s is malformed: %w", manifest.Digest, err)
 	}
-	for i, part := range append([]v1.Descriptor{image.Config}, image.Layers...) {
-		switch blob := blobOf(part); {
-		case blob.Digest.Algorithm != "sha256" || blob.Size < 0:
-			return fmt.Errorf("the manifest %s names a blob without a SHA-256 digest and a size", manifest.Digest)
-		case !t.isNew(blob):
-		case i == 0:
-			t.configs = append(t.configs, blob)
+	if err := t.addBlob(&t.configs, manifest, image.Config); err != nil {
+		return err
+	}
+	for _, layer := range image.Layers {
 		// A foreign layer may not be passed on, and is at an address of the manifest's choosing.
-		case blob.MediaType.IsDistributable() || len(part.URLs) == 0:
-			t.layers = append(t.layers, blob)
+		if !layer.MediaType.IsDistributable() && len(layer.URLs) > 0 {
+			continue
 		}
+		if err := t.addBlob(&t.layers, manifest, layer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tree) addBlob(to *[]Blob, manifest document, part v1.Descriptor) error {
+	blob := blobOf(part)
+	if blob.Digest.Algorithm != "sha256" || blob.Size < 0 {
+		return fmt.Errorf("the manifest %s names a blob without a SHA-256 digest and a size\n  build the image again with a present-day tool", manifest.Digest)
+	}
+	if t.isNew(blob) {
+		*to = append(*to, blob)
 	}
 	return nil
 }

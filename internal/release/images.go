@@ -65,8 +65,9 @@ func (p *plan) mirroredImages() (images.Registry, []images.Reference, error) {
 		inventory.Scan(o.asManifest())
 	}
 	for _, image := range inventory.Images() {
-		if images.ReferenceOf(image).Host == relocation.Registry.Host && !slices.Contains(wanted, images.ReferenceOf(image)) && !slices.Equal(image.UsedBy, []string{images.Extra}) {
-			wanted = append(wanted, images.ReferenceOf(image))
+		at := images.ReferenceOf(image)
+		if at.Host == relocation.Registry.Host && !slices.Contains(wanted, at) && !slices.Equal(image.UsedBy, []string{images.Extra}) {
+			wanted = append(wanted, at)
 		}
 	}
 	return relocation.Registry, wanted, err

@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -20,6 +22,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 )
+
+// answerTimeout ends the wait for a registry that has hung. It is long, as one may copy a layer before it accepts it.
+const answerTimeout = 10 * time.Minute
 
 // Options say how registries are reached.
 type Options struct {
@@ -42,6 +47,7 @@ type Client struct {
 // Connect makes no request.
 func Connect(options Options) (*Client, error) {
 	c := &Client{options: options, connections: remote.DefaultTransport.(*http.Transport).Clone()}
+	c.connections.ResponseHeaderTimeout = answerTimeout
 	if options.CAFile != "" {
 		roots, err := trust(options.CAFile)
 		if err != nil {
@@ -128,7 +134,7 @@ func Explain(image images.Reference, err error) error {
 		return fmt.Errorf("%s: the registry's certificate is not trusted\n  name its CA with --ca-file, or in SSL_CERT_FILE", image)
 	}
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		return fmt.Errorf("%s: the registry answered %d %s\n  %s", image, refusal.StatusCode, http.StatusText(refusal.StatusCode), remedyFor(refusal.StatusCode, image.Host))
+		return fmt.Errorf("%s: the registry answered %d %s%s\n  %s", image, refusal.StatusCode, http.StatusText(refusal.StatusCode), codeOf(refusal), remedyFor(refusal.StatusCode, image.Host))
 	}
 	if strings.Contains(err.Error(), "no token in bearer response") {
 		return fmt.Errorf("%s: the registry's token service gave no token\n  log in again with: docker login %s", image, image.Host)
@@ -139,12 +145,26 @@ func Explain(image images.Reference, err error) error {
 	return fmt.Errorf("%s: %w", image, err)
 }
 
+// codeOf passes on only a code of the distribution specification, which cannot be an echo.
+func codeOf(refusal *transport.Error) string {
+	const specified = "BLOB_UNKNOWN BLOB_UPLOAD_INVALID BLOB_UPLOAD_UNKNOWN DIGEST_INVALID MANIFEST_BLOB_UNKNOWN MANIFEST_INVALID " +
+		"MANIFEST_UNKNOWN NAME_INVALID NAME_UNKNOWN SIZE_INVALID DENIED UNSUPPORTED"
+	for _, diagnostic := range refusal.Errors {
+		if slices.Contains(strings.Fields(specified), string(diagnostic.Code)) {
+			return " (" + string(diagnostic.Code) + ")"
+		}
+	}
+	return ""
+}
+
 func remedyFor(status int, host string) string {
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return "check the name, and log in with: docker login " + host
 	case http.StatusNotFound:
 		return "check the name and the tag; some registries need a repository to be created before a push"
+	case http.StatusTooManyRequests:
+		return "its rate limit is used up: wait, or log in with: docker login " + host
 	}
 	return "see the registry's log, or try again later"
 }
