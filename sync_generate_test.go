@@ -87,6 +87,7 @@ func TestARenamedFieldKeepsItsValue(t *testing.T) {
 	r.config, r.values = "phrase: {generate: {}}", `password: "${{ config.phrase }}"`
 	// A later version may forget the old name.
 	for _, r.fields = range []string{"phrase: {type: secret, renamedFrom: [password]}", "phrase: {type: secret}"} {
+		r.apply()
 		r.must(r.syncFile(lanyard.SyncOptions{}))
 		r.equal(r.fields, r.generated(), first)
 	}

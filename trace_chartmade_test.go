@@ -74,6 +74,7 @@ func TestAnUpgradeGivesANewPlaceTheKeptValueOrStops(t *testing.T) {
 	r.values += ", peer: true"
 	r.fails(r.syncFile(lanyard.SyncOptions{}), "peer.crt", "must fit the kept", "rotate")
 	r.fails(r.syncFile(lanyard.SyncOptions{Rotate: "components.app"}), "--force")
+	r.apply()
 	r.must(r.syncFile(lanyard.SyncOptions{Rotate: "components.app", Force: true}))
 	if data = r.data("app"); data["token"] == token || data["peer.crt"] == "" {
 		t.Error("the values were not drawn anew")
