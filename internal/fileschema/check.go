@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +17,7 @@ import (
 	validator "github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
 )
@@ -40,7 +43,11 @@ func ValueChecker(fields config.Fields) func(values map[string]any, locate func(
 		if err != nil {
 			return err
 		}
-		return validate(s, values, locate)
+		instance, err := asJSON(values)
+		if err != nil {
+			return err
+		}
+		return validate(s, instance, locate)
 	}
 }
 
@@ -61,11 +68,35 @@ func within(at func(...string) config.Position) locator {
 }
 
 func check(s *jsonschema.Schema, value any, locate locator) error {
+	instance, err := asJSON(value)
+	if err != nil {
+		return err
+	}
+	dropUnusedProperties(s, instance)
 	compiled, err := compile(s)
 	if err != nil {
 		return err
 	}
-	return validate(compiled, value, locate)
+	return validate(compiled, instance, locate)
+}
+
+// dropUnusedProperties changes no verdict on the instance. A file uses few of the
+// keys that it could, and compiling them all takes as long as rendering a chart.
+func dropUnusedProperties(root *jsonschema.Schema, instance any) {
+	used := map[string]bool{}
+	manifest.Walk(instance, nil, func(m manifest.Map, _ manifest.Path) bool {
+		for key := range m {
+			used[key] = true
+		}
+		return true
+	})
+	for _, s := range append(slices.Collect(maps.Values(root.Definitions)), root) {
+		for _, key := range slices.Collect(s.Properties.KeysFromOldest()) {
+			if !used[key] {
+				s.Properties.Delete(key)
+			}
+		}
+	}
 }
 
 func compile(s *jsonschema.Schema) (*validator.Schema, error) {
@@ -81,11 +112,7 @@ func compile(s *jsonschema.Schema) (*validator.Schema, error) {
 	return compiler.Compile("lanyard:schema")
 }
 
-func validate(compiled *validator.Schema, value any, locate locator) error {
-	instance, err := asJSON(value)
-	if err != nil {
-		return err
-	}
+func validate(compiled *validator.Schema, instance any, locate locator) error {
 	var failure *validator.ValidationError
 	if err := compiled.Validate(instance); !errors.As(err, &failure) {
 		return err
