@@ -14,6 +14,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+
+	_ "github.com/lanyard-dev/lanyard/cmd/lanyard/internal/heap"
 )
 
 func main() { os.Exit(run()) }
