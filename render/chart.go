@@ -14,6 +14,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/expr"
 	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
@@ -93,25 +94,26 @@ func checkValues(env *expr.Env, values *yamldoc.Node, field string, problems *pr
 	problems.AddError(values.At(), field, err)
 }
 
-func (c *chart) load(ctx context.Context, in Input) (loaded *helm.Chart, err error) {
+// load comes before the first render, whose time limit is not meant for a download.
+func (c *chart) load(ctx context.Context, in Input) (err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	switch {
 	case c.loaded != nil:
 	case c.path != "":
-		c.loaded, err = helm.Load(in.Files, c.path)
+		c.loaded, err = limit.Run(ctx, func(context.Context) (*helm.Chart, error) { return helm.Load(in.Files, c.path) })
 	case in.FetchChart == nil:
 		err = errors.New("charts are not fetched here: put it into the Application's folder")
 	default:
 		var archive []byte
 		if archive, err = in.FetchChart(ctx, *c.Helm); err == nil {
-			c.loaded, err = helm.LoadArchive(archive)
+			c.loaded, err = limit.Run(ctx, func(context.Context) (*helm.Chart, error) { return helm.LoadArchive(archive) })
 		}
 	}
 	if err != nil {
-		return nil, problem.New(c.At("helm", "chart"), c.field("helm.chart"), err.Error(), "")
+		return errors.Join(problem.New(c.At("helm", "chart"), c.field("helm.chart"), err.Error(), ""), err)
 	}
-	return c.loaded, nil
+	return nil
 }
 
 func (c *chart) values(p *pass) (map[string]any, error) {
@@ -143,20 +145,16 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 	if chartutil.ValidateReleaseName(name) != nil {
 		return nil, c.badReleaseName()
 	}
-	loaded, err := c.load(ctx, p.in)
-	if err != nil {
-		return nil, err
-	}
 	release := helm.Release{
 		Name: name, Namespace: p.in.Installation.Namespace, Values: values,
 		KubeVersion: p.options.Cluster.KubeVersion, APIVersions: p.options.Cluster.APIVersions,
-		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned},
+		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned, MockKeys: !p.first || p.options.Settle == nil},
 	}
 	if p.first {
 		release.Schema = &helm.SchemaCheck{IsStandIn: p.host.table.Holds}
 		release.Inspect = func(coalesced map[string]any) { p.suspects = suspectsIn(coalesced, p.host.table) }
 	}
-	documents, err := loaded.Render(release)
+	documents, err := c.loaded.Render(ctx, release)
 	if p.first && len(release.Schema.Skipped) > 0 {
 		p.warnings.Add(c.At("helm", "chart"), c.field("helm.chart"), "its values schema refers to other files or hosts, which are not loaded, so some values are not checked", "")
 	}

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bind"
 	"github.com/lanyard-dev/lanyard/internal/fileschema"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/syntax"
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
@@ -129,7 +132,7 @@ func (r *Renderer) checkComponentSettings(name string, settings config.Component
 	}
 }
 
-func (r *Renderer) bind(options Options) (*run, error) {
+func (r *Renderer) bind(ctx context.Context, options Options) (*run, error) {
 	if r.in.Installation == nil {
 		return nil, fmt.Errorf("rendering %s needs an Installation", r.in.Application.Name)
 	}
@@ -139,8 +142,12 @@ func (r *Renderer) bind(options Options) (*run, error) {
 		return nil, err
 	}
 	problems := slices.Clone(r.faults)
-	bound, err := r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
-	problems.AddError(r.in.Installation.At(), "config", err)
+	bound, err := limit.Run(ctx, func(context.Context) (*bind.Config, error) {
+		return r.declaration.Bind(bind.Input{Installation: r.in.Installation, Variables: variables, LookupEnv: r.in.LookupEnv, ReadFile: r.in.ReadFile, Sources: r.in.Sources})
+	})
+	if problems.AddError(r.in.Installation.At(), "config", err); bound == nil {
+		return nil, cmp.Or(ctx.Err(), problems.Err())
+	}
 	for _, c := range bound.Credentials {
 		if (options.NoInline || options.For != "") && c.Kind.IsInline() {
 			problems.Add(c.At, c.Path, "is inline, so its value would be in the output", "put the value in a Secret, and name that with secretRef")
@@ -157,6 +164,6 @@ func (r *Renderer) bind(options Options) (*run, error) {
 
 // Check finds the Installation's problems that need no component rendered.
 func (r *Renderer) Check() error {
-	_, err := r.bind(Options{})
+	_, err := r.bind(context.Background(), Options{})
 	return err
 }

@@ -85,8 +85,7 @@ func (r *run) readEveryComponent(ctx context.Context) error {
 	for _, c := range r.components {
 		switch source := c.source.(type) {
 		case *chart:
-			_, err := source.load(ctx, r.in)
-			problems.AddError(c.At(), "", err)
+			problems.AddError(c.At(), "", source.load(ctx, r.in))
 		case kustomization:
 			kustomize.ReadNamed(r.in.Files, source.path)
 		case function:

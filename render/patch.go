@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/expr"
 	"github.com/lanyard-dev/lanyard/internal/kustomize"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/podspec"
 	"github.com/lanyard-dev/lanyard/internal/problem"
@@ -16,7 +18,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/yamldoc"
 )
 
-func (r *run) patch() error {
+func (r *run) patch(ctx context.Context) error {
 	var problems problem.List
 	scope := r.newPass(r.rounds[0], false).scope
 	scope.Host = verbatimHost{scope.Host}
@@ -25,7 +27,10 @@ func (r *run) patch() error {
 		documents, err := r.patchDocuments(patch)
 		problems.AddError(patch.At(), field, err)
 		for _, document := range documents {
-			problems.AddError(patch.At(), field, r.applyPatch(scope, patch, document, field))
+			_, err := limit.Run(ctx, func(context.Context) (any, error) { return nil, r.applyPatch(scope, patch, document, field) })
+			if problems.AddError(patch.At(), field, err); limit.Abandoned(err) {
+				return problems.Err()
+			}
 		}
 	}
 	if len(r.in.Installation.Patches) > 0 {

@@ -7,6 +7,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"runtime"
@@ -16,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/account"
 	"github.com/lanyard-dev/lanyard/internal/bind"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/rewire"
@@ -68,19 +70,25 @@ type Renderer struct {
 // New checks an Application and type-checks its expressions. Bad input gives config.Problems.
 // The Installation may be nil, if nothing is to be rendered.
 func New(in Input) (*Renderer, error) {
-	r := &Renderer{in: in}
-	if err := r.checkApplication(); err != nil {
-		return nil, err
+	r, err := limit.Run(context.Background(), func(context.Context) (*Renderer, error) {
+		r := &Renderer{in: in}
+		if err := r.checkApplication(); err != nil {
+			return nil, err
+		}
+		if in.Installation != nil {
+			r.checkInstallation()
+		}
+		return r, nil
+	})
+	if limit.Abandoned(err) {
+		return nil, problem.New(problem.Position{File: in.Application.At().File}, "", err.Error(), "")
 	}
-	if in.Installation != nil {
-		r.checkInstallation()
-	}
-	return r, nil
+	return r, err
 }
 
 // Render renders the Installation. Bad input gives config.Problems.
 func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error) {
-	run, err := r.bind(options)
+	run, err := r.bind(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -113,20 +121,26 @@ func (r *run) renderComponents(ctx context.Context) error {
 	}
 	r.rendered = make([]*renderedComponent, len(enabled))
 	errs := make([]error, len(enabled))
-	var group errgroup.Group
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range enabled {
 		group.Go(func() error {
-			r.rendered[i], errs[i] = r.renderComponent(ctx, c)
-			return ctx.Err()
+			if running.Err() == nil {
+				r.rendered[i], errs[i] = r.renderComponent(running, c)
+			}
+			// One that is past a limit ends them all, as it may still be using up memory.
+			if limit.Abandoned(errs[i]) {
+				return r.rendered[i].locate(errs[i])
+			}
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
+	if err := group.Wait(); err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	var problems problem.List
-	for i, err := range errs {
-		problems.AddError(enabled[i].At(), "", err)
+	for i, c := range r.rendered {
+		problems.AddError(c.At(), "", c.locate(errs[i]))
 	}
 	return problems.Err()
 }
@@ -171,7 +185,7 @@ func (r *run) finish(ctx context.Context) error {
 	if err := r.addStores(); err != nil {
 		return err
 	}
-	if err := r.patch(); err != nil {
+	if err := r.patch(ctx); err != nil {
 		return err
 	}
 	manifest.SetNamespace(r.objects, r.in.Installation.Namespace)

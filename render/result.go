@@ -1,13 +1,17 @@
 package render
 
 import (
+	"bytes"
+	"context"
 	"io"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/parallel"
 )
 
 // A Result is the rendered objects, and an account of every credential in them.
@@ -137,14 +141,10 @@ func (r *Result) Objects() ([]Object, error) {
 
 // WriteYAML writes the objects as one stream. It writes nothing unless all of them can be written.
 func (r *Result) WriteYAML(w io.Writer) error {
-	var stream []byte
-	for _, o := range r.objects {
-		document, err := o.YAML()
-		if err != nil {
-			return err
-		}
-		stream = append(append(stream, "---\n"...), document...)
+	documents, err := parallel.Map(context.Background(), r.objects, (*manifest.Object).YAML)
+	if err != nil {
+		return err
 	}
-	_, err := w.Write(stream)
+	_, err = w.Write(bytes.Join(slices.Insert(documents, 0, nil), []byte("---\n")))
 	return err
 }

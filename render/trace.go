@@ -2,12 +2,11 @@ package render
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/lanyard-dev/lanyard/internal/account"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/names"
 	"github.com/lanyard-dev/lanyard/internal/problem"
@@ -33,8 +32,12 @@ type renderedComponent struct {
 
 func (r *run) renderComponent(ctx context.Context, c *component) (*renderedComponent, error) {
 	rendered := &renderedComponent{component: c, run: r, keptIn: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
-	err := rendered.trace(ctx)
-	return rendered, rendered.locate(err)
+	if helmChart, ok := c.source.(*chart); ok {
+		if err := helmChart.load(ctx, r.in); err != nil {
+			return rendered, err
+		}
+	}
+	return rendered, rendered.trace(ctx)
 }
 
 // locate gives each problem a position, and takes the stand-ins out of its message.
@@ -54,18 +57,25 @@ func (c *renderedComponent) locate(err error) error {
 
 func (c *renderedComponent) trace(ctx context.Context) error {
 	first, documents, err := c.renderBoth(ctx)
-	if first.host.sawAccount && c.surveyAccounts(ctx) == nil && err != nil {
-		// Many charts require the key. Its places are stripped either way.
-		c.withAccounts = true
-		first, documents, err = c.renderBoth(ctx)
+	if limit.Abandoned(err) {
+		return err
+	}
+	if first.host.sawAccount {
+		if surveyErr := c.surveyAccounts(ctx); limit.Abandoned(surveyErr) {
+			return surveyErr
+		} else if surveyErr == nil && err != nil {
+			// Many charts require the key. Its places are stripped either way.
+			c.withAccounts = true
+			first, documents, err = c.renderBoth(ctx)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	if c.objects, err = c.parse(first, documents[standin.First]); err != nil {
+	if c.objects, err = c.parse(ctx, first, documents[standin.First]); err != nil {
 		return err
 	}
-	second, err := c.parse(c.run.newPass(c.run.rounds[standin.Second], c.withAccounts), documents[standin.Second])
+	second, err := c.parse(ctx, c.run.newPass(c.run.rounds[standin.Second], c.withAccounts), documents[standin.Second])
 	if err != nil {
 		return err
 	}
@@ -86,87 +96,37 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 		both      sync.WaitGroup
 		secondErr error
 	)
-	both.Go(func() { documents[standin.Second], secondErr = c.source.documents(ctx, second) })
-	documents[standin.First], err = c.source.documents(ctx, first)
+	both.Go(func() { documents[standin.Second], secondErr = c.documents(ctx, second) })
+	documents[standin.First], err = c.documents(ctx, first)
 	if both.Wait(); err == nil {
 		err = secondErr
 	}
 	return first, documents, err
 }
 
+func (c *renderedComponent) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
+	return limit.Run(ctx, func(ctx context.Context) ([]manifest.Document, error) { return c.source.documents(ctx, p) })
+}
+
 func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*manifest.Object, error) {
 	p := c.run.newPass(c.run.varying(field), c.withAccounts)
 	p.pinned = field == ""
-	documents, err := c.source.documents(ctx, p)
+	documents, err := c.documents(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	return c.parse(p, documents)
+	return c.parse(ctx, p, documents)
 }
 
 func (c *renderedComponent) surveyAccounts(ctx context.Context) error {
 	p := c.run.newPass(c.run.rounds[standin.First], true)
-	documents, err := c.source.documents(ctx, p)
+	documents, err := c.documents(ctx, p)
 	if err != nil {
 		return err
 	}
-	objects, err := c.parse(p, documents)
+	objects, err := c.parse(ctx, p, documents)
 	if err == nil {
 		c.survey = account.NewSurvey(objects, p.host.table)
 	}
 	return err
-}
-
-func (c *renderedComponent) parse(p *pass, documents []manifest.Document) ([]*manifest.Object, error) {
-	var all []*manifest.Object
-	parsed := map[manifest.Document][]*manifest.Object{}
-	for _, document := range documents {
-		if _, repeated := parsed[document]; repeated {
-			continue
-		}
-		objects, known := c.parsed[document]
-		if !known {
-			var err error
-			if objects, err = c.parseDocument(p, document); err != nil {
-				return nil, err
-			}
-		}
-		parsed[document], all = objects, append(all, objects...)
-	}
-	if p.first {
-		c.parsed = parsed
-	}
-	return all, nil
-}
-
-func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) ([]*manifest.Object, error) {
-	objects, err := document.Parse()
-	operations := []string{"install", "upgrade"}
-	if p.options.AllHooks {
-		operations = append(operations, "delete", "rollback")
-	}
-	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
-		wanted, whenErr := c.conditionHolds(p, o)
-		err = errors.Join(err, whenErr)
-		return !wanted || !o.RunsOn(operations...)
-	})
-	for _, o := range objects {
-		if o.Component = c.Name; c.survey != nil {
-			c.survey.Strip(o)
-		}
-	}
-	return objects, err
-}
-
-// conditionHolds evaluates an object's `when` annotation, and removes it.
-func (c *renderedComponent) conditionHolds(p *pass, o *manifest.Object) (bool, error) {
-	annotations := manifest.Get[manifest.Map](o.Content, "metadata", "annotations")
-	when, conditional := annotations[names.WhenAnnotation]
-	if !conditional {
-		return true, nil
-	}
-	if delete(annotations, names.WhenAnnotation); len(annotations) == 0 {
-		delete(manifest.Ensure(o.Content, "metadata"), "annotations")
-	}
-	return p.scope.Holds(fmt.Sprint(when), c.At(), fmt.Sprintf("%s of %s", names.WhenAnnotation, o))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 )
 
@@ -24,7 +25,7 @@ func (c *Chart) Schema() []byte { return c.chart.Schema }
 
 // Values returns the given values with the defaults of the chart and its enabled subcharts filled in.
 func (c *Chart) Values(given map[string]any) (map[string]any, error) {
-	working := clone(c.chart, nil)
+	working := clone(c.chart, func(file *chart.File) []byte { return file.Data })
 	if err := chartutil.ProcessDependenciesWithMerge(working, given); err != nil {
 		return nil, err
 	}

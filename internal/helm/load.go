@@ -13,6 +13,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/ignore"
 )
 
@@ -23,6 +24,10 @@ const maxFolderDepth = 32
 type Chart struct {
 	chart  *chart.Chart
 	loaded time.Time
+	// words are those of each template that a render may rewrite.
+	words map[*chart.File][]word
+	// schemas compile each values.schema.json, which is known by its text, once.
+	schemas map[string]func() (*valuesSchema, error)
 }
 
 // Load reads a chart's folder or archive.
@@ -48,27 +53,58 @@ func Load(files fs.FS, name string) (*Chart, error) {
 	if err := reader.read(""); err != nil {
 		return nil, err
 	}
-	return checked(loader.LoadFiles(reader.found))
+	return loadFiles(reader.found)
 }
 
 // LoadArchive reads a chart from a .tgz.
 func LoadArchive(archive []byte) (*Chart, error) {
-	return checked(loader.LoadArchive(bytes.NewReader(archive)))
-}
-
-func checked(c *chart.Chart, err error) (*Chart, error) {
+	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
 	if err != nil {
 		return nil, err
 	}
+	return loadFiles(files)
+}
+
+func loadFiles(files []*loader.BufferedFile) (*Chart, error) {
+	loaded := &Chart{loaded: time.Now(), words: map[*chart.File][]word{}, schemas: map[string]func() (*valuesSchema, error){}}
+	for _, file := range files {
+		if file.Name == chartutil.SchemafileName {
+			// It takes about as long as Helm does to read the values. A render gets its result, or its error.
+			compile := loaded.addSchema(file.Data)
+			go func() { _, _ = compile() }()
+		}
+	}
+	var err error
+	if loaded.chart, err = loader.LoadFiles(files); err != nil {
+		return nil, err
+	}
+	if err := checkInstallable(loaded.chart); err != nil {
+		return nil, err
+	}
+	loaded.index(loaded.chart)
+	return loaded, nil
+}
+
+func (c *Chart) index(part *chart.Chart) {
+	c.addSchema(part.Schema)
+	for _, file := range part.Templates {
+		c.words[file] = scan(string(file.Data))
+	}
+	for _, sub := range part.Dependencies() {
+		c.index(sub)
+	}
+}
+
+func checkInstallable(c *chart.Chart) error {
 	if c.Metadata.Type == "library" {
-		return nil, errors.New("it is a library chart, which cannot be installed")
+		return errors.New("it is a library chart, which cannot be installed")
 	}
 	for _, wanted := range c.Metadata.Dependencies {
 		if !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == wanted.Name }) {
-			return nil, fmt.Errorf("its dependency %s is not in charts/: run `helm dependency build` in the chart's folder", wanted.Name)
+			return fmt.Errorf("its dependency %s is not in charts/: run `helm dependency build` in the chart's folder", wanted.Name)
 		}
 	}
-	return &Chart{c, time.Now()}, nil
+	return nil
 }
 
 // A folderReader does for an fs.FS what Helm's loader does for a folder on disk.
@@ -77,6 +113,7 @@ type folderReader struct {
 	root  string
 	rules *ignore.Rules
 	found []*loader.BufferedFile
+	size  int64
 }
 
 func (r *folderReader) read(folder string) error {
@@ -88,15 +125,18 @@ func (r *folderReader) read(folder string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := r.readEntry(path.Join(folder, entry.Name())); err != nil {
+		if err := r.readEntry(path.Join(folder, entry.Name()), entry); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *folderReader) readEntry(name string) error {
-	info, err := fs.Stat(r.files, path.Join(r.root, name))
+func (r *folderReader) readEntry(name string, entry fs.DirEntry) error {
+	info, err := entry.Info()
+	if entry.Type()&fs.ModeSymlink != 0 {
+		info, err = fs.Stat(r.files, path.Join(r.root, name))
+	}
 	switch {
 	case err != nil:
 		return err
@@ -107,7 +147,10 @@ func (r *folderReader) readEntry(name string) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file", name)
 	case info.Size() > loader.MaxDecompressedFileSize:
-		return fmt.Errorf("%s is larger than Helm's limit of %d bytes", name, loader.MaxDecompressedFileSize)
+		return fmt.Errorf("%s is larger than Helm's limit of %d MiB: leave it out with .helmignore", name, loader.MaxDecompressedFileSize>>20)
+	}
+	if r.size += info.Size(); r.size > loader.MaxDecompressedChartSize {
+		return fmt.Errorf("its files come to more than Helm's limit of %d MiB: leave some out with .helmignore", loader.MaxDecompressedChartSize>>20)
 	}
 	data, err := fs.ReadFile(r.files, path.Join(r.root, name))
 	r.found = append(r.found, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 )
+
+// maxOutput is over ten times what the charts with the largest CRDs write.
+const maxOutput = 64 << 20
 
 // A Release is what a chart is rendered with.
 type Release struct {
@@ -32,7 +36,19 @@ type Release struct {
 func DefaultAPIVersions() []string { return slices.Clone(chartutil.DefaultVersionSet) }
 
 // Render returns the chart's CRDs, then its templates in the order of their names.
-func (c *Chart) Render(r Release) ([]manifest.Document, error) {
+// Once ctx has ended, so does any loop in a template.
+func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, error) {
+	if r.Rewrites.MockKeys && c.makesKeys() {
+		if documents, err := c.render(ctx, r); err == nil {
+			return documents, nil
+		}
+		// The chart may have parsed a key, or passed a certificate to a function within its values.
+		r.Rewrites.MockKeys = false
+	}
+	return c.render(ctx, r)
+}
+
+func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, error) {
 	version, err := chartutil.ParseKubeVersion(r.KubeVersion)
 	if err != nil {
 		return nil, err
@@ -40,7 +56,8 @@ func (c *Chart) Render(r Release) ([]manifest.Document, error) {
 	if wanted := c.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
 	}
-	working := clone(c.chart, r.Rewrites.replacements(c.loaded))
+	replacements := r.Rewrites.replacements(c.loaded)
+	working := clone(c.chart, func(file *chart.File) []byte { return rewritten(file.Data, c.words[file], replacements) })
 	if err := chartutil.ProcessDependenciesWithMerge(working, r.Values); err != nil {
 		return nil, err
 	}
@@ -56,13 +73,20 @@ func (c *Chart) Render(r Release) ([]manifest.Document, error) {
 		r.Inspect(values)
 	}
 	if r.Schema != nil {
-		if err := r.Schema.check(working, values); err != nil {
+		if err := r.Schema.check(c, working, values); err != nil {
 			return nil, err
 		}
 	}
-	rendered, err := engine.Render(working, top)
+	rendered, err := engine.RenderWithClientProvider(working, top, emptyCluster{ctx: ctx})
 	if err != nil {
 		return nil, err
+	}
+	size := 0
+	for _, text := range rendered {
+		size += len(text)
+	}
+	if size > maxOutput {
+		return nil, fmt.Errorf("the chart's templates write more than %d MiB\nlook for a loop that runs away, or split the chart", maxOutput>>20)
 	}
 	return documents(working, rendered), nil
 }
@@ -85,7 +109,7 @@ func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
 }
 
 // clone copies all that Helm changes while it resolves dependencies, and all that a template can change.
-func clone(c *chart.Chart, replacements map[string]replacement) *chart.Chart {
+func clone(c *chart.Chart, template func(*chart.File) []byte) *chart.Chart {
 	copied, metadata := *c, *c.Metadata
 	copied.Metadata, copied.Values = &metadata, runtime.DeepCopyJSON(c.Values)
 	metadata.Dependencies, copied.Templates = nil, nil
@@ -93,11 +117,11 @@ func clone(c *chart.Chart, replacements map[string]replacement) *chart.Chart {
 		metadata.Dependencies = append(metadata.Dependencies, new(*dependency))
 	}
 	for _, file := range c.Templates {
-		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: rewritten(file.Data, replacements)})
+		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: template(file)})
 	}
 	var subcharts []*chart.Chart
 	for _, sub := range c.Dependencies() {
-		subcharts = append(subcharts, clone(sub, replacements))
+		subcharts = append(subcharts, clone(sub, template))
 	}
 	// The loader takes subcharts from a map, so their order would change from run to run.
 	slices.SortStableFunc(subcharts, func(a, b *chart.Chart) int { return strings.Compare(a.Name(), b.Name()) })

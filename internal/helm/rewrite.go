@@ -1,12 +1,11 @@
 package helm
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-	"text/template/parse"
 	"time"
 )
 
@@ -19,6 +18,9 @@ type Rewrites struct {
 	// Pinned moves `now`, so that two renders within one second disagree on it. It also
 	// fixes random text and the IV of encryptAES, so that they cannot hide that a credential is at work.
 	Pinned bool
+	// MockKeys puts text of the same look in the place of new keys and certificates. It is
+	// for a render that only shows where they go: one RSA key takes longer than most charts.
+	MockKeys bool
 }
 
 // clockShift is 400 days and 13:30:30, which changes every unit of a date.
@@ -27,7 +29,28 @@ const clockShift = 9613*time.Hour + 30*time.Minute + 30*time.Second
 // A replacement stands in the place of a function's name, and pipes the call's result through more.
 type replacement struct{ name, pipe string }
 
-// replacements returns them by function. The shifted clock stands still, so that all renders that use it agree.
+func isRewritten(name string) bool {
+	switch name {
+	case "range", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
+		return true
+	}
+	return makesKey(name)
+}
+
+func makesKey(name string) bool {
+	return name == "genPrivateKey" || name == "genCA" || name == "genSelfSignedCert" || name == "genSignedCert"
+}
+
+func (c *Chart) makesKeys() bool {
+	for _, words := range c.words {
+		if slices.ContainsFunc(words, func(w word) bool { return makesKey(w.text) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// replacements returns them by function.
 func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
 	all := map[string]replacement{
 		"bcrypt":   {name: "printf " + strconv.Quote(r.BcryptFormat)},
@@ -35,125 +58,82 @@ func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
 		// keys returns them in an order that changes from run to run.
 		"keys": {"keys", "sortAlpha"},
 	}
-	if !r.Pinned {
-		return all
+	if r.Pinned {
+		maps.Copy(all, pinned(loaded))
 	}
+	if r.MockKeys {
+		maps.Copy(all, mockKeys(r.Pinned))
+	}
+	return all
+}
+
+// pinned has a clock that stands still, so that all renders that use it agree.
+func pinned(loaded time.Time) map[string]replacement {
 	// As many digits as were asked for, then a word that YAML cannot take for a number.
 	const digits = `printf "%0[1]*[1]d"`
 	word := replacement{digits, `replace "0" "z"`}
-	maps.Copy(all, map[string]replacement{
+	return map[string]replacement{
 		"now":       {name: fmt.Sprintf("(toDate %q %q)", time.RFC3339, loaded.Add(clockShift).Format(time.RFC3339))},
 		"randAlpha": word, "randAlphaNum": word, "randAscii": word,
 		"randNumeric": {digits, `replace "0" "7"`},
 		"randBytes":   {digits, "b64enc"},
 		"shuffle":     {name: "print"},
 		"encryptAES":  {"print", "sha256sum"},
-	})
-	return all
+	}
 }
 
-func rewritten(template []byte, replacements map[string]replacement) []byte {
-	text := string(template)
-	if !mayCall(text, replacements) {
+// mockKeys evaluates each call's arguments as a list, and drops that. Like a real block, one that is not
+// pinned has more lines than one that is: tracing then finds the same places in it, whatever a chart does to it.
+func mockKeys(isPinned bool) map[string]replacement {
+	body := `(printf "%s\n%s" (randAlpha 64) (randAlpha 20))`
+	if isPinned {
+		body = `"pinned"`
+	}
+	block := func(kind string) string {
+		return fmt.Sprintf(`(printf "-----BEGIN %s-----\n%%s\n-----END %[1]s-----\n" %s)`, kind, body)
+	}
+	key := block("RSA PRIVATE KEY")
+	pair := replacement{"list", fmt.Sprintf(`or (dict "Cert" %s "Key" %s)`, block("CERTIFICATE"), key)}
+	return map[string]replacement{"genPrivateKey": {"list", "or " + key}, "genCA": pair, "genSelfSignedCert": pair, "genSignedCert": pair}
+}
+
+// An edit puts text in the place of template[start:end].
+type edit struct {
+	start, end int
+	text       string
+}
+
+func rewritten(template []byte, words []word, replacements map[string]replacement) []byte {
+	edits := editsOf(template, words, replacements)
+	if len(edits) == 0 {
 		return template
 	}
-	// Every edit lies at or after its call, so working backwards keeps the offsets good.
-	for _, call := range slices.Backward(calls(text)) {
-		with, ok := replacements[call.Ident]
-		// What a template decrypts again must be real.
-		if !ok || call.Ident == "encryptAES" && strings.Contains(text, "decryptAES") {
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	edited, done := make([]byte, 0, len(template)+64*len(edits)), 0
+	for _, e := range edits {
+		edited, done = append(append(edited, template[done:e.start]...), e.text...), e.end
+	}
+	return append(edited, template[done:]...)
+}
+
+func editsOf(template []byte, words []word, replacements map[string]replacement) (edits []edit) {
+	// What a template decrypts again must be real.
+	decrypts := mentions(words, "decryptAES")
+	for _, w := range words {
+		if w.text == "range" {
+			closing := "}}"
+			if template[w.actionEnd-3] == '-' {
+				closing = " -}}"
+			}
+			edits = append(edits, edit{w.actionEnd, w.actionEnd, checkpoint + closing})
+		}
+		with, ok := replacements[w.text]
+		if !ok || w.text == "encryptAES" && decrypts {
 			continue
 		}
-		start, end := int(call.Pos), int(call.Pos)+len(call.Ident)
-		if with.pipe != "" {
-			last := endOfCommand(text, end)
-			text = text[:last] + " | " + with.pipe + " " + text[last:]
-		}
-		text = text[:start] + with.name + text[end:]
-	}
-	return []byte(text)
-}
-
-// mayCall spares most templates a second parse. It looks for a name that is a word of its own.
-func mayCall(text string, replacements map[string]replacement) bool {
-	for name := range replacements {
-		for from := 0; strings.Contains(text[from:], name); {
-			start := from + strings.Index(text[from:], name)
-			from = start + len(name)
-			if strings.LastIndexAny(text[:start], " \t\r\n({|=") == start-1 && strings.IndexAny(text[from:], " \t\r\n)|}") == 0 {
-				return true
-			}
+		if edits = append(edits, edit{w.start, w.start + len(w.text), with.name}); with.pipe != "" {
+			edits = append(edits, edit{w.commandEnd, w.commandEnd, " | " + with.pipe + " "})
 		}
 	}
-	return false
-}
-
-// calls returns the names of functions in a template, in order. Helm reports one that does not parse.
-func calls(text string) []*parse.IdentifierNode {
-	trees, root := map[string]*parse.Tree{}, parse.New("")
-	root.Mode = parse.SkipFuncCheck
-	if _, err := root.Parse(text, "", "", trees); err != nil {
-		return nil
-	}
-	var found []*parse.IdentifierNode
-	var visit func(parse.Node)
-	visit = func(node parse.Node) {
-		if call, ok := node.(*parse.IdentifierNode); ok {
-			found = append(found, call)
-		}
-		for _, child := range children(node) {
-			visit(child)
-		}
-	}
-	for _, tree := range trees {
-		visit(tree.Root)
-	}
-	slices.SortFunc(found, func(a, b *parse.IdentifierNode) int { return int(a.Pos - b.Pos) })
-	return found
-}
-
-func children(node parse.Node) (nodes []parse.Node) {
-	switch n := node.(type) {
-	case *parse.ListNode:
-		if n != nil {
-			return n.Nodes
-		}
-	case *parse.PipeNode:
-		if n != nil {
-			for _, command := range n.Cmds {
-				nodes = append(nodes, command.Args...)
-			}
-		}
-	case *parse.ActionNode:
-		return []parse.Node{n.Pipe}
-	case *parse.TemplateNode:
-		return []parse.Node{n.Pipe}
-	case *parse.ChainNode:
-		return []parse.Node{n.Node}
-	case *parse.IfNode:
-		return []parse.Node{n.Pipe, n.List, n.ElseList}
-	case *parse.RangeNode:
-		return []parse.Node{n.Pipe, n.List, n.ElseList}
-	case *parse.WithNode:
-		return []parse.Node{n.Pipe, n.List, n.ElseList}
-	}
-	return nodes
-}
-
-// endOfCommand returns where the arguments that start at from end.
-func endOfCommand(text string, from int) int {
-	for i, depth := from, 0; i < len(text); i++ {
-		switch rest := text[i:]; {
-		case strings.ContainsRune("\"`'", rune(rest[0])):
-			quoted, _ := strconv.QuotedPrefix(rest)
-			i += max(len(quoted)-1, 0)
-		case rest[0] == '(':
-			depth++
-		case rest[0] == ')' && depth > 0:
-			depth--
-		case depth == 0 && (rest[0] == ')' || rest[0] == '|' || strings.HasPrefix(rest, "}}") || strings.HasPrefix(rest, "-}}")):
-			return i
-		}
-	}
-	return len(text)
+	return edits
 }

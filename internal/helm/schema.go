@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	validator "github.com/santhosh-tekuri/jsonschema/v5"
 	"helm.sh/helm/v3/pkg/chart"
@@ -25,10 +26,23 @@ type SchemaCheck struct {
 	Skipped []string
 }
 
-func (s *SchemaCheck) check(c *chart.Chart, values map[string]any) error {
+// A valuesSchema is a compiled values.schema.json.
+type valuesSchema struct {
+	*validator.Schema
+	skipped []string
+}
+
+func (c *Chart) addSchema(text []byte) func() (*valuesSchema, error) {
+	if c.schemas[string(text)] == nil {
+		c.schemas[string(text)] = sync.OnceValues(func() (*valuesSchema, error) { return compileSchema(text) })
+	}
+	return c.schemas[string(text)]
+}
+
+func (s *SchemaCheck) check(loaded *Chart, c *chart.Chart, values map[string]any) error {
 	var faults []string
 	if len(c.Schema) > 0 {
-		found, err := s.faults(c.Schema, values)
+		found, err := s.faults(loaded.schemas[string(c.Schema)], values)
 		if err != nil {
 			return fmt.Errorf("%s/values.schema.json: %w", c.Name(), err)
 		}
@@ -40,17 +54,18 @@ func (s *SchemaCheck) check(c *chart.Chart, values map[string]any) error {
 	}
 	for _, sub := range c.Dependencies() {
 		if subValues, ok := values[sub.Name()].(map[string]any); ok {
-			errs = append(errs, s.check(sub, subValues))
+			errs = append(errs, s.check(loaded, sub, subValues))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (s *SchemaCheck) faults(text []byte, values map[string]any) ([]string, error) {
-	schema, err := s.compile(text)
+func (s *SchemaCheck) faults(compiled func() (*valuesSchema, error), values map[string]any) ([]string, error) {
+	schema, err := compiled()
 	if err != nil {
 		return nil, err
 	}
+	s.Skipped = append(s.Skipped, schema.skipped...)
 	var instance any
 	if data, err := json.Marshal(values); err != nil || json.Unmarshal(data, &instance) != nil {
 		return nil, errors.New("the values are not JSON")
@@ -62,15 +77,18 @@ func (s *SchemaCheck) faults(text []byte, values map[string]any) ([]string, erro
 	return s.describe(failure, instance), nil
 }
 
-func (s *SchemaCheck) compile(text []byte) (*validator.Schema, error) {
-	var document any
+func compileSchema(text []byte) (*valuesSchema, error) {
+	var (
+		document any
+		schema   valuesSchema
+	)
 	if err := json.Unmarshal(text, &document); err != nil {
 		return nil, err
 	}
 	id := manifest.Get[string](document, "$id")
 	manifest.Walk(document, nil, func(m manifest.Map, _ manifest.Path) bool {
 		if file, _, _ := strings.Cut(manifest.Get[string](m, "$ref"), "#"); file != "" && file != id {
-			s.Skipped = append(s.Skipped, file)
+			schema.skipped = append(schema.skipped, file)
 			delete(m, "$ref")
 		}
 		return true
@@ -87,7 +105,8 @@ func (s *SchemaCheck) compile(text []byte) (*validator.Schema, error) {
 	if err := compiler.AddResource(name, bytes.NewReader(text)); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(name)
+	schema.Schema, err = compiler.Compile(name)
+	return &schema, err
 }
 
 func (s *SchemaCheck) describe(failure *validator.ValidationError, instance any) []string {

@@ -1,0 +1,121 @@
+// Package limit bounds what one input may cost. docs/limits.md lists the bounds.
+package limit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
+	"time"
+)
+
+// The variables that change the bounds of Run, for a slow machine or an unusual chart.
+const (
+	SecondsVariable   = "LANYARD_LIMIT_SECONDS"
+	MebibytesVariable = "LANYARD_LIMIT_MIB"
+)
+
+const (
+	defaultSeconds   = 8
+	defaultMebibytes = 320
+	// pollInterval is the time in which a template can fill a few MiB.
+	pollInterval = 4 * time.Millisecond
+)
+
+// exceeded is the error of work that took too long or too much memory.
+type exceeded struct{ what, variable string }
+
+func (e *exceeded) Error() string {
+	return fmt.Sprintf("it takes more than %s\nlook for a loop, a recursion or YAML aliases that run away; if it does need more, set %s", e.what, e.variable)
+}
+
+// Abandoned reports whether Run gave up on work, which may then still be running.
+func Abandoned(err error) bool {
+	_, isExceeded := errors.AsType[*exceeded](err)
+	return isExceeded || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// Run returns what work returns, unless ctx ends first, or work passes a bound.
+//
+// Go cannot stop a goroutine, and the libraries that parse and render take no context.
+// So where the error is [Abandoned], all that work writes to must be left alone.
+func Run[T any](ctx context.Context, work func(context.Context) (T, error)) (none T, err error) {
+	bounds, err := readBounds()
+	if err != nil {
+		return none, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var (
+		result  T
+		failure error
+		done    = make(chan struct{})
+		before  = heapBytes()
+	)
+	go func() {
+		defer close(done)
+		result, failure = work(ctx)
+	}()
+	if err := bounds.await(ctx, done, before); err != nil {
+		return none, err
+	}
+	return result, failure
+}
+
+type bounds struct{ seconds, mebibytes float64 }
+
+func readBounds() (b bounds, err error) {
+	if b.seconds, err = setting(SecondsVariable, defaultSeconds); err == nil {
+		b.mebibytes, err = setting(MebibytesVariable, defaultMebibytes)
+	}
+	return b, err
+}
+
+func setting(variable string, otherwise float64) (float64, error) {
+	text := os.Getenv(variable)
+	if text == "" {
+		return otherwise, nil
+	}
+	if value, err := strconv.ParseFloat(text, 64); err == nil && value > 0 {
+		return value, nil
+	}
+	return 0, fmt.Errorf("%s is %q, which is not a positive number\nset it to one, such as %g, or unset it", variable, text, 4*otherwise)
+}
+
+func (b bounds) await(ctx context.Context, done <-chan struct{}, heapBefore float64) error {
+	start, poll := time.Now(), time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-poll.C:
+		}
+		if time.Since(start).Seconds() > b.seconds {
+			return &exceeded{fmt.Sprintf("%g seconds", b.seconds), SecondsVariable}
+		}
+		if heapExceeds(heapBefore + b.mebibytes*(1<<20)) {
+			return &exceeded{fmt.Sprintf("%g MiB of memory", b.mebibytes), MebibytesVariable}
+		}
+	}
+}
+
+// heapExceeds looks twice, as the first figure includes garbage.
+func heapExceeds(bytes float64) bool {
+	if heapBytes() <= bytes {
+		return false
+	}
+	runtime.GC()
+	return heapBytes() > bytes
+}
+
+func heapBytes() float64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return float64(sample[0].Value.Uint64())
+}

@@ -1,0 +1,32 @@
+// Package parallel spreads work that only computes over the processors.
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Map returns what convert makes of each item, or the error of the first item that has one.
+func Map[In, Out any](ctx context.Context, items []In, convert func(In) (Out, error)) ([]Out, error) {
+	var (
+		results, errs = make([]Out, len(items)), make([]error, len(items))
+		taken         atomic.Int64
+		workers       sync.WaitGroup
+	)
+	// Items are often too small for a goroutine each, which has to grow its stack anew.
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(items) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				results[i], errs[i] = convert(items[i])
+			}
+		})
+	}
+	workers.Wait()
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	return results, nil
+}

@@ -1,0 +1,70 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lanyard-dev/lanyard/internal/limit"
+	"github.com/lanyard-dev/lanyard/internal/manifest"
+	"github.com/lanyard-dev/lanyard/internal/names"
+	"github.com/lanyard-dev/lanyard/internal/parallel"
+)
+
+// parse returns the objects of a render. A document that the first render had too gives the very same ones.
+func (c *renderedComponent) parse(ctx context.Context, p *pass, documents []manifest.Document) ([]*manifest.Object, error) {
+	seen := map[manifest.Document]bool{}
+	documents = slices.DeleteFunc(documents, func(document manifest.Document) bool {
+		repeated := seen[document]
+		seen[document] = true
+		return repeated
+	})
+	objects, err := limit.Run(ctx, func(ctx context.Context) ([][]*manifest.Object, error) {
+		return parallel.Map(ctx, documents, func(document manifest.Document) ([]*manifest.Object, error) {
+			if objects, known := c.parsed[document]; known {
+				return objects, nil
+			}
+			return c.parseDocument(p, document)
+		})
+	})
+	if err == nil && p.first {
+		c.parsed = map[manifest.Document][]*manifest.Object{}
+		for i, document := range documents {
+			c.parsed[document] = objects[i]
+		}
+	}
+	return slices.Concat(objects...), err
+}
+
+func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) ([]*manifest.Object, error) {
+	objects, err := document.Parse()
+	operations := []string{"install", "upgrade"}
+	if p.options.AllHooks {
+		operations = append(operations, "delete", "rollback")
+	}
+	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
+		wanted, whenErr := c.conditionHolds(p, o)
+		err = errors.Join(err, whenErr)
+		return !wanted || !o.RunsOn(operations...)
+	})
+	for _, o := range objects {
+		if o.Component = c.Name; c.survey != nil {
+			c.survey.Strip(o)
+		}
+	}
+	return objects, err
+}
+
+// conditionHolds evaluates an object's `when` annotation, and removes it.
+func (c *renderedComponent) conditionHolds(p *pass, o *manifest.Object) (bool, error) {
+	annotations := manifest.Get[manifest.Map](o.Content, "metadata", "annotations")
+	when, conditional := annotations[names.WhenAnnotation]
+	if !conditional {
+		return true, nil
+	}
+	if delete(annotations, names.WhenAnnotation); len(annotations) == 0 {
+		delete(manifest.Ensure(o.Content, "metadata"), "annotations")
+	}
+	return p.scope.Holds(fmt.Sprint(when), c.At(), fmt.Sprintf("%s of %s", names.WhenAnnotation, o))
+}
