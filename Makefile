@@ -3,8 +3,10 @@ export CGO_ENABLED := 0
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
+BENCH ?= .
+RUNS ?= 5
 
-.PHONY: build dist test lint tools
+.PHONY: build dist test race bench lint tools
 
 build:
 	go build -o bin/lanyard ./cmd/lanyard
@@ -18,6 +20,14 @@ test: tools
 	@skips=$$(mktemp); trap 'rm -f "$$skips"' EXIT; \
 	LANYARD_TEST_SKIPS=$$skips go test -count=1 -vet=off -timeout=15m $(PACKAGES) $(TESTFLAGS); \
 	status=$$?; sort -u "$$skips"; exit $$status
+
+# The race detector needs cgo, and so a build of its own.
+race:
+	$(MAKE) test CGO_ENABLED=1 TESTFLAGS='-race -timeout=45m $(TESTFLAGS)'
+
+bench: tools
+	@hack/tools bench
+	go test -vet=off -timeout=30m -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x ./internal/bench
 
 lint:
 	@hack/tools lint
