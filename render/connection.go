@@ -102,15 +102,15 @@ type pushSecretSpec struct {
 	Selector        struct {
 		Secret config.ObjectRef `json:"secret"`
 	} `json:"selector"`
-	Data []pushedKey `json:"data"`
+	Data []wholeSecret `json:"data"`
 }
 
-type pushedKey struct {
+// A wholeSecret names no key and no property, so that all details go in one write. Key by key, Azure's provider
+// would keep only the last, and AWS's would nest tls.crt, and delete the whole secret when one detail is removed.
+type wholeSecret struct {
 	Match struct {
-		SecretKey string `json:"secretKey"`
 		RemoteRef struct {
 			RemoteKey string `json:"remoteKey"`
-			Property  string `json:"property"`
 		} `json:"remoteRef"`
 	} `json:"match"`
 }
@@ -120,14 +120,9 @@ func (r *run) pushSecret(p spec.Publication, store config.ObjectRef) *custom[pus
 	push := pushSecretSpec{
 		SecretStoreRefs: []config.ObjectRef{{Name: store.Name, Kind: cmp.Or(store.Kind, "SecretStore")}},
 		// So that what is removed from publish is unpublished.
-		DeletionPolicy: "Delete", RefreshInterval: spec.RefreshInterval(installation.Stores[p.Store]).String(),
+		DeletionPolicy: "Delete", RefreshInterval: spec.RefreshInterval(installation.Stores[p.Store]).String(), Data: make([]wholeSecret, 1),
 	}
-	push.Selector.Secret.Name = p.Secret
-	for _, key := range p.Keys {
-		var pushed pushedKey
-		pushed.Match.SecretKey, pushed.Match.RemoteRef.RemoteKey, pushed.Match.RemoteRef.Property = key, p.Name, key
-		push.Data = append(push.Data, pushed)
-	}
+	push.Selector.Secret.Name, push.Data[0].Match.RemoteRef.RemoteKey = p.Secret, p.Name
 	meta := metav1.ObjectMeta{
 		Name: names.Object(installation.Name, spec.ConnectionRole, p.Store+"/"+p.Name), Namespace: installation.Namespace,
 		Labels: names.Labels(installation.Name, spec.ConnectionRole),

@@ -52,8 +52,8 @@ func TestOtherCloudsGetAPushSecret(t *testing.T) {
 	s := offline(t)
 	text, _, err := s.render(generated, "stores: {aws: {externalSecrets: {secretStoreRef: {name: aws}}}}", "publish: [{connection: small, store: aws, name: shop/db}]")
 	s.must(err)
-	s.mentions("the output", text, "external-secrets.io/v1alpha1", "kind: PushSecret", "deletionPolicy: Delete", "remoteKey: shop/db", "property: password", "name: shop-small-connection-")
-	s.omits("the output", text, `"publications"`)
+	s.mentions("the output", text, "external-secrets.io/v1alpha1", "kind: PushSecret", "deletionPolicy: Delete", "remoteKey: shop/db", "name: shop-small-connection-")
+	s.omits("the output", text, `"publications"`, "property:", "secretKey:")
 }
 
 func TestTheAgentIsPreparedForItsStores(t *testing.T) {
