@@ -10,16 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/starter"
 	"github.com/lanyard-dev/lanyard/schema"
 )
 
 func newInit() *cobra.Command {
 	var (
 		file    fileFlag
-		options lanyard.TemplateOptions
+		options starter.Options
 		folder  string
 		chart   chartFlags
 		example bool
@@ -57,7 +57,7 @@ kinds of credential; or hello, one page behind a password, which runs on any clu
 			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder != "" {
 				return writeInstallation(cmd, folder, app, options)
 			}
-			_, err = cmd.OutOrStdout().Write(lanyard.Template(app, options))
+			_, err = cmd.OutOrStdout().Write(starter.Installation(app, options))
 			return err
 		},
 	}
@@ -81,7 +81,7 @@ func checkNameFlag(flag, value string) error {
 	return nil
 }
 
-func writeInstallation(cmd *cobra.Command, folder string, app *config.Application, options lanyard.TemplateOptions) error {
+func writeInstallation(cmd *cobra.Command, folder string, app *config.Application, options starter.Options) error {
 	target := filepath.Join(folder, "install.yaml")
 	if _, err := os.Lstat(target); err == nil {
 		return fmt.Errorf("%s exists already\n  move it, or choose another folder", target)
@@ -92,7 +92,7 @@ func writeInstallation(cmd *cobra.Command, folder string, app *config.Applicatio
 		err = writeFile(filepath.Join(folder, options.Schema), append(text, '\n'))
 	}
 	if err == nil {
-		err = writeFile(target, lanyard.Template(app, options))
+		err = writeFile(target, starter.Installation(app, options))
 	}
 	if err == nil {
 		cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)

@@ -1,4 +1,5 @@
-package lanyard
+// Package starter writes the commented Installation that an operator starts from.
+package starter
 
 import (
 	"cmp"
@@ -13,17 +14,17 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/expr"
 )
 
-// TemplateOptions are the head of a new Installation.
-type TemplateOptions struct {
+// Options are the head of a new Installation.
+type Options struct {
 	// Name defaults to the application's, and Namespace to Name.
 	Name, Namespace string
 	// Application and Schema are paths from the new file. Schema may be empty.
 	Application, Schema string
 }
 
-// Template returns a commented Installation for an Application. Fields that
+// Installation returns a commented Installation for an Application. Fields that
 // must be set are left to be filled in, and the others are commented out.
-func Template(app *config.Application, options TemplateOptions) []byte {
+func Installation(app *config.Application, options Options) []byte {
 	t, name := &template{}, cmp.Or(options.Name, app.Name)
 	if options.Schema != "" {
 		t.comment(0, "yaml-language-server: $schema="+options.Schema)
