@@ -97,6 +97,7 @@ func TestEveryProblemIsReportedAtOnceWithItsPlaceAndRemedy(t *testing.T) {
 func TestABadDeclarationIsExplained(t *testing.T) {
 	for fields, want := range map[string][]string{
 		"a: {type: strng}":                          {"app.yaml:6:13: config.a.type", `did you mean "string"?`},
+		"a: {type: password, default: x}":           {`"password" is not one of the choices`},
 		"a: {type: string, requird: true}":          {"app.yaml:6:21", `did you mean "required"?`},
 		"a: {type: string, enum: [a, ~]}":           {"app.yaml:6:31: config.a.enum[1]: the item is empty"},
 		"a: {title: A}":                             {"config.a: the field has no type"},

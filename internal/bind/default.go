@@ -21,7 +21,7 @@ func (d *declarer) checkDefault(s *slot) {
 		source := sourceReader{binder: b, Credential: &Credential{Path: where.name, Field: f}}
 		source.read(f.Default)
 		d.problems.Append(source.faults...)
-	case !f.HoldsCredential() && !hasGroupItems(f):
+	case isPlainValue(f):
 		if value := b.value(expr.Scope{}, s, f.Default, where); len(b.problems) == 0 {
 			b.problems.AddError(where.at, where.name, fileschema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))
 		}
@@ -29,7 +29,14 @@ func (d *declarer) checkDefault(s *slot) {
 	}
 }
 
-// hasGroupItems reports whether the items have fields, whose conditions and defaults may read the config.
-func hasGroupItems(f *config.Field) bool {
-	return f.Items != nil && (f.Items.Type == config.TypeGroup || hasGroupItems(f.Items))
+// isPlainValue is false where items have fields, whose conditions and defaults may
+// read the config, and for a type that does not exist, which the schema reports.
+func isPlainValue(f *config.Field) bool {
+	switch f.Type {
+	case config.TypeString, config.TypeInteger, config.TypeNumber, config.TypeBoolean:
+		return true
+	case config.TypeArray, config.TypeMap:
+		return isPlainValue(f.Item())
+	}
+	return false
 }
