@@ -61,7 +61,7 @@ func publicPackages(t *testing.T) (packages []*types.Package) {
 	return packages
 }
 
-func isInternal(path string) bool { return strings.HasPrefix(path, modulePath+"/internal/") }
+func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
 
 func isOurs(pkg *types.Package) bool {
 	return pkg != nil && strings.HasPrefix(pkg.Path()+"/", modulePath+"/")

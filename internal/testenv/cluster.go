@@ -27,8 +27,8 @@ type Cluster struct {
 	// Kubeconfig is the path of a file that gives the same access.
 	Kubeconfig string
 	Client     kubernetes.Interface
-
-	kubectlPath string
+	// KubectlPath is that of a kubectl of the server's version.
+	KubectlPath string
 }
 
 func connect(kubeconfig, kubectlPath string) (*Cluster, error) {
@@ -41,7 +41,7 @@ func connect(kubeconfig, kubectlPath string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Config: config, Kubeconfig: kubeconfig, Client: client, kubectlPath: kubectlPath}, nil
+	return &Cluster{Config: config, Kubeconfig: kubeconfig, Client: client, KubectlPath: kubectlPath}, nil
 }
 
 // Namespace creates a namespace that no other test uses.
@@ -80,9 +80,14 @@ func (c *Cluster) Kubectl(t testing.TB, stdin string, args ...string) string {
 func (c *Cluster) kubectl(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), kubectlTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, c.kubectlPath, args...)
+	cmd := exec.CommandContext(ctx, c.KubectlPath, args...)
 	cmd.Stdin = strings.NewReader(stdin)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBERC=off",
-		"KUBECACHEDIR="+filepath.Join(filepath.Dir(c.Kubeconfig), "kubectl-cache"))
+	cmd.Env = c.Environment()
 	return output(cmd)
+}
+
+// Environment is this process's, with what leads kubectl and lanyard to the cluster.
+func (c *Cluster) Environment() []string {
+	return append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBERC=off",
+		"KUBECACHEDIR="+filepath.Join(filepath.Dir(c.Kubeconfig), "kubectl-cache"))
 }
