@@ -102,6 +102,7 @@ func (s Site) credentialStatus(ctx context.Context, loaded *state, status *Statu
 	for _, c := range stored.Credentials {
 		found := CredentialStatus{Credential: c}
 		found.Stale = slices.DeleteFunc(slices.Clone(report.Stale), func(stale secretsync.Stale) bool { return !slices.Contains(stale.Fields, c.Field) })
+		found.noteOutdatedDerivations(report.Changes)
 		if c.Secret != "" {
 			if err := s.inspect(ctx, &found, &status.Problems, hide); err != nil {
 				return err
@@ -110,6 +111,20 @@ func (s Site) credentialStatus(ctx context.Context, loaded *state, status *Statu
 		status.Credentials = append(status.Credentials, found)
 	}
 	return nil
+}
+
+const notSynced = "`lanyard sync` has not run since the change"
+
+// noteOutdatedDerivations adds the consumers that need no restart, such as a CronJob, but read a derived Secret that a sync would change.
+func (c *CredentialStatus) noteOutdatedDerivations(pending []secretsync.Change) {
+	for _, use := range c.Uses {
+		isOutdated := use.Derived && slices.ContainsFunc(pending, func(change secretsync.Change) bool {
+			return change.Object == "Secret/"+use.Secret && change.Action == secretsync.Updated && slices.Contains(change.Fields, c.Field)
+		})
+		if isOutdated && !slices.ContainsFunc(c.Stale, func(stale secretsync.Stale) bool { return stale.Object == use.Object }) {
+			c.Stale = append(c.Stale, secretsync.Stale{Object: use.Object, Fields: []string{c.Field}, Reason: notSynced})
+		}
+	}
 }
 
 func (s Site) inspect(ctx context.Context, c *CredentialStatus, problems *problem.List, hide *redactor) error {
@@ -149,7 +164,7 @@ func (s Site) previewRotation(ctx context.Context) (secretsync.Report, error) {
 	report := syncer.Report
 	for _, change := range report.Changes {
 		if change.Action == secretsync.Restarted {
-			report.Stale = append(report.Stale, secretsync.Stale{Object: change.Object, Fields: change.Fields, Reason: "`lanyard sync` has not run since the change"})
+			report.Stale = append(report.Stale, secretsync.Stale{Object: change.Object, Fields: change.Fields, Reason: notSynced})
 		}
 	}
 	return report, nil
