@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -24,6 +25,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -141,6 +143,20 @@ func TestChartsOfRepositoriesAreCarriedEvenWhenTheyAreOff(t *testing.T) {
 	server.Close()
 	t.Setenv("LANYARD_CACHE_DIR", t.TempDir())
 	wantText(t, got(v.render(path, "config: {more: true}")), "from-the-repository")
+}
+
+func TestACAFileServesForChartsAsForImages(t *testing.T) {
+	v := newVendor(t)
+	g := newGate(t, v.Registry)
+	v.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}")
+	v.write("chart/templates/web.yaml", strings.Replace(shopPod, "SOURCE", g.host, 1))
+	packed := got(os.ReadFile(got(chartutil.Save(got(loader.Load(v.folder+"/chart")), t.TempDir()))))
+	v.Push(t, "chart:1.0.0", got(mutate.AppendLayers(empty.Image, static.NewLayer(packed, "application/vnd.cncf.helm.chart.content.v1.tar+gzip"))))
+	v.write("app.yaml", shopHead+"components: [{name: web, helm: {chart: 'oci://"+g.host+"/chart', version: 1.0.0}}]")
+	t.Setenv("LANYARD_CACHE_DIR", t.TempDir())
+	if images := open(t, v.create(bundle.CreateOptions{Registry: g.options.Registry})).Images; len(images) != 1 {
+		t.Errorf("it holds %v, want the chart's image", images)
+	}
 }
 
 func TestAFailedCreateLeavesWhatWasThere(t *testing.T) {

@@ -31,6 +31,9 @@ func Open(path string, key *PublicKey) (*Bundle, error) {
 		return nil, fmt.Errorf("%s cannot be read: %w\n  name a file that `lanyard bundle create` made", path, errors.Unwrap(err))
 	}
 	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is a folder or a pipe\n  name the bundle's own file")
+	}
 	var b *Bundle
 	if err == nil {
 		b, err = read(file, info.Size(), key)

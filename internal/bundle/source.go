@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,10 +58,10 @@ func Load(ctx context.Context, name string, options LoadOptions) (Source, error)
 	case options.Key != nil:
 		return Source{}, fmt.Errorf("%s is not a bundle, so it has no signature to verify\n  name a signed bundle or its oci:// address, or remove verify", name)
 	}
-	return loadFolder(name, chartrepo.Client{PlainHTTP: options.Registry.PlainHTTP})
+	return loadFolder(name, chartrepo.Client{PlainHTTP: options.Registry.PlainHTTP, CAFile: options.Registry.CAFile})
 }
 
-// isArchive also goes by the name, so that a bundle with a damaged start is reported as one.
+// isArchive also goes by the name, so that a bundle with a damaged start, or a compressed one, is reported as one.
 func isArchive(path string) bool {
 	// Looking into a pipe would use it up.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -74,7 +75,7 @@ func isArchive(path string) bool {
 	const magicOffset = 257
 	magic := make([]byte, 6)
 	_, _ = file.ReadAt(magic, magicOffset) // A shorter file has none.
-	return strings.HasSuffix(path, ".tar") || bytes.Equal(magic, []byte("ustar\x00"))
+	return regexp.MustCompile(`\.tar(\.(gz|xz|zst|bz2))?$`).MatchString(path) || bytes.Equal(magic, []byte("ustar\x00"))
 }
 
 func loadFolder(path string, charts chartrepo.Client) (Source, error) {

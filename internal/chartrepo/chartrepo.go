@@ -35,6 +35,8 @@ type Client struct {
 	CacheDir string
 	// PlainHTTP lets any registry be reached without TLS. One on loopback always may.
 	PlainHTTP bool
+	// CAFile has PEM certificates to trust for a registry, beside the system's.
+	CAFile string
 }
 
 // Fetch returns the chart's .tgz archive, from the cache if it is there.

@@ -37,7 +37,11 @@ func (c Client) pull(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var network http.RoundTripper = newTransport(nil)
+	trusted, err := registry.Trusting(c.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	var network http.RoundTripper = newTransport(trusted)
 	if !c.PlainHTTP {
 		network = registry.RequireTLS(network)
 	}

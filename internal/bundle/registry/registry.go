@@ -48,12 +48,9 @@ type Client struct {
 func Connect(options Options) (*Client, error) {
 	c := &Client{options: options, connections: remote.DefaultTransport.(*http.Transport).Clone()}
 	c.connections.ResponseHeaderTimeout = answerTimeout
-	if options.CAFile != "" {
-		roots, err := trust(options.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		c.connections.TLSClientConfig = &tls.Config{RootCAs: roots}
+	var err error
+	if c.connections.TLSClientConfig, err = Trusting(options.CAFile); err != nil {
+		return nil, err
 	}
 	network, login := http.RoundTripper(c.connections), remote.WithAuthFromKeychain(keychain{})
 	if !options.PlainHTTP {
@@ -72,10 +69,14 @@ func Connect(options Options) (*Client, error) {
 // Close drops the idle connections.
 func (c *Client) Close() { c.connections.CloseIdleConnections() }
 
-func trust(file string) (*x509.CertPool, error) {
+// Trusting adds a file's PEM certificates to the system's. With no file it returns nil, for the defaults.
+func Trusting(file string) (*tls.Config, error) {
+	if file == "" {
+		return nil, nil
+	}
 	certificates, err := os.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s cannot be read: %w\n  name the PEM file of the registry's CA", file, errors.Unwrap(err))
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
@@ -84,7 +85,7 @@ func trust(file string) (*x509.CertPool, error) {
 	if !roots.AppendCertsFromPEM(certificates) {
 		return nil, fmt.Errorf("%s has no certificate\n  name the PEM file of the registry's CA", file)
 	}
-	return roots, nil
+	return &tls.Config{RootCAs: roots}, nil
 }
 
 type keychain struct{}
