@@ -1,7 +1,6 @@
 package lanyard
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -32,13 +31,21 @@ func (d *Draft) File() ([]byte, error) {
 		references[path] = c.Reference(c.Secret)
 	}
 	installation := *d.base.template.Installation
-	application := "./app.yaml"
-	if file := d.editor.file; file != nil {
-		application = cmp.Or(file.input.Installation.Application, application)
-	}
-	installation.Application, installation.Config = application, config.Settings{}
+	installation.Application, installation.Config = d.applicationPath(), config.Settings{}
 	sections, err := sectionsOf(&installation, d.base.declaration.Replace(d.editable, references))
 	return append(text, sections...), err
+}
+
+// applicationPath is a guess unless the file's still holds, as history does not keep where an Application lay.
+func (d *Draft) applicationPath() string {
+	file, app := d.editor.file, d.Application()
+	switch {
+	case file != nil && file.input.Installation.Application != "" && file.Application().Version == app.Version:
+		return file.input.Installation.Application
+	case d.TakesBundles:
+		return fmt.Sprintf("./%s-%s.tar", app.Name, app.Version)
+	}
+	return "./app.yaml"
 }
 
 // sectionsOf writes an Installation's sections in the order in which people do.

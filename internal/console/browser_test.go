@@ -74,6 +74,8 @@ func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testi
 	r.putSecret("pg-app", corev1.SecretTypeOpaque, map[string]string{"user": "forge", "pw": canary + "-rotated"})
 	b.press("nav", "Credentials")
 	b.see(`[data-credential="config.database.login"] .stale`, "forge")
+	b.see(`[data-credential="config.database.login"] .stale`, "forge-backup")
+	b.see(`[data-credential="config.sso[corp].clientSecret"]`, "Single sign-on › corp › Client secret")
 	b.see(`[data-credential="config.tls"]`, "expires in 59 days")
 	b.inspect("credentials")
 
@@ -99,6 +101,8 @@ func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testi
 	b.inspect("rollback")
 	b.press("dialog[open]", "Roll back")
 	b.see("#operation", "Revision 3 is deployed")
+	b.see("#preflight", "passed")
+	b.inspect("deployed")
 	contains(t, running(), canary+"-rotated\n"+canary+"-storage\nforge-data")
 	same(t, "the Secret", string(r.secret("pg-app").Data["pw"]), canary+"-rotated")
 
@@ -106,7 +110,8 @@ func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testi
 	b.press("nav", "Credentials")
 	b.press(`[data-credential="config.sessionKey"]`, "Rotate")
 	b.press("dialog[open]", "Rotate")
-	b.see("dialog[open]", "immutable")
+	b.see("dialog[open]", "It is immutable")
+	b.inspect("rotate")
 	same(t, "an immutable value", r.secretOf("config.sessionKey").Data, before)
 	b.press("dialog[open]", "Rotate it all the same")
 	b.do(chromedp.Click(chromedp.CSS("dialog[open] .danger")))
@@ -131,8 +136,8 @@ func fillInForge(b *tab) {
 	b.press(at("database.login"), "Existing Secret")
 	b.choose(at("database.login"), "Secret", "pg-app")
 	b.see(at("database.login")+" .note.bad", `has no key "password"`)
-	b.choose(at("database.login"), "Username key", "user")
-	b.choose(at("database.login"), "Password key", "pw")
+	b.choose(at("database.login"), "Key of the username", "user")
+	b.choose(at("database.login"), "Key of the password", "pw")
 	b.gone(at("database.login") + " .note")
 
 	b.enter(at("storage.bucket"), "Bucket", "forge-data")
@@ -186,7 +191,7 @@ func TestTheFormEditsEveryKindOfFieldAndLosesNoEdit(t *testing.T) {
 	b.upload(at("password"), canary+"\nsecond line\n")
 	b.press(at("signingKey"), "External source")
 	b.enter(at("signingKey"), "Secret store", "vault")
-	b.see(at("signingKey")+" .note.bad", "key: is required")
+	b.see(at("signingKey")+" .note.bad", "Remote key is required")
 	b.press(at("peers"), "Add an item")
 	b.do(chromedp.KeyEvent("a" + kb.Tab + " "))
 	b.press(at("peers[a].token"), "Service account")
@@ -200,6 +205,8 @@ func TestTheFormEditsEveryKindOfFieldAndLosesNoEdit(t *testing.T) {
 	b.waitUntil("a save", `() => { document.querySelector('.config').requestSubmit(); return true }`)
 	b.logIn("")
 	b.see(".bar", "Draft saved")
+	b.see(at("signingKey")+" .note.bad", "Remote key is required")
+	b.gone(".bar .note")
 	b.inspect("widgets")
 	same(t, "the saved config", r.draft().Config, object{
 		"domain": "shop.example", "worker": false, "banner": "one\r\ntwo", "tags": []string{"<i>a", "b"}, "limits": object{"__proto__": "9007199254740993"},

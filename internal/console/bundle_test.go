@@ -104,6 +104,7 @@ func TestAnUploadIsDeployedOnlyIfItIsSignedAndWasSeen(t *testing.T) {
 	_, third := newBundle(t, "3.0.0", fields, key)
 	r.expect(http.StatusOK, "POST", "/config/discard", object{"version": call[lanyard.Draft](r, "POST", "/bundle", third).Version})
 	same(t, "the version after a discard", version(), "2.0.0")
+	contains(t, r.expect(http.StatusOK, "GET", "/config/download", nil), "application: ./shop-2.0.0.tar")
 
 	r.stop()
 	r.serve(Options{File: file})

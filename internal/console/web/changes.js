@@ -1,11 +1,11 @@
 // The changes of a diff, and the events of an operation.
-import { badge, h } from './dom.js';
+import { badge, h, objectName } from './dom.js';
 
 const tones = { created: 'good', ready: 'good', deleted: 'bad', recreated: 'warn', restarted: 'warn', updated: 'info' };
 const planned = { created: 'create', updated: 'update', recreated: 'recreate', deleted: 'delete', kept: 'keep', restarted: 'restart', ran: 'run' };
 
 export function eventLine({ action, object, component, detail }, words = {}) {
-  return [badge(words[action] ?? action, tones[action]), h('span', {}, h('code', {}, object ?? component), detail && h('small', {}, detail))];
+  return [badge(words[action] ?? action, tones[action]), h('span', {}, objectName(object ?? component), detail && h('small', {}, detail))];
 }
 
 export function changeList(changes, { isPlan } = {}) {

@@ -46,6 +46,9 @@ export const empty = text => h('section', { class: 'card empty' },
 
 export const time = text => h('time', { datetime: text }, new Date(text).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' }));
 
+// objectName lets Kind/name break at its slash.
+export const objectName = (text = '') => h('code', {}, text.split(/(?<=\/)/).map(piece => [piece, h('wbr')]));
+
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
 export const capital = text => text.charAt(0).toUpperCase() + text.slice(1);

@@ -86,7 +86,7 @@ function item(field, key, setting, context, { list, items, focusAdd }) {
     element.remove();
     focusAdd();
   }), { class: 'quiet', 'aria-label': `Remove this item from ${field.title}` });
-  const element = h('div', { class: isPlain(field.item) ? 'item row' : 'item' }, isMap && labelled('Name', name), inner.element, h('div', { class: 'actions' }, !isMap && up, remove));
+  const element = h('div', { class: isPlain(field.item) ? 'item row' : 'item' }, isMap && labelled('Name', name), inner.element, h('div', { class: 'actions' }, remove, !isMap && up));
   const self = {
     visit: inner.visit, read: () => inner.read() ?? null, key: () => name.value,
     // JSON would keep only one of the two, so the server cannot tell.

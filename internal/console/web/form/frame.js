@@ -18,12 +18,18 @@ export function frame(field, { control, content, kind = '' }) {
     // showNotes takes [problem, tone, subject] for each. A screen reader hears them only when they change.
     showNotes(list) {
       if (shown === (shown = JSON.stringify(list))) return;
-      fill(notes, list.map(entry => note(...entry)));
+      fill(notes, list.map(([problem, tone, subject]) => note(problem, tone, labelOf(element, subject))));
       control?.setAttribute('aria-invalid', list.some(([, tone]) => tone === 'bad'));
     },
   };
   element.addEventListener('input', event => { self.touched ||= event.target.type !== 'radio'; });
   return self;
+}
+
+// labelOf calls a setting of a credential's source what its control is called.
+function labelOf(element, setting) {
+  const control = [...element.querySelectorAll('[data-setting]')].find(({ dataset }) => dataset.setting === setting);
+  return control?.closest('.labelled').querySelector('label').textContent ?? setting;
 }
 
 export const leaf = (framed, read) => ({ element: framed.element, read, visit: (path, visitor) => visitor(path, framed) });

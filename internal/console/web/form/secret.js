@@ -10,7 +10,7 @@ export function secretPanel(field, initial = {}, { referents, refreshReferents }
   // A lone key stands for the one part that is needed.
   if (initial.key) keys.set({ basicAuth: 'password', registry: 'dockerconfigjson' }[field.type] ?? field.parts?.[0] ?? '', initial.key);
   const form = field.type === 'registry' && select(registryForms, [...keys.keys()].some(part => part !== 'dockerconfigjson') ? 'login' : 'file', { oninput: reset });
-  const name = h('select', { oninput: reset });
+  const name = h('select', { oninput: reset, 'data-setting': 'name' });
   const pickers = h('div', { class: 'pickers' });
   const available = () => own(referents().secrets, name.value) ?? [];
   function list(chosen) {
@@ -41,7 +41,9 @@ export function secretPanel(field, initial = {}, { referents, refreshReferents }
 }
 
 function keyPicker(field, part, keys, available) {
-  const unset = part === '' ? 'Choose a key…' : field.type === 'tls' && part === 'ca' ? 'None' : 'The usual key';
+  const unset = part === '' ? 'Choose a key…' : field.type === 'tls' && part === 'ca' ? 'None' : 'Default';
   const picker = select([['', unset], ...pairs(available)], keys.get(part), { oninput: () => keys.set(part, picker.value) });
-  return labelled(part === '' ? 'Key' : `${partTitle(field, part)} key`.replace('key key', 'key'), picker);
+  picker.dataset.setting = part === '' ? 'key' : `keys.${part}`;
+  const title = partTitle(field, part).replace(/^(?!CA |Docker )./, letter => letter.toLowerCase());
+  return labelled(part === '' ? 'Key' : `Key of the ${title}`, picker);
 }

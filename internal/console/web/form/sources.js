@@ -37,6 +37,7 @@ export function sourcePanel(kind, field, initial = {}, { referents }) {
     const value = String(steps.reduce((within, step) => within?.[step], source) || '');
     const oninput = () => put(source, steps, control.value);
     const control = Array.isArray(hint) ? select(hint, value, { oninput }) : h('input', { value, placeholder: hint, spellcheck: 'false', oninput });
+    control.dataset.setting = path;
     return labelled(label, control);
   });
   return { element: h('div', {}, h('p', { class: 'muted' }, leads[kind]), h('div', { class: 'pickers' }, controls)), read: () => ({ [kind]: source }) };

@@ -14,7 +14,7 @@ export async function config(root, page) {
 
 // edit draws the form anew for each saved draft, so that no value which was typed stays in the page.
 async function edit(root, page, draft, referents) {
-  const [alerts, strays, state] = [h('div', { role: 'alert' }), h('div'), h('span', { role: 'status' })];
+  const [alerts, checkAlerts, strays, state] = [h('div', { role: 'alert' }), h('div', { role: 'alert' }), h('div'), h('span', { role: 'status' })];
   const failed = error => fill(alerts, failure(error), error.status === 409 && h('p', {}, button('Load the present config', page.reload)));
   const form = members(page.application.fields, draft.config, {
     referents: () => referents,
@@ -30,7 +30,8 @@ async function edit(root, page, draft, referents) {
     return draft;
   }
   const show = async saved => edit(root, page, saved, await get('/secrets').catch(() => referents));
-  const checker = feedback(form, draft.version, { failed, summarise(problems, stray) {
+  const checker = feedback(form, draft.version, { failed: error => fill(checkAlerts, failure(error)), summarise(problems, stray) {
+    fill(checkAlerts);
     fill(strays, notes(stray.bad, 'bad'), notes(stray.warn, 'warn'));
     fill(state, describe(draft, isUnsaved()), problems > 0 && [' · ', button(`${count(problems, 'thing')} to fix`, () => showFirstProblem(root, checker), { class: 'link' })]);
   } });
@@ -51,7 +52,7 @@ async function edit(root, page, draft, referents) {
   };
   const element = h('form', { class: 'config', oninput: checker.schedule, onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())) },
     sections(form.widgets),
-    h('div', { class: 'bar' }, alerts, state, h('div', { class: 'actions' },
+    h('div', { class: 'bar' }, alerts, checkAlerts, state, h('div', { class: 'actions' },
       (draft.saved || draft.offered || draft.notices) && button('Discard…', () => askToDiscard(draft, page.reload), { class: 'quiet' }),
       h('button', { type: 'submit' }, 'Save'),
       button('Save and review', submit(() => { location.hash = '#/deploy'; }), { class: 'primary' }))));

@@ -1,6 +1,6 @@
 import { poll, post } from '../api.js';
 import { ask } from '../dialog.js';
-import { badge, button, count, empty, fill, h, heading, redrawing } from '../dom.js';
+import { badge, button, capital, count, empty, fill, h, heading, redrawing } from '../dom.js';
 import { failure, notes, notice } from '../notes.js';
 
 const sources = {
@@ -12,11 +12,11 @@ const ways = {
 };
 const rotations = { restart: 'Restarts on rotation', inPlace: 'Reloads on rotation', nextPod: 'New pods get a new value', byReader: 'Read as needed' };
 
-export function credentials(root, { signal, reload }) {
+export function credentials(root, { application, signal, reload }) {
   const [alerts, syncAlerts, body] = [h('div', { role: 'alert' }), h('div', { role: 'alert' }), h('div', { class: 'page' })];
   const sync = () => post('/credentials/sync').then(reload, error => fill(syncAlerts, failure(error)));
   fill(root, heading('Credentials', 'Which Secret feeds which workload, and how. No value is ever shown.'), alerts, syncAlerts, body);
-  const draw = redrawing(body, status => status ? overview(status, sync, reload) : empty('After the first deploy, this page shows where each credential goes.'));
+  const draw = redrawing(body, status => status ? overview(status, application, sync, reload) : empty('After the first deploy, this page shows where each credential goes.'));
   poll('/status', 3000, signal, ({ status }) => {
     fill(alerts);
     draw(status && { credentials: status.credentials, problems: status.problems } || null);
@@ -25,12 +25,12 @@ export function credentials(root, { signal, reload }) {
 
 export const staleWorkloads = list => new Set(list.flatMap(c => c.stale ?? []).map(stale => stale.object));
 
-function overview({ credentials: list, problems }, sync, reload) {
+function overview({ credentials: list, problems }, application, sync, reload) {
   const stale = staleWorkloads(list).size;
   return [
-    stale > 0 && h('div', { class: 'note warn call' }, h('span', {}, `A credential has changed since ${count(stale, 'workload')} started.`), button('Sync and restart', sync)),
+    stale > 0 && h('div', { class: 'note warn call' }, h('span', {}, `A changed credential has not reached ${count(stale, 'workload')}.`), button('Sync and restart', sync)),
     notes(problems, 'bad'),
-    list.length ? list.map(c => picture(c, reload)) : notice('info', 'No credential is set.'),
+    list.length ? list.map(c => picture(c, titleOf(c.field, application), reload)) : notice('info', 'No credential is set.'),
   ];
 }
 
@@ -39,12 +39,20 @@ export function expiryBadge(expires) {
   return days < 0 ? badge('expired', 'bad') : badge(days ? `expires in ${count(days, 'day')}` : 'expires within a day', days < 14 ? 'warn' : 'good');
 }
 
-function picture(c, reload) {
+// titleOf calls config.sso[corp].clientSecret what the form does. A field that the form's version lacks keeps its name.
+function titleOf(path, field) {
+  return [...path.slice('config'.length).matchAll(/\.([^.[]+)|\[(.*?)\](?=[.[]|$)/g)].map(([, name, item]) => {
+    field = name ? field?.fields?.find(f => f.name === name) : field?.item;
+    return name ? field?.title ?? name : item;
+  }).join(' › ');
+}
+
+function picture(c, title, reload) {
   const consumers = Map.groupBy(c.uses ?? [], use => use.object);
   return h('section', { class: 'card', 'data-credential': c.field },
     h('div', { class: 'heading' },
-      h('h2', {}, c.field.slice('config.'.length), ' ', c.expires && expiryBadge(c.expires)),
-      c.source === 'generate' && button('Rotate…', () => askToRotate(c.field, reload), { 'aria-label': `Rotate ${c.field}` })),
+      h('h2', {}, title, ' ', c.expires && expiryBadge(c.expires)),
+      c.source === 'generate' && button('Rotate…', () => askToRotate(c.field, title, reload), { 'aria-label': `Rotate ${title}` })),
     h('div', { class: 'flow' },
       h('div', { class: 'node origin' }, h('small', {}, sources[c.source] ?? c.source), h('code', {}, c.secret || c.serviceAccount)),
       h('ul', {}, consumers.size
@@ -59,19 +67,20 @@ function consumer(object, uses, stale) {
     h('div', { class: 'edge' }, [...labels.values()].map(use => h('span', {},
       `${use.derived ? 'derived ' : ''}${ways[use.via] ?? use.via} `, ['variable', 'file', 'subPath', 'selector'].includes(use.via) && h('code', {}, use.target)))),
     h('div', { class: 'node' }, h('small', {}, kind), h('code', {}, name), ' ', stale && badge('stale', 'warn'),
-      h('small', {}, stale ? stale.reason.replaceAll('`', '') : rotations[uses[0].onRotation])));
+      h('small', {}, stale ? capital(stale.reason.replace('`lanyard sync`', 'sync').replaceAll('`', '')) : rotations[uses[0].onRotation])));
 }
 
-function askToRotate(field, reload) {
+function askToRotate(field, title, reload) {
   const force = h('input', { type: 'checkbox' });
   const override = h('label', { class: 'agree', hidden: true }, force, 'Rotate it all the same');
   ask({
-    title: `Rotate ${field.slice('config.'.length)}?`, verb: 'Rotate', danger: true,
+    title: `Rotate ${title}?`, verb: 'Rotate', danger: true,
     body: [h('p', {}, 'Lanyard generates a new value, and restarts the workloads that need it. The old value cannot be brought back.'), override],
     act: () => post('/credentials/rotate', { field, force: force.checked }).then(reload, error => {
       // The server refuses an immutable field once, and says why.
-      if (error.message.includes('--force')) override.hidden = false;
-      throw error;
+      if (!error.message.includes('--force')) throw error;
+      override.hidden = false;
+      throw new Error(`It ${error.problems[0].message}.`);
     }),
   });
 }

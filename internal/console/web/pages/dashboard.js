@@ -1,5 +1,5 @@
 import { poll } from '../api.js';
-import { badge, card, count, empty, fill, h, heading, help, redrawing, time } from '../dom.js';
+import { badge, card, count, empty, fill, h, heading, help, objectName, redrawing, time } from '../dom.js';
 import { failure, notes, notice } from '../notes.js';
 import { expiryBadge, staleWorkloads } from './credentials.js';
 import { outcomeBadge } from './versions.js';
@@ -55,6 +55,6 @@ function credentialsTile(list) {
 function component([name, objects]) {
   const waiting = objects.filter(o => !o.ready).length;
   return h('details', { class: 'component', open: waiting > 0 },
-    h('summary', { class: 'line' }, waiting ? badge('not ready', 'bad') : badge('ready', 'good'), h('span', {}, h('strong', {}, name || 'other'), ' ', h('span', { class: 'muted' }, count(objects.length, 'object')))),
-    h('ul', {}, objects.map(o => h('li', { class: 'line' }, o.ready ? badge('ready') : badge('not ready', 'bad'), h('span', {}, h('code', {}, o.object), o.detail && h('small', {}, o.detail))))));
+    h('summary', { class: 'line' }, waiting ? badge('not ready', 'bad') : badge('ready', 'good'), h('span', {}, h('strong', {}, name || 'Lanyard’s own'), ' ', h('span', { class: 'muted' }, count(objects.length, 'object')))),
+    h('ul', {}, objects.map(o => h('li', { class: 'line' }, o.ready ? badge('ready') : badge('not ready', 'bad'), h('span', {}, objectName(o.object), o.detail && h('small', {}, o.detail))))));
 }

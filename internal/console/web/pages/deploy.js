@@ -62,9 +62,12 @@ function preflightCard({ passed, problems, warnings }) {
     notes(problems, 'bad'), notes(warnings, 'warn'));
 }
 
+const replacesConsole = ({ component, object, action }) => !component && action !== 'created' && /^Deployment\/.*-console(-[0-9a-f]{8})?$/.test(object);
+
 function changesCard({ changes, grants = [] }, draft) {
   const none = draft.saved ? 'The draft changes no object in the cluster.' : 'The cluster has this config already.';
   return card('Changes', h('p', { class: 'muted' }, changes.length ? 'The values of Secrets are hidden.' : none),
+    changes.some(replacesConsole) && notice('warn', 'This replaces the console’s pod in the cluster. If that is the console you are using, log in again when it is back, and deploy once more to finish.'),
     grants.map(({ account, role, field }) => notice('info', `The account ${account} gets ${role}, for ${field}.`)),
     changes.length > 0 && changeList(changes, { isPlan: true }));
 }

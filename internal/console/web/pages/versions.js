@@ -14,20 +14,21 @@ export async function versions(root, { signal }) {
   const newestFirst = revisions.toReversed();
   const comparable = newestFirst.filter(r => r.operation !== 'uninstall');
   fill(root, top, revisions.length === 0 ? empty('The first deploy starts the history.') : [
-    card('History', h('ol', { class: 'revisions' }, newestFirst.map((revision, i) => row(revision, i === 0, draft)))),
+    card('History', h('ol', { class: 'revisions' }, newestFirst.map((revision, i) => row(revision, newestFirst[i + 1], i === 0, draft)))),
     draft.takesBundles && uploadCard(signal),
     comparable.length > 1 && comparison(comparable.map(r => [String(r.number), `Revision ${r.number}`])),
   ]);
 }
 
-function row({ number, operation, restores, outcome, application, version, by, changed = [], time: at }, isLatest, draft) {
+function row({ number, operation, restores, outcome, application, version, by, changed = [], time: at }, previous, isLatest, draft) {
+  const title = restores ? `Rollback to ${restores}` : operation === 'upgrade' && version === previous?.version ? 'Update' : capital(operation);
   const action = isLatest
     ? button('Redeploy…', () => askToRedeploy(number, draft))
     : button('Roll back…', () => askToRollBack(number, draft), { 'aria-label': `Roll back to revision ${number}` });
   return h('li', { 'data-revision': number },
     h('span', { class: 'number' }, String(number)),
     h('div', {},
-      h('p', {}, h('strong', {}, restores ? `Rollback to ${restores}` : capital(operation)), ` · ${application} ${version} `, outcomeBadge(outcome), ' ', isLatest && badge('current')),
+      h('p', {}, h('strong', {}, title), ` · ${application} ${version} `, outcomeBadge(outcome), ' ', isLatest && badge('current')),
       h('p', { class: 'muted' }, time(at), by && ` by ${by}`),
       changed.length > 0 && h('p', { class: 'chips' }, h('span', { class: 'muted' }, 'Changed'), changed.map(name => h('code', {}, name)))),
     operation !== 'uninstall' && action);
