@@ -1,4 +1,4 @@
-# What files/install.yaml rendered. Recipes, the stores' settings, the agent and the console are cut down to
+# What files/install.yaml rendered. Recipes, the stores' settings, PushSecrets, the agent and the console are cut down to
 # their names and selectors, as a later Lanyard may write the rest in another way.
 apiVersion: v1
 kind: ServiceAccount
@@ -347,26 +347,6 @@ metadata:
     lanyard.dev/role: connection
   name: whole-operator-whole-database-connection-e09c0767
   namespace: everything
-spec:
-  data:
-  - match:
-      remoteRef:
-        property: host
-        remoteKey: whole/database
-      secretKey: host
-  - match:
-      remoteRef:
-        property: password
-        remoteKey: whole/database
-      secretKey: password
-  deletionPolicy: Delete
-  refreshInterval: 1m0s
-  secretStoreRefs:
-  - kind: ClusterSecretStore
-    name: aws
-  selector:
-    secret:
-      name: whole-database-connection-6da66530
 ---
 apiVersion: v1
 data:
