@@ -11,6 +11,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/bundle"
 	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -45,7 +46,7 @@ func Parse(path string, data []byte) (*Installation, error) {
 		return nil, problems.Err()
 	}
 	input.Installation, input.LookupEnv = installation, os.LookupEnv
-	input.ReadFile = func(name string) ([]byte, error) { return os.ReadFile(beside(path, name)) }
+	input.ReadFile = func(name string) ([]byte, error) { return limit.ReadFile(beside(path, name)) }
 	applicationIsSound := err == nil
 	loaded, err := New(input)
 	problems.AddError(problem.Position{}, "", err)
@@ -111,7 +112,7 @@ func loadApplicationOf(installation *config.Installation) (bundle.Source, error)
 }
 
 func readFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := limit.ReadFile(path)
 	if err != nil {
 		return nil, problem.New(problem.Position{File: path}, "", "cannot be read: "+reason(err), "name a YAML or JSON file")
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -123,7 +124,7 @@ func (p *pass) evaluate(name string) ([]byte, error) {
 	}
 	text, err := p.readText(name)
 	if err != nil || !strings.Contains(text, expr.Opening) {
-		return []byte(text), err
+		return []byte(text), cmp.Or(err, yamldoc.CheckAliases(p.displayName(name), []byte(text)))
 	}
 	documents, err := yamldoc.ParseAll(p.displayName(name), []byte(text))
 	var (

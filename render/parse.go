@@ -12,8 +12,13 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/parallel"
 )
 
+const maxDocuments = 50_000
+
 // parse returns the objects of a render. A document that the first render had too gives the very same ones.
 func (c *renderedComponent) parse(ctx context.Context, p *pass, documents []manifest.Document) ([]*manifest.Object, error) {
+	if len(documents) > maxDocuments {
+		return nil, fmt.Errorf("it renders more than %d documents\nlook for a loop that runs away, or split the component", maxDocuments)
+	}
 	seen := map[manifest.Document]bool{}
 	documents = slices.DeleteFunc(documents, func(document manifest.Document) bool {
 		repeated := seen[document]

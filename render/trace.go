@@ -51,6 +51,8 @@ func (c *renderedComponent) locate(err error) error {
 		for _, round := range c.run.rounds {
 			problems[i].Message = round.table.Scrub(problems[i].Message)
 		}
+		// Helm's error for a recursion repeats itself a thousand times.
+		problems[i].Message = problem.Shorten(problems[i].Message)
 	}
 	return problems.Err()
 }
@@ -92,6 +94,10 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, documents [2][]manifest.Document, err error) {
 	first, second := c.run.newPass(c.run.rounds[standin.First], c.withAccounts), c.run.newPass(c.run.rounds[standin.Second], c.withAccounts)
 	first.first, second.pinned = true, true
+	if _, isKustomization := c.source.(kustomization); isKustomization {
+		documents, err = c.renderInTurn(ctx, first, second)
+		return first, documents, err
+	}
 	var (
 		both      sync.WaitGroup
 		secondErr error
@@ -102,6 +108,17 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 		err = secondErr
 	}
 	return first, documents, err
+}
+
+// renderInTurn is for kustomize, which runs one build at a time and makes nothing up:
+// where it is given no stand-in, a second build could only repeat the first.
+func (c *renderedComponent) renderInTurn(ctx context.Context, first, second *pass) (documents [2][]manifest.Document, err error) {
+	if documents[standin.First], err = c.documents(ctx, first); err != nil || len(first.host.given) == 0 {
+		documents[standin.Second] = slices.Clone(documents[standin.First])
+		return documents, err
+	}
+	documents[standin.Second], err = c.documents(ctx, second)
+	return documents, err
 }
 
 func (c *renderedComponent) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -28,7 +28,7 @@ func (f *fileFlag) load(cmd *cobra.Command) (*lanyard.Installation, error) {
 	case "":
 		return nil, errors.New("name the Installation with -f install.yaml\n  `lanyard init` writes one")
 	case "-":
-		data, err := io.ReadAll(cmd.InOrStdin())
+		data, err := limit.ReadAll(cmd.InOrStdin(), "standard input")
 		if err != nil {
 			return nil, err
 		}

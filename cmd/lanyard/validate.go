@@ -9,6 +9,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -72,7 +73,7 @@ func isApplication(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err == nil && info.IsDir()
 	}
-	data, _ := os.ReadFile(path) // Loading reports it.
+	data, _ := limit.ReadFile(path) // Loading reports it.
 	document, _ := config.ParseNode(path, string(data))
 	return document.Get("kind").Text() == "Application"
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
 	"github.com/lanyard-dev/lanyard/internal/chartrepo"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -82,7 +83,7 @@ func loadFolder(path string, charts chartrepo.Client) (Source, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "app.yaml")
 	}
-	data, err := os.ReadFile(path)
+	data, err := limit.ReadFile(path)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return Source{}, problem.New(problem.Position{File: path}, "", "cannot be read: "+failed.Err.Error(), "name a YAML or JSON file")
 	}
@@ -110,6 +111,15 @@ func (c confined) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// ReadFile refuses a file that is too large, where fs.ReadFile would make room for all of it.
+func (c confined) ReadFile(name string) ([]byte, error) {
+	file, err := c.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return limit.ReadAndClose(file, name)
 }
 
 func loadBundle(ctx context.Context, path string, key *PublicKey) (Source, error) {

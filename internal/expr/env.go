@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/ext"
+	"github.com/google/cel-go/interpreter"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/problem"
@@ -91,7 +92,7 @@ func (e *Env) compile(source string) (*program, error) {
 var undefinedName = regexp.MustCompile(`^(undefined field|undeclared reference to) '([^']*)'`)
 
 func (e *Env) explain(source, message string) error {
-	err := &compileError{fmt.Sprintf("in %q: %s", source, strings.TrimSuffix(message, " (in container '')")), "correct the expression; it is CEL"}
+	err := &compileError{fmt.Sprintf("in %q: %s", problem.Shorten(source), strings.TrimSuffix(message, " (in container '')")), "correct the expression; it is CEL"}
 	match := undefinedName.FindStringSubmatch(message)
 	switch {
 	case match == nil:
@@ -126,12 +127,15 @@ func (e *Env) siblings(source, name string) []string {
 // located turns an error of this package into a problem.
 func located(at problem.Position, field string, err error) error {
 	var (
-		compile *compileError
-		absent  *AbsentError
+		compile   *compileError
+		absent    *AbsentError
+		cancelled interpreter.EvalCancelledError
 	)
 	switch {
 	case errors.As(err, &compile):
 		return problem.New(at, field, compile.message, compile.remedy)
+	case errors.As(err, &cancelled):
+		return problem.New(at, field, fmt.Sprintf("the expression costs more than the limit of %d steps", maxCost), "nest fewer loops in it, or have it make less text")
 	case errors.As(err, &absent):
 		return errors.Join(problem.New(at, field, "the expression reads "+absent.Field+", which has no value",
 			"set it, or guard the expression: has() tests whether a field is set, and source() whether a service account stands in for it"), absent)

@@ -15,6 +15,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/ignore"
+
+	"github.com/lanyard-dev/lanyard/internal/yamldoc"
 )
 
 // maxFolderDepth ends a loop of symbolic links.
@@ -68,6 +70,11 @@ func LoadArchive(archive []byte) (*Chart, error) {
 func loadFiles(files []*loader.BufferedFile) (*Chart, error) {
 	loaded := &Chart{loaded: time.Now(), words: map[*chart.File][]word{}, schemas: map[string]func() (*valuesSchema, error){}}
 	for _, file := range files {
+		if path.Base(file.Name) == chartutil.ValuesfileName {
+			if err := yamldoc.CheckAliases(file.Name, file.Data); err != nil {
+				return nil, err
+			}
+		}
 		if file.Name == chartutil.SchemafileName {
 			// It takes about as long as Helm does to read the values. A render gets its result, or its error.
 			compile := loaded.addSchema(file.Data)

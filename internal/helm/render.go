@@ -16,9 +16,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 )
 
-// maxOutput is over ten times what the charts with the largest CRDs write.
-const maxOutput = 64 << 20
-
 // A Release is what a chart is rendered with.
 type Release struct {
 	Name, Namespace string
@@ -58,6 +55,7 @@ func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, err
 	}
 	replacements := r.Rewrites.replacements(c.loaded)
 	working := clone(c.chart, func(file *chart.File) []byte { return rewritten(file.Data, c.words[file], replacements) })
+	working.Templates = append(working.Templates, guards())
 	if err := chartutil.ProcessDependenciesWithMerge(working, r.Values); err != nil {
 		return nil, err
 	}
@@ -81,12 +79,8 @@ func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, err
 	if err != nil {
 		return nil, err
 	}
-	size := 0
-	for _, text := range rendered {
-		size += len(text)
-	}
-	if size > maxOutput {
-		return nil, fmt.Errorf("the chart's templates write more than %d MiB\nlook for a loop that runs away, or split the chart", maxOutput>>20)
+	if err := checkOutput(rendered); err != nil {
+		return nil, err
 	}
 	return documents(working, rendered), nil
 }

@@ -29,9 +29,11 @@ const clockShift = 9613*time.Hour + 30*time.Minute + 30*time.Second
 // A replacement stands in the place of a function's name, and pipes the call's result through more.
 type replacement struct{ name, pipe string }
 
-func isRewritten(name string) bool {
+func isRewritten(name, arguments string) bool {
 	switch name {
-	case "range", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
+	case "indent", "nindent":
+		return !startsWithSmallNumber(arguments)
+	case "range", "repeat", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
 		return true
 	}
 	return makesKey(name)
@@ -58,6 +60,7 @@ func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
 		// keys returns them in an order that changes from run to run.
 		"keys": {"keys", "sortAlpha"},
 	}
+	maps.Copy(all, guarded())
 	if r.Pinned {
 		maps.Copy(all, pinned(loaded))
 	}

@@ -42,7 +42,7 @@ func scanAction(template string, from int) (words []word, end int) {
 			return words, i + 2
 		case isInName(rest[0]):
 			name := leadingName(rest)
-			if isRewritten(name) {
+			if isRewritten(name, rest[len(name):]) {
 				words = append(words, word{text: name, start: i, commandEnd: endOfCommand(template, i+len(name))})
 			}
 			i += len(name)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/metrics"
 	"strconv"
 	"time"
@@ -20,7 +19,7 @@ const (
 
 const (
 	defaultSeconds   = 8
-	defaultMebibytes = 320
+	defaultMebibytes = 448
 	// pollInterval is the time in which a template can fill a few MiB.
 	pollInterval = 4 * time.Millisecond
 )
@@ -53,13 +52,13 @@ func Run[T any](ctx context.Context, work func(context.Context) (T, error)) (non
 		result  T
 		failure error
 		done    = make(chan struct{})
-		before  = heapBytes()
 	)
+	held, heapGoal := memory()
 	go func() {
 		defer close(done)
 		result, failure = work(ctx)
 	}()
-	if err := bounds.await(ctx, done, before); err != nil {
+	if err := bounds.await(ctx, done, max(held, heapGoal)); err != nil {
 		return none, err
 	}
 	return result, failure
@@ -85,7 +84,7 @@ func setting(variable string, otherwise float64) (float64, error) {
 	return 0, fmt.Errorf("%s is %q, which is not a positive number\nset it to one, such as %g, or unset it", variable, text, 4*otherwise)
 }
 
-func (b bounds) await(ctx context.Context, done <-chan struct{}, heapBefore float64) error {
+func (b bounds) await(ctx context.Context, done <-chan struct{}, before float64) error {
 	start, poll := time.Now(), time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for {
@@ -99,23 +98,16 @@ func (b bounds) await(ctx context.Context, done <-chan struct{}, heapBefore floa
 		if time.Since(start).Seconds() > b.seconds {
 			return &exceeded{fmt.Sprintf("%g seconds", b.seconds), SecondsVariable}
 		}
-		if heapExceeds(heapBefore + b.mebibytes*(1<<20)) {
+		if held, _ := memory(); held > before+b.mebibytes*(1<<20) {
 			return &exceeded{fmt.Sprintf("%g MiB of memory", b.mebibytes), MebibytesVariable}
 		}
 	}
 }
 
-// heapExceeds looks twice, as the first figure includes garbage.
-func heapExceeds(bytes float64) bool {
-	if heapBytes() <= bytes {
-		return false
-	}
-	runtime.GC()
-	return heapBytes() > bytes
-}
-
-func heapBytes() float64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return float64(sample[0].Value.Uint64())
+// memory returns the bytes that the process holds, and the size to which garbage may take
+// its heap. A collection would tell the two apart, but has to wait for the work that runs away.
+func memory() (held, heapGoal float64) {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/gc/heap/goal:bytes"}}
+	metrics.Read(samples)
+	return float64(samples[0].Value.Uint64() - samples[1].Value.Uint64()), float64(samples[2].Value.Uint64())
 }

@@ -10,6 +10,7 @@ import (
 
 	yaml11 "go.yaml.in/yaml/v2"
 
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/standin"
 )
 
@@ -101,15 +102,45 @@ func (o *Object) ParseFully() error {
 }
 
 func parseMap(text string) (Map, error) {
+	if len(text) > limit.FileSize {
+		return nil, fmt.Errorf("a document is larger than %d MiB", limit.FileSize>>20)
+	}
 	var raw any
 	if err := yaml11.Unmarshal([]byte(text), &raw); err != nil {
 		return nil, err
+	}
+	if room := limit.FileSize; !fits(raw, maxDepth, &room) {
+		return nil, fmt.Errorf("a document nests deeper than %d levels, or comes to more than %d MiB with its aliases expanded", maxDepth, limit.FileSize>>20)
 	}
 	content, ok := asJSON(raw).(Map)
 	if !ok && raw != nil {
 		return nil, errors.New("a document is not an object")
 	}
 	return content, nil
+}
+
+// maxDepth is about three times that of the deepest CRDs.
+const maxDepth = 200
+
+// fits takes the value's text from room. The parser bounds how many values aliases may add, but not their size.
+func fits(value any, depth int, room *int) bool {
+	switch value := value.(type) {
+	case string:
+		*room -= len(value)
+	case map[any]any:
+		for key, item := range value {
+			if !fits(key, depth-1, room) || !fits(item, depth-1, room) {
+				return false
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if !fits(item, depth-1, room) {
+				return false
+			}
+		}
+	}
+	return depth >= 0 && *room >= 0
 }
 
 // asJSON converts what the YAML parser returns to the types of decoded JSON.

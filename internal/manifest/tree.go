@@ -1,9 +1,9 @@
 package manifest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,7 +56,14 @@ func Ensure(parent Map, keys ...string) Map {
 }
 
 // SortedKeys returns a map's keys in order.
-func SortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+func SortedKeys[V any](m map[string]V) []string {
+	if len(m) == 0 {
+		return nil
+	}
+	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+	slices.Sort(keys)
+	return keys
+}
 
 // A Path leads into an object. A step into a list is in brackets, and is the item's name where it has one.
 type Path []string
@@ -69,7 +76,7 @@ func (p Path) Item(index int, item any) Path {
 	if name := Get[string](item, "name"); name != "" {
 		return p.Key("[" + name + "]")
 	}
-	return p.Key(fmt.Sprintf("[%d]", index))
+	return p.Key("[" + strconv.Itoa(index) + "]")
 }
 
 // FromEnd returns the step that is n before the last, or "".
@@ -108,17 +115,31 @@ func Walk(value any, path Path, visit func(m Map, path Path) bool) {
 		if !visit(value, path) {
 			return
 		}
-		for _, key := range SortedKeys(value) {
-			switch child := value[key].(type) {
-			case Map, []any:
-				Walk(child, path.Key(key), visit)
+		branches := make([]string, 0, 8)
+		for key, child := range value {
+			if isBranch(child) {
+				branches = append(branches, key)
 			}
+		}
+		slices.Sort(branches)
+		for _, key := range branches {
+			Walk(value[key], path.Key(key), visit)
 		}
 	case []any:
 		for i, item := range value {
-			Walk(item, path.Item(i, item), visit)
+			if isBranch(item) {
+				Walk(item, path.Item(i, item), visit)
+			}
 		}
 	}
+}
+
+func isBranch(value any) bool {
+	switch value.(type) {
+	case Map, []any:
+		return true
+	}
+	return false
 }
 
 // AnyLeaf reports whether some leaf or key of a tree satisfies test.

@@ -2,6 +2,8 @@
 package podspec
 
 import (
+	"slices"
+
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 )
 
@@ -20,11 +22,13 @@ func Pods(o *manifest.Object) []Pod {
 	}
 	var pods []Pod
 	manifest.Walk(o.Content, nil, func(m manifest.Map, path manifest.Path) bool {
-		for _, key := range manifest.SortedKeys(m) {
-			if spec, ok := m[key].(manifest.Map); ok && isPod(spec) {
+		known := len(pods)
+		for key, value := range m {
+			if spec, ok := value.(manifest.Map); ok && isPod(spec) {
 				pods = append(pods, Pod{spec, m, path.Key(key)})
 			}
 		}
+		slices.SortFunc(pods[known:], func(a, b Pod) int { return slices.Compare(a.Path, b.Path) })
 		return !isPod(m)
 	})
 	return pods

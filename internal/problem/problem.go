@@ -40,6 +40,18 @@ func (p Problem) String() string {
 	return strings.ReplaceAll(text, "\n", "\n  ")
 }
 
+// Shorten leaves out the middle of each line that is too long to read.
+func Shorten(text string) string {
+	const half = 400
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if len(line) > 2*half {
+			lines[i] = strings.ToValidUTF8(line[:half]+" … "+line[len(line)-half:], "")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // A List gathers problems, so that a user learns of all of them at once.
 type List []Problem
 
@@ -53,10 +65,13 @@ func (l *List) Add(at Position, field, message, remedy string) {
 	l.Append(Problem{Position: at, Field: field, Message: message, Remedy: remedy})
 }
 
-// Append appends the problems that the list does not have yet.
+// maxListed keeps a file that is wrong throughout from taking long to refuse.
+const maxListed = 1000
+
+// Append appends the problems that the list does not have yet, until it has more than anyone reads.
 func (l *List) Append(problems ...Problem) {
 	for _, p := range problems {
-		if !slices.Contains(*l, p) {
+		if len(*l) < maxListed && !slices.Contains(*l, p) {
 			*l = append(*l, p)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/podspec"
@@ -15,11 +16,17 @@ import (
 // stampChecksums replaces each checksum by a digest of the configuration that
 // it may have covered, in which a credential counts only by its field's name.
 func (r *rewirer) stampChecksums() {
+	unread := map[string][]*holder{}
+	for _, h := range r.ordered {
+		if component := h.objects[0].Component; manifest.AnyLeaf(h.data, isValue) && len(h.files) < len(h.data) {
+			unread[component] = append(unread[component], h)
+		}
+	}
 	for _, o := range r.Objects {
 		if !manifest.AnyLeaf(o.Content, func(leaf any) bool { _, ok := leaf.(*trace.Checksum); return ok }) {
 			continue
 		}
-		digest := r.digest(o)
+		digest := r.digest(o, unread[o.Component])
 		manifest.Rewrite(o.Content, nil, func(leaf any, path manifest.Path) any {
 			checksum, ok := leaf.(*trace.Checksum)
 			switch {
@@ -34,18 +41,18 @@ func (r *rewirer) stampChecksums() {
 }
 
 // digest covers the holders that the object's pods read, and those of its component that no pod reads.
-func (r *rewirer) digest(o *manifest.Object) string {
-	read := map[podspec.Holder]bool{{Kind: o.Kind(), Name: o.Name()}: true}
+func (r *rewirer) digest(o *manifest.Object, unread []*holder) string {
+	covered := append(slices.Clone(unread), r.holders[podspec.Holder{Kind: o.Kind(), Name: o.Name()}])
 	for _, pod := range podspec.Pods(o) {
 		for _, found := range pod.Reads(r.keysOf) {
-			read[found.Holder] = true
+			covered = append(covered, r.holders[found.Holder])
 		}
 	}
+	covered = slices.DeleteFunc(covered, func(h *holder) bool { return h == nil })
+	slices.SortFunc(covered, func(a, b *holder) int { return a.position - b.position })
 	hash := sha256.New()
-	for _, h := range r.ordered {
-		if read[h.Holder] || h.objects[0].Component == o.Component && manifest.AnyLeaf(h.data, isValue) && len(h.files) < len(h.data) {
-			h.describe(hash)
-		}
+	for _, h := range slices.Compact(covered) {
+		h.describe(hash)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -17,6 +17,8 @@ import (
 // A holder is a rendered Secret or ConfigMap, and what is to become of its keys.
 type holder struct {
 	podspec.Holder
+	// position is its index in rewirer.ordered.
+	position int
 	// objects has more than one where a hook repeats the holder.
 	objects []*manifest.Object
 	// data is as it was traced: strings and *trace.Value.
@@ -40,7 +42,7 @@ func (r *rewirer) findHolders(objects []*manifest.Object) {
 		}
 		id := podspec.Holder{Kind: o.Kind(), Name: o.Name()}
 		if r.holders[id] == nil {
-			r.holders[id] = &holder{Holder: id, data: manifest.Map{}, files: map[string][]string{}, moved: map[string]location{}}
+			r.holders[id] = &holder{Holder: id, position: len(r.ordered), data: manifest.Map{}, files: map[string][]string{}, moved: map[string]location{}}
 			r.ordered = append(r.ordered, r.holders[id])
 		}
 		r.holders[id].objects = append(r.holders[id].objects, o)

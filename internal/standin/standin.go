@@ -160,6 +160,9 @@ func (t *Table) Scrub(message string) string {
 
 // Appears reports whether the text has the start of any round's stand-in, in any case.
 func Appears(text string) bool {
+	if len(text) < len(First.prefix()) {
+		return false
+	}
 	lower := strings.ToLower(text)
 	return strings.Contains(lower, strings.ToLower(First.prefix())) || strings.Contains(lower, strings.ToLower(Second.prefix()))
 }

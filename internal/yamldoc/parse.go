@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,14 +9,21 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 )
 
 const (
 	maxDepth = 100
+	maxKeys  = 10_000
 	// maxAliasNodes bounds what aliases may add to a file, against "billion laughs".
 	maxAliasNodes = 200_000
+	maxAliasBytes = 8 << 20
+	// smallFile is a size at which no file can take long, or much memory, to parse.
+	smallFile = 64 << 10
 )
+
+const aliasesExpand = "aliases expand to more than"
 
 // Parse reads a file of one document. Where the file has faults but its
 // structure is clear, it returns both the document and the error.
@@ -38,6 +46,17 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(text) <= smallFile {
+		return parseAll(file, text)
+	}
+	documents, err := limit.Run(context.Background(), func(context.Context) ([]*Node, error) { return parseAll(file, text) })
+	if limit.Abandoned(err) {
+		err = problem.New(problem.Position{File: file}, "", err.Error(), "")
+	}
+	return documents, err
+}
+
+func parseAll(file, text string) ([]*Node, error) {
 	text = jsonAsYAML(text)
 	c := converter{file: file}
 	var documents []*Node
@@ -63,6 +82,7 @@ type converter struct {
 	problems   problem.List
 	aliasDepth int
 	aliasNodes int
+	aliasBytes int
 	overflowed bool
 }
 
@@ -72,7 +92,7 @@ func (c *converter) position(n *yaml.Node) problem.Position {
 
 func (c *converter) convert(n *yaml.Node, path string, depth int) *Node {
 	out := &Node{at: c.position(n)}
-	if !c.withinLimits(out.at, depth) {
+	if !c.withinLimits(n, depth) {
 		return out
 	}
 	switch n.Kind {
@@ -93,18 +113,22 @@ func (c *converter) convert(n *yaml.Node, path string, depth int) *Node {
 	return out
 }
 
-func (c *converter) withinLimits(at problem.Position, depth int) bool {
+func (c *converter) withinLimits(n *yaml.Node, depth int) bool {
+	at := c.position(n)
 	if c.aliasDepth > 0 {
-		c.aliasNodes++
+		c.aliasNodes, c.aliasBytes = c.aliasNodes+1, c.aliasBytes+len(n.Value)
 	}
 	switch {
 	case c.overflowed:
 	case depth > maxDepth:
 		c.overflowed = true
 		c.problems.Add(at, "", fmt.Sprintf("the document nests deeper than %d levels", maxDepth), "flatten it, and check that no alias refers to itself")
-	case c.aliasNodes > maxAliasNodes:
+	case n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys:
 		c.overflowed = true
-		c.problems.Add(at, "", fmt.Sprintf("aliases expand to more than %d values", maxAliasNodes), "use fewer aliases within aliases")
+		c.problems.Add(at, "", fmt.Sprintf("this map has more than %d keys", maxKeys), "split it")
+	case c.aliasNodes > maxAliasNodes || c.aliasBytes > maxAliasBytes:
+		c.overflowed = true
+		c.problems.Add(at, "", fmt.Sprintf("%s %d values, or %d MiB", aliasesExpand, maxAliasNodes, maxAliasBytes>>20), "use fewer aliases within aliases")
 	}
 	return !c.overflowed
 }

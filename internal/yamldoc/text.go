@@ -11,17 +11,15 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 )
-
-// maxFileSize is well above the largest bundles of CRDs.
-const maxFileSize = 32 << 20
 
 // Text returns a file's content as UTF-8 with LF line ends and no byte order mark.
 func Text(file string, data []byte) (string, error) {
 	at := problem.Position{File: file}
-	if len(data) > maxFileSize {
-		return "", problem.New(at, "", fmt.Sprintf("the file is larger than %d MiB", maxFileSize>>20), "split it")
+	if len(data) > limit.FileSize {
+		return "", problem.New(at, "", fmt.Sprintf("the file is larger than %d MiB", limit.FileSize>>20), "split it")
 	}
 	if order, ok := utf16Order(data); ok {
 		decoded, err := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data)

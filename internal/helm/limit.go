@@ -1,0 +1,50 @@
+package helm
+
+import (
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+// maxOutput is over ten times what the charts with the largest CRDs write.
+const maxOutput = 64 << 20
+
+func checkOutput(rendered map[string]string) error {
+	size := 0
+	for _, text := range rendered {
+		size += len(text)
+	}
+	if size > maxOutput {
+		return fmt.Errorf("the chart's templates write more than %d MiB\nlook for a loop that runs away, or split the chart", maxOutput>>20)
+	}
+	return nil
+}
+
+// guarded passes the functions that multiply a text through guards. One call
+// of these can take all memory before anything else has the chance to run.
+func guarded() map[string]replacement {
+	through := func(name string) replacement { return replacement{"list", `include "lanyard.dev/` + name + `"`} }
+	return map[string]replacement{"repeat": through("repeat"), "indent": through("indent"), "nindent": through("nindent")}
+}
+
+// guards are templates that take a list of a function's count and text, and call it unless the result would be too large.
+func guards() *chart.File {
+	const (
+		guard = `{{define "lanyard.dev/%[1]s"}}{{if gt (mulf (first .) (%[2]s)) %[3]d.0}}{{fail "%[1]s would write more than %[4]d MiB"}}{{end}}{{%[1]s (first .) (last .)}}{{end}}`
+		lines = `splitList "\n" (last .) | len`
+	)
+	var text []byte
+	for name, copied := range map[string]string{"repeat": "last . | len", "indent": lines, "nindent": lines} {
+		text = fmt.Appendf(text, guard, name, copied, maxOutput, maxOutput>>20)
+	}
+	return &chart.File{Name: "templates/_lanyard.dev.tpl", Data: text}
+}
+
+// startsWithSmallNumber spares the usual `nindent 4` a guard.
+func startsWithSmallNumber(arguments string) bool {
+	number := strings.TrimLeft(arguments, " ")
+	rest := strings.TrimLeft(number, "0123456789")
+	digits := len(number) - len(rest)
+	return digits > 0 && digits <= 2 && rest != "" && !isInName(rest[0])
+}
