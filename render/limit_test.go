@@ -1,0 +1,102 @@
+package render_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/standin"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+const oneConfigMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+
+// billionLaughs has few bytes and many values.
+func billionLaughs() string {
+	text := "x-0: &a0 [x, x, x]\n"
+	for level := 1; level < 20; level++ {
+		text += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", level, level-1)
+	}
+	return text
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	largeAliases := "x-a: &a " + strings.Repeat("x", 50_000) + "\nx-b: [" + strings.Repeat("*a, ", 1000) + "]\n"
+	nested := func(depth int) string { return "x-a: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	const ten = "[1,2,3,4,5,6,7,8,9,10]"
+	kustomization := func(resource string) project {
+		return project{components: "- {name: app, kustomize: {path: app}}", manifests: resource, files: map[string]string{"app/kustomization.yaml": "resources: [all.yaml]"}}
+	}
+	for name, c := range map[string]struct {
+		project
+		want string
+	}{
+		"file size":            {project{extra: strings.Repeat("#", 32<<20)}, "install.yaml: the file is larger than 32 MiB"},
+		"nesting":              {project{extra: nested(101)}, "nests deeper than 100 levels"},
+		"keys":                 {project{extra: strings.Repeat("x-a: 1\n", 10_000)}, "more than 10000 keys"},
+		"many aliases":         {project{extra: billionLaughs()}, "aliases expand to more than"},
+		"large aliases":        {project{extra: largeAliases}, "aliases expand to more than"},
+		"aliases in kustomize": {kustomization(oneConfigMap + billionLaughs()), "aliases expand to more than"},
+		"aliases in values":    {project{template: oneConfigMap, files: map[string]string{"chart/values.yaml": largeAliases}}, "aliases expand to more than"},
+		"aliases in output":    {project{template: oneConfigMap + largeAliases}, "32 MiB with its aliases expanded"},
+		"nesting in output":    {project{template: oneConfigMap + nested(201)}, "deeper than 200 levels"},
+		"a chart's file":       {project{template: strings.Repeat("#", 5<<20+1)}, "larger than Helm's limit of 5 MiB"},
+		"template output":      {project{template: `{{ range until 65 }}{{ repeat 1048576 "#" }}{{ end }}`}, "write more than 64 MiB"},
+		"one call":             {project{template: `{{ "x" | repeat 1000000 | repeat 1000000 }}`}, "repeat would write more than 64 MiB"},
+		"documents":            {project{template: "{{ range until 50001 }}\n---\na: b{{ end }}"}, "more than 50000 documents"},
+		"expression cost": {project{manifests: oneConfigMap + "x: ${{ " + strings.Repeat(ten+".map(i, ", 8) + "1" + strings.Repeat(")", 8) + " }}"},
+			"app/all.yaml:4:4: x: the expression costs more than the limit"},
+	} {
+		t.Run(name, func(t *testing.T) { c.refused(t, c.want) })
+	}
+}
+
+func FuzzLoadAndRender(f *testing.F) {
+	const consumer = `{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, env: [{name: A, value: "${{ config.a }}"}]}]}}`
+	for _, seed := range [][2]string{
+		{"a: {type: secret, default: {generate: {length: 8}}, renamedFrom: [b]}", "b: {secretRef: {name: n, key: k}}"},
+		{"a: {type: string, enum: [x, z], default: '${{ config.b + \"\" }}'}\nb: {type: string, format: hostname, when: 'true'}", "b: &x x\na: *x"},
+		{"a: {type: integer, minimum: 1}\nl: {type: array, key: id, items: {fields: {id: {type: string}, s: {type: basicAuth}}}}", "a: 0x1\nl: [{id: i, s: {username: u, password: p}}]"},
+		{"a: {type: boolean}\ng: {fields: {t: {type: tls, dnsNames: [a]}, r: {type: registry, pullSecret: true}, m: {type: map}}}", "a: yes\ng: {t: {certificate: {issuerRef: {name: i}}}, r: {fromEnv: X}, m: {k: v}}"},
+		{"a: {type: secret, pattern: '^a'}\np: {type: secret, parts: [k, l]}", "a: {externalSecret: {secretStoreRef: {name: s}, key: k}}\np: {workloadIdentity: {aws: {roleARN: r}}}"},
+	} {
+		f.Add(seed[0], seed[1], "patches: [{target: {kind: Pod}, patch: [{op: add, path: /a, value: 1}]}]")
+	}
+	f.Fuzz(func(t *testing.T, fields, settings, extra string) {
+		p := project{fields: fields, settings: settings, extra: extra, manifests: consumer}
+		if standin.Appears(fields + settings + extra) {
+			return
+		}
+		result, err := p.try(t)
+		if err == nil && standin.Appears(rendering{Result: result, t: t}.text()) || err != nil && (err.Error() == "" || standin.Appears(err.Error())) {
+			t.Errorf("a stand-in is in the output or the error, or the error is empty: %v", err)
+		}
+	})
+}
+
+func TestRenderFindsTheSamePlacesWithoutMakingKeys(t *testing.T) {
+	p := project{template: `{{ $ca := genCA "a" 1 }}{{ $pair := genSignedCert "b" nil nil 1 $ca }}{{ $key := genPrivateKey "ecdsa" }}
+apiVersion: v1
+kind: Secret
+metadata: {name: a}
+stringData:
+  both: {{ print $pair.Cert $ca.Cert | quote }}
+  encoded: {{ $pair.Key | b64enc | quote }}
+  digest: {{ $key | sha256sum }}
+  body: {{ regexReplaceAll "-----.*-----\n" $ca.Key "" | quote }}
+  a.json: {{ dict "ca" $ca.Cert "key" ($key | b64enc) "z" "end" | toJson | quote }}
+  a.yaml: |
+    key: |{{ nindent 6 $key }}
+    z: end`}
+	mocked := p.render(t)
+	p.options = render.Options{Settle: func(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		if key := drawn["a.a.yaml.key"].Reveal(); !strings.Contains(key, "BEGIN EC PRIVATE KEY") {
+			t.Errorf("the key to keep is not the chart's own: %.30q", key)
+		}
+		return drawn, nil
+	}}
+	if drawn := p.render(t); mocked.text() != drawn.text() || fmt.Sprint(mocked.ChartMade) != fmt.Sprint(drawn.ChartMade) {
+		t.Errorf("without keys:\n%v\nwith them:\n%v", mocked.ChartMade, drawn.ChartMade)
+	}
+}
