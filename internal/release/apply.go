@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
@@ -37,7 +38,7 @@ func (s Site) Apply(ctx context.Context, in render.Input, options Options) (*Out
 }
 
 func (s Site) deploy(ctx context.Context, options Options, makePlan func(context.Context) (*plan, error)) (*Outcome, error) {
-	d := &deployment{options: options, journal: &journal{progress: options.Progress}}
+	d := newDeployment(nil, options)
 	if err := d.prepare(ctx, makePlan); err != nil {
 		return d.outcome(), err
 	}
@@ -70,12 +71,18 @@ type deployment struct {
 	options Options
 	journal *journal
 	revised bool
+	// writing has a slot for each write that may be under way, however many components are.
+	writing *semaphore.Weighted
 
 	// mutex guards what follows, and the state: components are applied side by side.
 	mutex     sync.Mutex
 	inventory map[id]entry
 	syncer    *secretsync.Syncer
 	stale     []secretsync.Stale
+}
+
+func newDeployment(p *plan, options Options) *deployment {
+	return &deployment{plan: p, options: options, journal: &journal{progress: options.Progress}, writing: semaphore.NewWeighted(parallelRequests)}
 }
 
 func (d *deployment) prepare(ctx context.Context, makePlan func(context.Context) (*plan, error)) error {

@@ -101,7 +101,7 @@ func (d *deployment) restart(ctx context.Context, c render.Component, objects []
 	}
 	d.mutex.Lock()
 	d.syncer.Restart(ctx, workloads)
-	restarted := d.syncer.Report.Changes
+	restarted := slices.DeleteFunc(slices.Clone(d.syncer.Report.Changes), func(change secretsync.Change) bool { return change.Action == secretsync.Stamped })
 	err := d.drainSync(c.Name)
 	d.mutex.Unlock()
 	for _, o := range objects {
@@ -146,6 +146,10 @@ func (d *deployment) applyObject(ctx context.Context, o *object) error {
 
 // write applies an object and records it.
 func (d *deployment) write(ctx context.Context, o *object) error {
+	if err := d.writing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer d.writing.Release(1)
 	applied, err := o.apply(ctx)
 	if err != nil {
 		return err

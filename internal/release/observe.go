@@ -116,7 +116,9 @@ func (p *plan) decide(ctx context.Context, o *object) (err error) {
 			return nil // It has run. Changing it would run it again.
 		}
 	}
-	o.action = actionFor(o, before, dryRunErr)
+	if o.action = actionFor(o, before, dryRunErr); o.action == Created {
+		o.merged = nil // There is nothing to compare it with, and it is several times the size of the object.
+	}
 	return p.judgeDryRun(o, dryRunErr)
 }
 

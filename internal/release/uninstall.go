@@ -27,7 +27,7 @@ func (s Site) Uninstall(ctx context.Context, deleteData bool, options Options) (
 	if _, err := s.existingState(ctx); err != nil {
 		return nil, err
 	}
-	u := &removal{deployment: &deployment{plan: &plan{Site: s}, options: options, journal: &journal{progress: options.Progress}}, deleteData: deleteData}
+	u := &removal{deployment: newDeployment(&plan{Site: s}, options), deleteData: deleteData}
 	err := s.locked(ctx, u.journal, u.run)
 	if err == nil {
 		err = s.Typed.CoordinationV1().Leases(s.Namespace).Delete(ctx, names.LockName(s.Name), metav1.DeleteOptions{})
