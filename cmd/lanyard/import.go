@@ -34,8 +34,8 @@ Installation. Passwords and key files become credential fields, and RandomString
 Whatever has no translation is listed with its file and line, and goes on the Application's todo list,
 which fails validation until it is empty. Existing credentials are written inline into install.yaml;
 run lanyard externalize before you commit it.`,
-		Example: `  kubectl kots get config -n forge --decrypt > values.yaml
-  lanyard import kots ./manifests --config-values values.yaml --output-dir forge`,
+		Example: `  kubectl kots get config -n forge --current --decrypt > values.yaml
+  lanyard import kots ./manifests --config-values values.yaml --decrypted --output-dir forge`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			release, err := os.OpenRoot(args[0])
@@ -60,6 +60,7 @@ run lanyard externalize before you commit it.`,
 		},
 	}
 	cmd.Flags().StringVar(&in.ValuesFile, "config-values", "", "a ConfigValues file, with its passwords decrypted")
+	cmd.Flags().BoolVar(&in.Decrypted, "decrypted", false, "that file was exported with --decrypt, so no password in it is encrypted")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "the folder to write")
 	cmd.Flags().StringVar(&in.Name, "name", "", "the name (default: the KOTS Application's)")
 	cmd.Flags().StringVarP(&in.Namespace, "namespace", "n", "", "the namespace (default: the name)")

@@ -29,7 +29,8 @@ func (c *converter) components(documents []document) *yaml.Node {
 	var lighter, level []string
 	for n, d := range charts {
 		if n > 0 && weightOf(d) != weightOf(charts[n-1]) {
-			lighter, level = level, nil
+			// All of them, since one between may be excluded.
+			lighter, level = slices.Concat(lighter, level), nil
 		}
 		name := cmp.Or(label(d.name()), "chart")
 		for slices.Contains(taken, name) {

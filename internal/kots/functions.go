@@ -2,29 +2,43 @@ package kots
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-func (c *converter) call(name string, args []term) (term, error) {
-	switch {
+func (e evaluator) call(name string, args []term) (term, error) {
+	switch n := len(args); {
+	case name == "RandomString" || name == "genPrivateKey":
+		return e.random(name, args)
+	case name == "dict":
+		return dict(args)
+	case name == "set" && n == 3:
+		return e.set(args[0], args[1], args[2])
+	case name == "get" && n == 2:
+		return e.dig(args[1:], literal(""), args[0])
+	case name == "dig" && n >= 3:
+		return e.dig(args[:n-2], args[n-2], args[n-1])
+	case name == "replace" && n == 3:
+		return replace(args[0], args[1], args[2])
 	case name == "and" || name == "or":
 		return logical(name, args)
 	case name == "print":
-		return join(args...), nil
-	case name == "printf" && len(args) > 0:
+		return sprint(args), nil
+	case name == "printf" && n > 0:
 		return printf(args[0], args[1:])
-	case name == "ternary" && len(args) == 3:
+	case name == "ternary" && n == 3:
 		test, err := args[2].asCondition()
 		return choose(test, args[0], args[1]), err
-	case len(args) == 0:
-		return c.fact(name)
-	case len(args) == 1:
-		return c.unary(name, args[0])
-	case len(args) == 2:
-		return c.binary(name, args[0], args[1])
+	case n == 0:
+		return e.fact(name)
+	case n == 1:
+		return e.unary(name, args[0])
+	case n == 2:
+		return e.binary(name, args[0], args[1])
 	}
 	return term{}, noTranslation(name)
 }
@@ -58,7 +72,7 @@ func (c *converter) fact(name string) (term, error) {
 		distribution, _ := c.fact("Distribution")
 		return equal(distribution, literal("kurl"))
 	case "Distribution", "HTTPProxy", "HTTPSProxy", "NoProxy", "PrivateCACert":
-		return c.addedField("kots", name, false), nil
+		return c.detected(name), nil
 	}
 	return term{}, noTranslation(name)
 }
@@ -79,7 +93,7 @@ func (c *converter) unary(name string, arg term) (term, error) {
 		return c.option(arg, name == "ConfigOptionData")
 	case "LicenseFieldValue":
 		if arg.constant != nil {
-			return c.addedField("license", *arg.constant, true), nil
+			return c.licenceField(*arg.constant), nil
 		}
 	case "not", "empty":
 		test, err := arg.asCondition()
@@ -111,11 +125,37 @@ func (c *converter) unary(name string, arg term) (term, error) {
 	case "Trim", "TrimSpace", "trim":
 		return wrapped("%s.trim()", false)
 	case "Base64Decode", "b64dec":
-		if arg.decoded != nil {
-			return *arg.decoded, nil
+		return decode(arg)
+	case "fromJson", "mustFromJson":
+		return fromJSON(arg)
+	case "toJson", "mustToJson":
+		if arg.usesMap() {
+			return arg.seal(), nil
 		}
 	}
 	return term{}, noTranslation(name)
+}
+
+// decode undoes base64 while converting, as CEL cannot.
+func decode(t term) (term, error) {
+	switch {
+	case t.decoded != nil:
+		return *t.decoded, nil
+	case t.branches != nil:
+		return t.branches.each(decode)
+	case t.constant != nil:
+		if decoded, err := base64.StdEncoding.DecodeString(*t.constant); err == nil && utf8.Valid(decoded) {
+			return literal(string(decoded)), nil
+		}
+	}
+	return t, errors.New("it decodes base64 that is not fixed text: have the item hold the text itself")
+}
+
+func replace(old, with, t term) (term, error) {
+	if old.credential || with.credential || t.credential {
+		return t, errComparesCredential
+	}
+	return term{cel: fmt.Sprintf("%s.replace(%s, %s)", t.asText().operand(), old.asText().cel, with.asText().cel)}, nil
 }
 
 func (c *converter) binary(name string, a, b term) (term, error) {
@@ -131,6 +171,11 @@ func (c *converter) binary(name string, a, b term) (term, error) {
 	case "ne":
 		same, err := equal(a, b)
 		return not(same), err
+	case "Add", "add", "Sub", "sub", "Mult", "mul", "Div", "div":
+		if a.kind == integer && b.kind == integer {
+			operator := map[byte]string{'a': " + ", 's': " - ", 'm': " * ", 'd': " / "}[strings.ToLower(name)[0]]
+			return term{cel: a.operand() + operator + b.operand(), kind: integer}, nil
+		}
 	case "default":
 		test, err := b.asCondition()
 		return choose(test, b, a), err
@@ -150,7 +195,10 @@ func (c *converter) binary(name string, a, b term) (term, error) {
 // logical takes conditions only: of other values, Go's and and or return one of the values.
 func logical(name string, args []term) (term, error) {
 	decisive := name == "or"
-	var operands []string
+	var (
+		operands []string
+		last     term
+	)
 	for _, arg := range args {
 		test, err := arg.asCondition()
 		switch {
@@ -161,13 +209,28 @@ func logical(name string, args []term) (term, error) {
 		case test.is(fmt.Sprint(decisive)):
 			return test, nil
 		case test.constant == nil:
-			operands = append(operands, test.operand())
+			operands, last = append(operands, test.operand()), test
 		}
 	}
-	if len(operands) == 0 {
+	switch len(operands) {
+	case 0:
 		return truth(!decisive), nil
+	case 1:
+		return last, nil
 	}
 	return condition(strings.Join(operands, map[bool]string{true: " || ", false: " && "}[decisive])), nil
+}
+
+// sprint puts a space between two arguments of which neither is text, as Go does.
+func sprint(args []term) term {
+	var parts []term
+	for i, arg := range args {
+		if i > 0 && arg.kind != text && args[i-1].kind != text {
+			parts = append(parts, literal(" "))
+		}
+		parts = append(parts, arg.asText())
+	}
+	return join(parts...)
 }
 
 func printf(format term, args []term) (term, error) {
@@ -186,7 +249,7 @@ func printf(format term, args []term) (term, error) {
 		case !strings.ContainsRune("svd", rune(verb)) || len(args) == 0:
 			return format, fmt.Errorf("printf's %%%c has no translation", verb)
 		default:
-			parts, args = append(parts, args[0]), args[1:]
+			parts, args = append(parts, args[0].asText()), args[1:]
 		}
 		rest = after[1:]
 	}

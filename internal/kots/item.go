@@ -24,6 +24,10 @@ type item struct {
 	kind, field string
 	// generate is the source that takes the place of RandomString.
 	generate *yaml.Node
+	// draws counts the random parts of a longer value.
+	draws int
+	// holdsKey says that its present value is a private key, whatever its name and type.
+	holdsKey bool
 
 	// initial is its translated default, once that has been asked for.
 	initial     *term
@@ -55,6 +59,7 @@ func (i *item) isDecoration() bool { return i.kind == "label" || i.kind == "head
 var (
 	notInIdentifier = regexp.MustCompile(`\W`)
 	keyFile         = regexp.MustCompile(`(?i)key|secret|credential|token|password|kubeconfig|service_?account|p12|pfx|jks`)
+	credentialName  = regexp.MustCompile(`(?i)(password|token|(client|_)secret|(api|secret|private|secret_?access)[_-]?key)$`)
 )
 
 func identifier(name string) string {
@@ -65,8 +70,10 @@ func identifier(name string) string {
 	return name
 }
 
+// isCredential is complete once initialOf has been asked.
 func (i *item) isCredential() bool {
-	return i.kind == "password" || i.generate != nil || i.flag("secret") || i.kind == "file" && keyFile.MatchString(i.name)
+	return i.kind == "password" || i.generate != nil || i.flag("secret") || i.holdsKey || i.kind == "file" && keyFile.MatchString(i.name) ||
+		i.initial != nil && i.initialErr == nil && i.initial.credential
 }
 
 // source is the template of the item's first value: `value` is evaluated once and stored, and `default` is used while that is empty.
@@ -77,49 +84,62 @@ func (i *item) source() (key, template string) {
 	return "default", i.get("default")
 }
 
-// generatorOf returns the source for a template that is one call of RandomString or genPrivateKey, or nil.
-func generatorOf(template string) *yaml.Node {
+// generatorOf returns the source for an item whose template is one call of RandomString or genPrivateKey, or nil.
+func (c *converter) generatorOf(i *item) *yaml.Node {
+	_, template := i.source()
 	root, err := parseTemplate(strings.TrimSpace(template))
 	if err != nil || len(root.Nodes) != 1 {
 		return nil
 	}
 	action, ok := root.Nodes[0].(*parse.ActionNode)
-	if !ok || len(action.Pipe.Cmds) != 1 || len(action.Pipe.Cmds[0].Args) < 2 {
+	if !ok || len(action.Pipe.Cmds) != 1 || slices.ContainsFunc(action.Pipe.Cmds[0].Args[1:], func(arg parse.Node) bool {
+		return arg.Type() != parse.NodeString && arg.Type() != parse.NodeNumber
+	}) {
 		return nil
 	}
-	args := action.Pipe.Cmds[0].Args
-	length, isNumber := args[1].(*parse.NumberNode)
-	last, isText := args[len(args)-1].(*parse.StringNode)
-	switch name := args[0].String(); {
-	case name == "genPrivateKey" && isText && slices.Contains([]string{"rsa", "ecdsa", "ed25519"}, last.Text):
-		return yamlout.Flow("generate", yamlout.Flow("privateKey", last.Text))
-	case name != "RandomString" || !isNumber:
-	case len(args) == 2:
-		return yamlout.Flow("generate", yamlout.Flow("length", length.Int64, "charset", "_A-Za-z0-9"))
-	case isText && characterClass.MatchString(last.Text):
-		return yamlout.Flow("generate", yamlout.Flow("length", length.Int64, "charset", strings.Trim(last.Text, "[]")))
-	}
-	return nil
+	args, _ := evaluator{converter: c}.arguments(action.Pipe.Cmds[0]) // Without them there is no generator.
+	return generator(action.Pipe.Cmds[0].Args[0].String(), args)
 }
 
-var characterClass = regexp.MustCompile(`^\[[^\^\\\[\]]+\]$`)
-
+// initialOf is the item's first value. For a file it is the content, where KOTS has base64.
 func (c *converter) initialOf(i *item) (term, error) {
 	if i.translating {
 		return term{}, fmt.Errorf("the item %s depends on itself", i.name)
 	}
 	if i.initial == nil {
-		i.translating = true
-		_, template := i.source()
-		initial, err := c.translate(template)
+		initial, err := literal(""), error(nil)
+		if _, template := i.source(); i.generate == nil {
+			i.translating = true
+			initial, err = c.evaluate(template, i)
+		}
+		if err == nil && i.kind == "file" {
+			initial, err = decode(initial.trimmed())
+		}
 		i.initial, i.initialErr, i.translating = &initial, err, false
 	}
 	return *i.initial, i.initialErr
 }
 
-// isConditional is false for a generated value that nobody sees: KOTS makes it whatever its `when` says.
+// isInlined is true of an item that only carries a map to other templates. It gets no field.
+func (c *converter) isInlined(i *item) bool {
+	initial, err := c.initialOf(i)
+	return err == nil && initial.usesMap() && (i.flag("hidden") || i.flag("readonly"))
+}
+
+// hasFallback is true of a credential whose default is an expression. A field cannot have that, so it stands at each use.
+func (i *item) hasFallback() bool {
+	return i.isCredential() && i.initialErr == nil && i.initial.constant == nil && !i.initial.usesMap()
+}
+
+func (i *item) isRandom() bool { return i.generate != nil || i.draws > 0 }
+
+func (i *item) isRequired() bool { return i.flag("required") && !i.flag("hidden") && !i.hasFallback() }
+
+// ignoresWhen is true of a random value that nobody sees: KOTS makes it whatever its `when` says.
+func (i *item) ignoresWhen() bool { return i.isRandom() && i.flag("hidden") }
+
 func (i *item) isConditional() bool {
-	return scalarOf(i.group.node, "when") != "" || i.get("when") != "" && (i.generate == nil || !i.flag("hidden"))
+	return scalarOf(i.group.node, "when") != "" || i.get("when") != "" && !i.ignoresWhen()
 }
 
 // option is ConfigOption. KOTS gives an item's default where its `when` is false, and "" where it has no value.
@@ -145,32 +165,33 @@ func (c *converter) option(name term, data bool) (term, error) {
 }
 
 func (c *converter) read(i *item) (term, error) {
-	field := term{cel: i.path(), credential: i.isCredential()}
-	has := condition("has(" + i.path() + ")")
-	_, template := i.source()
-	always := !i.isConditional() && (i.flag("required") || i.generate != nil || i.kind == "bool" || template != "" && !field.credential)
-	if field.credential {
-		t := field
-		if !always {
-			t = choose(has, field, literal(""))
-		}
-		t.whole, t.set = field.cel, has.cel
-		return t, nil
-	}
 	// An untranslated default is reported with its item.
 	initial, err := c.initialOf(i)
-	if err != nil || initial.credential {
+	if i.translating || c.isInlined(i) {
+		return initial, err
+	}
+	if err != nil || initial.usesMap() || i.isCredential() && !i.hasFallback() {
 		initial = literal("")
 	}
-	if i.kind == "bool" {
+	field, has := term{cel: i.path(), credential: i.isCredential()}, condition("has("+i.path()+")")
+	_, template := i.source()
+	always := !i.isConditional() && (i.isRequired() || i.generate != nil || i.kind == "bool" || template != "" && !field.credential)
+	t := orElse(field, initial)
+	switch {
+	case field.credential && always:
+		field.whole, field.set = field.cel, has.cel
+		return field, nil
+	case field.credential:
+		return t, nil
+	case i.kind == "bool":
 		return flagOf(condition(field.cel), has, initial, always), nil
-	}
-	t := field
-	if !always {
-		t = choose(has, field, initial.asText())
+	case always:
+		t = field
 	}
 	if t.bare = nil; initial.bare != nil && initial.bare.kind == integer {
 		t.bare = &term{cel: "int(" + t.cel + ")", kind: integer}
+	} else if initial.bare != nil {
+		t.bare = new(condition("bool(" + t.cel + ")"))
 	}
 	return t, nil
 }
@@ -191,13 +212,16 @@ func flagOf(field, has, initial term, always bool) term {
 
 // declare returns the item's declaration.
 func (c *converter) declare(i *item, preface string) *yaml.Node {
-	d := yamlout.Map("type", string(i.fieldType()), "title", i.get("title"), "description", strings.TrimSpace(preface+cmp.Or(i.get("help_text"), i.get("description"))))
-	if i.generate == nil || !i.flag("hidden") {
+	d := yamlout.Map("type", string(i.fieldType()), "title", c.help(i.get("title")), "description", c.help(strings.TrimSpace(preface+cmp.Or(i.get("help_text"), i.get("description")))))
+	if i.fieldType() == config.TypeString && credentialName.MatchString(i.name) {
+		c.note(i.path() + " is named like a credential, and is plain text as in KOTS: if it is one, give it type secret")
+	}
+	if !i.ignoresWhen() {
 		yamlout.Set(d, "when", c.when(i.file, i.node, "when", i.name))
 	}
 	c.declareChoices(i, d)
 	yamlout.Set(d, "default", c.defaultOf(i))
-	yamlout.Set(d, "required", i.flag("required") && !i.flag("hidden"))
+	yamlout.Set(d, "required", i.isRequired())
 	yamlout.Set(d, "hidden", i.flag("hidden") || i.flag("readonly"))
 	yamlout.Set(d, "immutable", i.isCredential() && i.flag("write_once"))
 	if i.kind == "textarea" || i.kind == "file" {
@@ -245,10 +269,10 @@ func (c *converter) defaultOf(i *item) *yaml.Node {
 	initial, err := c.initialOf(i)
 	switch {
 	case err != nil:
-	case i.isCredential() && initial.constant != nil:
-		return nil // An Application holds no credential, so it goes into the Installation.
-	case i.isCredential() || initial.credential:
-		err = errors.New("it is made from or into a credential: give the field a source, and do the rest where it is used")
+	case initial.usesMap():
+		err = errUsesMap
+	case i.isCredential():
+		return nil // An Application holds no credential: a fixed one goes into the Installation, and an expression to each use.
 	case i.kind == "bool" && template == "":
 		return yamlout.Node(false)
 	case i.kind == "bool":

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -31,6 +30,8 @@ type Input struct {
 	// Values is a ConfigValues file, named ValuesFile. It may be nil.
 	Values     []byte
 	ValuesFile string
+	// Decrypted says that no password in Values is encrypted. KOTS writes both kinds in the same form.
+	Decrypted bool
 	// Name defaults to that of the KOTS Application, and Namespace to Name.
 	Name, Namespace string
 }
@@ -50,8 +51,10 @@ type converter struct {
 	result Result
 	groups []*group
 	items  map[string]*item
-	// added are the fields that stand in for the licence and for what KOTS detects, by group.
-	added map[string]*yaml.Node
+	// values are the entries of the ConfigValues.
+	values          *yamldoc.Node
+	added           []addition
+	secretInLicence map[string]bool
 }
 
 // A document is one of the release's.
@@ -70,7 +73,10 @@ func (d document) spec() *yaml.Node { return yamlout.Get(d.node, "spec") }
 
 // Convert fails only where there is nothing to convert, or the values cannot be read.
 func Convert(in Input) (*Result, error) {
-	c := &converter{Input: in, items: map[string]*item{}, added: map[string]*yaml.Node{}, result: Result{Files: map[string][]byte{}, Untranslated: problem.List{}, Notes: []string{}}}
+	c := &converter{
+		Input: in, items: map[string]*item{}, secretInLicence: map[string]bool{},
+		result: Result{Files: map[string][]byte{}, Untranslated: problem.List{}, Notes: []string{}},
+	}
 	documents, err := c.readAll()
 	if err != nil {
 		return nil, err
@@ -78,16 +84,13 @@ func Convert(in Input) (*Result, error) {
 	if !slices.ContainsFunc(documents, func(d document) bool { return strings.HasPrefix(scalarOf(d.node, "apiVersion"), "kots.io/") }) {
 		return nil, errors.Join(c.result.Untranslated.Err(), problem.New(problem.Position{File: in.Folder}, "", "has no kots.io Config, HelmChart or Application", "name the folder of a KOTS release"))
 	}
-	c.findItems(documents)
-	fields := c.declareAll()
-	components := c.components(documents)
-	settings, err := c.settings()
-	if err != nil {
+	if c.values, err = c.readValues(); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.added)) {
-		yamlout.Set(fields, name, yamlout.Map("fields", c.added[name]))
-	}
+	c.findItems(documents)
+	c.findSecretsInLicence()
+	fields, components, settings := c.declareAll(), c.components(documents), c.settings()
+	c.declareAdded(fields, components)
 	return &c.result, c.write(documents, fields, components, settings)
 }
 
@@ -214,7 +217,7 @@ func (c *converter) findItems(documents []document) {
 		}
 		for _, groupNode := range itemsOf(d.spec(), "groups") {
 			g := &group{node: groupNode, file: d.file, field: identifier(scalarOf(groupNode, "name"))}
-			for slices.Contains([]string{"kots", "license"}, g.field) || slices.ContainsFunc(c.groups, func(other *group) bool { return other.field == g.field }) {
+			for slices.Contains([]string{detectedGroup, licenceGroup, randomGroup}, g.field) || slices.ContainsFunc(c.groups, func(other *group) bool { return other.field == g.field }) {
 				g.field += "_"
 			}
 			for _, node := range itemsOf(groupNode, "items") {
@@ -222,8 +225,8 @@ func (c *converter) findItems(documents []document) {
 				for i.field = identifier(i.name); slices.ContainsFunc(g.items, func(other *item) bool { return other.field == i.field }); {
 					i.field += "_"
 				}
-				_, template := i.source()
-				i.generate, c.items[i.name], g.items = generatorOf(template), i, append(g.items, i)
+				i.generate, i.holdsKey = c.generatorOf(i), c.holdsPrivateKey(i)
+				c.items[i.name], g.items = i, append(g.items, i)
 			}
 			c.groups = append(c.groups, g)
 		}
@@ -241,7 +244,7 @@ func (c *converter) declareAll() *yaml.Node {
 			before := len(c.result.Untranslated)
 			if i.isDecoration() {
 				preface += strings.TrimSpace(i.get("title")+"\n"+i.get("help_text")) + "\n\n"
-			} else {
+			} else if !c.isInlined(i) {
 				yamlout.Set(fields, i.field, c.declare(i, preface))
 				preface = ""
 			}
@@ -250,30 +253,15 @@ func (c *converter) declareAll() *yaml.Node {
 			}
 		}
 		description := strings.TrimSpace(scalarOf(g.node, "description") + "\n\n" + preface)
-		yamlout.Set(groups, g.field, yamlout.Map("title", scalarOf(g.node, "title"), "description", description, "when", when, "fields", fields))
+		yamlout.Set(groups, g.field, yamlout.Map("title", c.help(scalarOf(g.node, "title")), "description", c.help(description), "when", when, "fields", fields))
 	}
 	return groups
 }
 
-// addedField declares a field for something that KOTS supplied, and returns it.
-func (c *converter) addedField(group, name string, required bool) term {
-	field := identifier(name)
-	if c.added[group] == nil {
-		c.added[group] = yamlout.Map()
+// help cannot hold expressions, and decides nothing.
+func (c *converter) help(text string) string {
+	if strings.Contains(text, opening) {
+		c.note("titles and help texts keep their templates as text: search app.yaml for " + opening)
 	}
-	// A licence's ID is the password of the vendor's registry.
-	isCredential := required && (keyFile.MatchString(name) || strings.EqualFold(name, "licenseID"))
-	t := term{cel: "config." + group + "." + field, credential: isCredential}
-	if yamlout.Get(c.added[group], field) != nil {
-		return t
-	}
-	declaration := yamlout.Flow("type", map[bool]string{true: "secret", false: "string"}[isCredential], "required", required)
-	if required {
-		c.note(t.cel + " stands for a field of the licence, and must be set")
-	} else {
-		yamlout.Set(declaration, "default", yamlout.Node(""))
-		c.note(t.cel + " stands for what KOTS detected or was told as " + name + ", and is empty unless you set it")
-	}
-	yamlout.Set(c.added[group], field, declaration)
-	return t
+	return text
 }

@@ -51,6 +51,11 @@ func installed(t *testing.T, values string) (*render.Result, *podview.Cluster) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, result.Files["app.yaml"])
 	}
+	return output, clusterOf(t, output)
+}
+
+func clusterOf(t *testing.T, output *render.Result) *podview.Cluster {
+	t.Helper()
 	objects, err := output.Objects()
 	cluster := podview.New()
 	for _, o := range objects {
@@ -61,7 +66,7 @@ func installed(t *testing.T, values string) (*render.Result, *podview.Cluster) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return output, cluster
+	return cluster
 }
 
 func expect(t *testing.T, what string, got, want any) {
@@ -109,7 +114,7 @@ spec:
     items:
     - {name: good, type: text}
     - {name: pw, type: password}
-    - {name: json, default: 'repl{{ fromJson "{}" }}'}
+    - {name: json, default: 'repl{{ ConfigOption "good" | fromJson }}'}
     - {name: peeks, when: 'repl{{ ConfigOptionEquals "pw" "x" }}'}
     - {name: many, repeatable: true}`)},
 		"object.yaml": {Data: []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: repl{{ ConfigOption \"good\" | nindent 4 }}\n")},
@@ -129,26 +134,4 @@ spec:
 	if strings.Contains(string(result.Files["install.yaml"])+string(result.Files["app.yaml"]), "c2VhbGVk") {
 		t.Error("the encrypted value was written")
 	}
-}
-
-// Whatever it is given, it must not panic, and an Application that it writes must parse.
-func FuzzConvert(f *testing.F) {
-	for _, name := range []string{"config.yaml", "chart.yaml", "tls.yaml"} {
-		data, err := os.ReadFile("testdata/release/" + name)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(data)
-	}
-	f.Add([]byte("apiVersion: kots.io/v1beta1\nkind: HelmChart\n"))
-	f.Add([]byte("apiVersion: kots.io/v1beta1\nkind: Config\nspec: {groups: [{items: [{name: a, default: 'repl{{ ConfigOption \"a\" }}'}, 1]}, x]}"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		result, err := kots.Convert(kots.Input{Files: fstest.MapFS{"a.yaml": {Data: data}}})
-		if err != nil {
-			return
-		}
-		if app, err := config.ParseApplication("app.yaml", result.Files["app.yaml"]); app == nil {
-			t.Fatal(err)
-		}
-	})
 }

@@ -1,7 +1,6 @@
 package kots
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,20 +20,34 @@ func parseTemplate(source string) (*parse.ListNode, error) {
 	return tree.Root, nil
 }
 
-// translate gives what a template would.
+// translate gives what a template would, as CEL.
 func (c *converter) translate(source string) (term, error) {
+	t, err := c.evaluate(source, nil)
+	if err == nil && t.usesMap() {
+		err = errUsesMap
+	}
+	return t, err
+}
+
+// evaluate is given the item whose value the template is, if any. Its result may be a map's JSON.
+func (c *converter) evaluate(source string, of *item) (term, error) {
 	root, err := parseTemplate(source)
 	if err != nil {
 		return term{}, err
 	}
-	return evaluator{c, map[string]term{}}.list(root)
+	return evaluator{converter: c, item: of, variables: map[string]*term{}, taken: truth(true)}.list(root)
 }
 
 // An evaluator runs a template on terms in place of values.
 type evaluator struct {
 	*converter
-	variables map[string]term
+	item      *item
+	variables map[string]*term
+	// taken is the condition on which the present branch runs.
+	taken term
 }
+
+var errTooLarge = errors.New("its translation would be too large")
 
 func (e evaluator) list(list *parse.ListNode) (term, error) {
 	if list == nil {
@@ -49,7 +62,10 @@ func (e evaluator) list(list *parse.ListNode) (term, error) {
 		}
 		terms = append(terms, t)
 	}
-	return join(terms...), nil
+	if joined := join(terms...); !joined.isTooLarge() {
+		return joined, nil
+	}
+	return term{}, errTooLarge
 }
 
 func (e evaluator) node(node parse.Node) (term, error) {
@@ -76,7 +92,7 @@ func (e evaluator) node(node parse.Node) (term, error) {
 		}
 	case *parse.VariableNode:
 		if t, ok := e.variables[n.Ident[0]]; ok && len(n.Ident) == 1 {
-			return t, nil
+			return *t, nil
 		}
 	case *parse.IdentifierNode:
 		return e.call(n.Ident, nil)
@@ -86,51 +102,72 @@ func (e evaluator) node(node parse.Node) (term, error) {
 }
 
 func (e evaluator) branch(n *parse.IfNode) (term, error) {
+	e.variables = maps.Clone(e.variables)
 	test, err := e.pipeline(n.Pipe)
+	if err == nil && test.object != nil && test.object.licence != "" {
+		test = e.licenceHas(test.object.licence)
+	}
 	if err == nil {
 		test, err = test.asCondition()
 	}
 	if err != nil {
 		return test, err
 	}
-	yes, yesErr := e.list(n.List)
-	no, noErr := e.list(n.ElseList)
-	// A branch that is never taken need not be understood.
-	if test.is("true") {
-		noErr = nil
-	} else if test.is("false") {
-		yesErr = nil
+	yes, err := e.listIf(test, n.List)
+	if err != nil {
+		return yes, err
 	}
-	return choose(test, yes, no), cmp.Or(yesErr, noErr)
+	no, err := e.listIf(not(test), n.ElseList)
+	return choose(test, yes, no), err
+}
+
+// listIf need not understand a branch that is never taken.
+func (e evaluator) listIf(test term, list *parse.ListNode) (term, error) {
+	if test.is("false") {
+		return literal(""), nil
+	}
+	e.taken, _ = logical("and", []term{e.taken, test}) // Both are conditions.
+	return e.list(list)
 }
 
 func (e evaluator) pipeline(pipe *parse.PipeNode) (result term, err error) {
-	if pipe.IsAssign {
-		return result, errors.New("it assigns to a variable a second time")
-	}
-	for i, command := range pipe.Cmds {
-		var args []term
-		for _, node := range command.Args[1:] {
-			arg, err := e.node(node)
-			if err != nil {
-				return arg, err
-			}
-			args = append(args, arg)
-		}
-		if i > 0 {
-			args = append(args, result)
-		}
-		if function, ok := command.Args[0].(*parse.IdentifierNode); ok {
-			result, err = e.call(function.Ident, args)
-		} else {
-			result, err = e.node(command.Args[0])
-		}
-		if err != nil {
+	var piped []term
+	for _, command := range pipe.Cmds {
+		if result, err = e.command(command, piped); err != nil {
 			return result, err
+		}
+		if piped = []term{result}; result.isTooLarge() {
+			return result, errTooLarge
 		}
 	}
 	for _, variable := range pipe.Decl {
-		e.variables[variable.Ident[0]] = result
+		if old := e.variables[variable.Ident[0]]; pipe.IsAssign && old != nil {
+			*old = choose(e.taken, result, *old)
+		} else {
+			e.variables[variable.Ident[0]] = new(result)
+		}
 	}
 	return result, nil
+}
+
+func (e evaluator) command(command *parse.CommandNode, piped []term) (term, error) {
+	args, err := e.arguments(command)
+	if err != nil {
+		return term{}, err
+	}
+	if function, ok := command.Args[0].(*parse.IdentifierNode); ok {
+		return e.call(function.Ident, append(args, piped...))
+	}
+	return e.node(command.Args[0])
+}
+
+func (e evaluator) arguments(command *parse.CommandNode) (args []term, err error) {
+	for _, node := range command.Args[1:] {
+		arg, err := e.node(node)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	return args, nil
 }

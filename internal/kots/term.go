@@ -1,8 +1,10 @@
 package kots
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,10 +39,42 @@ type term struct {
 	negates *term
 	// decoded, for a file item's base64, is its content.
 	decoded *term
+	// branches are what it chooses between.
+	branches *branches
+	// object is the map that it is, or is the JSON of. licence is the field of the licence that it is.
+	object  *object
+	licence string
 	// credential says that it may hold one.
 	credential bool
 	// indented says that it went through nindent, and so may be a block of YAML. quoted says that it went through quote.
 	indented, quoted bool
+}
+
+type branches struct{ test, yes, no term }
+
+// each applies to both branches what CEL cannot apply to their result.
+func (b *branches) each(apply func(term) (term, error)) (term, error) {
+	yes, yesErr := apply(b.yes)
+	no, noErr := apply(b.no)
+	if err := cmp.Or(yesErr, noErr); err != nil {
+		return term{}, err
+	}
+	return choose(b.test, yes, no), nil
+}
+
+// isSet is empty unless it is known of both branches.
+func (b *branches) isSet() string {
+	set, err := b.each(term.asCondition)
+	if err != nil {
+		return ""
+	}
+	return set.cel
+}
+
+// isTooLarge stops variables and items that are each made of the last, twice over. CEL takes no more than this either.
+func (t term) isTooLarge() bool {
+	const longest = 100_000
+	return t.constant == nil && len(t.cel)+len(t.set) > longest || len(t.cel) > 40*longest
 }
 
 var digits = regexp.MustCompile(`^(0|-?[1-9][0-9]{0,14})$`)
@@ -96,7 +130,7 @@ func (t term) asCondition() (term, error) {
 	case t.kind == integer:
 		return condition(t.operand() + " != 0"), nil
 	case t.set != "":
-		return condition(t.set), nil
+		return conditionOf(t.set), nil
 	case t.credential:
 		return t, errComparesCredential
 	}
@@ -145,7 +179,7 @@ func equal(a, b term) (term, error) {
 	case a.flag != "" && b.is("0"):
 		return not(condition(a.flag)), nil
 	case a.set != "" && b.is(""):
-		return not(condition(a.set)), nil
+		return not(conditionOf(a.set)), nil
 	case a.credential || b.credential:
 		return a, errComparesCredential
 	}
@@ -166,11 +200,31 @@ func choose(test, yes, no term) term {
 		return not(test)
 	}
 	t := term{cel: test.operand() + " ? " + yes.operand() + " : " + no.operand(), kind: yes.kind, credential: yes.credential || no.credential, indented: yes.indented || no.indented}
-	t.quoted = yes.quoted || no.quoted
+	t.quoted, t.branches = yes.quoted || no.quoted, &branches{test, yes, no}
+	if t.credential {
+		t.set = t.branches.isSet()
+	}
 	if yes.bare != nil && no.bare != nil && yes.bare.kind == no.bare.kind {
 		t.bare = new(choose(test, *yes.bare, *no.bare))
 	} else if yes.bare != nil && yes.bare.kind == integer && !no.credential || no.bare != nil && no.bare.kind == integer && !yes.credential {
 		t.bare = &term{cel: "int(" + t.cel + ")", kind: integer}
+	}
+	return t
+}
+
+// orElse is a field where it is set, and otherwise the fallback.
+func orElse(field, fallback term) term {
+	has := condition("has(" + field.cel + ")")
+	t := choose(has, field, fallback.asText())
+	if !t.credential {
+		return t
+	}
+	if isSet, err := fallback.asCondition(); err == nil && field.credential {
+		either, _ := logical("or", []term{has, isSet}) // Both are conditions.
+		t.set = either.cel
+	}
+	if fallback.is("") {
+		t.whole = field.cel
 	}
 	return t
 }
@@ -202,7 +256,9 @@ func join(terms ...term) term {
 		joined.credential, joined.indented = joined.credential || part.credential, joined.indented || part.indented
 		joined.quoted = joined.quoted || part.quoted
 	}
-	joined.cel = strings.Join(operands, " + ")
+	if joined.cel = strings.Join(operands, " + "); slices.ContainsFunc(parts, func(part term) bool { return part.constant != nil }) {
+		joined.set = "true"
+	}
 	return joined
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -16,12 +17,8 @@ import (
 )
 
 // settings returns the Installation's config.
-func (c *converter) settings() (*yaml.Node, error) {
-	values, err := c.readValues()
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range values.Entries() {
+func (c *converter) settings() *yaml.Node {
+	for _, entry := range c.values.Entries() {
 		if c.items[entry.Key] == nil && storedValue(entry.Value) != "" {
 			c.result.Untranslated.Add(entry.At, entry.Key, "the Config has no such item, so its value is left out", "")
 		}
@@ -30,16 +27,16 @@ func (c *converter) settings() (*yaml.Node, error) {
 	for _, g := range c.groups {
 		fields := yamlout.Map()
 		for _, i := range g.items {
-			value, err := c.setting(i, values.Get(i.name))
+			value, err := c.setting(i, c.values.Get(i.name))
 			if yamlout.Set(fields, i.field, value); err != nil {
-				c.result.Untranslated.Add(values.At(i.name), i.name, err.Error(), "")
+				c.result.Untranslated.Add(c.values.At(i.name), i.name, err.Error(), "")
 			}
 		}
 		if len(fields.Content) > 0 {
 			yamlout.Set(settings, g.field, fields)
 		}
 	}
-	return settings, nil
+	return settings
 }
 
 func (c *converter) readValues() (*yamldoc.Node, error) {
@@ -57,21 +54,28 @@ func storedValue(entry *yamldoc.Node) string {
 	return cmp.Or(entry.Get("valuePlaintext").Text(), entry.Get("dataPlaintext").Text(), entry.Get("value").Text(), entry.Get("data").Text())
 }
 
+func (c *converter) holdsPrivateKey(i *item) bool {
+	value := storedValue(c.values.Get(i.name))
+	decoded, _ := base64.StdEncoding.DecodeString(value) // Only a file is base64.
+	return strings.Contains(value+string(decoded), "PRIVATE KEY-----")
+}
+
 // setting returns nil where the field's default is to hold.
 func (c *converter) setting(i *item, entry *yamldoc.Node) (*yaml.Node, error) {
 	value := storedValue(entry)
 	isPlain := entry.Get("valuePlaintext").Text() != "" || entry.Get("dataPlaintext").Text() != ""
-	if value == "" && i.generate != nil {
+	if value == "" && i.isRandom() {
 		// A random default is stored as such.
 		value, isPlain = entry.Get("default").Text(), i.kind != "password"
 	}
 	switch {
-	case i.isDecoration():
+	case i.isDecoration(), c.isInlined(i):
 		return nil, nil
-	case value == "":
+	case value == "", i.flag("readonly") && !i.isRandom() && i.get("value") != "" && i.initialErr == nil:
+		// KOTS computes a read-only value anew each time, so the stored one must not pin it.
 		return c.shippedCredential(i), nil
-	case i.kind == "password" && !isPlain && mayBeEncrypted(value):
-		return nil, errors.New("its value may be encrypted: export the values with `kubectl kots get config --decrypt`, or set the field yourself")
+	case i.kind == "password" && !isPlain && !c.Decrypted && mayBeEncrypted(value):
+		return nil, errors.New("its value may be encrypted: export the values with `kubectl kots get config --decrypt` and import with --decrypted, or set the field yourself")
 	case i.kind == "bool":
 		flag, err := strconv.ParseBool(value)
 		if err != nil {
@@ -80,7 +84,7 @@ func (c *converter) setting(i *item, entry *yamldoc.Node) (*yaml.Node, error) {
 		return yamlout.Node(flag), nil
 	case i.kind == "file" && !isPlain:
 		return c.fileSetting(i, value)
-	case i.kind == "password" && !isPlain:
+	case i.kind == "password" && !isPlain && !c.Decrypted:
 		c.note(fmt.Sprintf("%s had a bare value, which is taken as plain text since it is not in the form of KOTS's encryption", i.path()))
 	}
 	return yamlout.Node(value), nil
