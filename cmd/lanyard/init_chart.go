@@ -51,9 +51,9 @@ func (f *chartFlags) run(cmd *cobra.Command, folder string) error {
 	p := newPrinter(cmd.ErrOrStderr())
 	p.line("wrote %s; `lanyard explain -f %s` shows where each credential goes", folder, filepath.Join(folder, "install.yaml"))
 	heading := fmt.Sprintf("create the Secret %s with these keys, or point install.yaml at Secrets that you have:", result.Secret)
-	for _, path := range slices.Sorted(maps.Keys(result.Keys)) {
+	for _, key := range slices.Sorted(maps.Keys(result.Keys)) {
 		p.once(&heading)
-		p.row("  "+result.Keys[path], "for "+path)
+		p.row("  "+key, "for "+result.Keys[key])
 	}
 	return p.Flush()
 }

@@ -1,7 +1,10 @@
 package propose
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,26 +28,30 @@ func (c *candidate) expression() string {
 	return "${{ config." + c.field + " }}"
 }
 
+// replaceIn puts text in the candidate's place.
+func (c *candidate) replaceIn(values any, text string) {
+	if c.before != "" {
+		text = strings.ReplaceAll(manifest.Get[string](lookUp(values, c.steps)), c.before+c.value+c.after, c.before+text+c.after)
+	}
+	put(values, c.steps, text)
+}
+
 func (p *proposer) files(candidates []*candidate) (app, installation []byte, err error) {
-	values := escaped(runtime.DeepCopyJSON(p.Values), candidates)
+	values := p.valuesWithout(candidates)
 	fields, settings, whenSet := yamlout.Map(), yamlout.Map(), &yaml.Node{Kind: yaml.SequenceNode}
 	var hints []string
 	for _, c := range candidates {
 		declaration := yamlout.Map("type", "secret", "description", "The chart's "+c.path()+".")
 		switch c.role {
-		case plain:
-			continue
-		case omitted:
-			put(values, c.steps, "")
+		case plain, omitted:
 			continue
 		case optional:
 			// An absent credential would pass null, where the chart expects its own empty default.
 			whenSet.Content = append(whenSet.Content, yamlout.Map("when", "has(config."+c.field+")", "values", put(manifest.Map{}, c.steps, c.expression())))
 		case generated:
-			put(values, c.steps, c.expression())
+			yamlout.Set(declaration, "immutable", encryptionName.MatchString(c.name()))
 			yamlout.Set(declaration, "default", yamlout.Flow("generate", generator(c)))
 		case required:
-			put(values, c.steps, c.expression())
 			yamlout.Set(declaration, "required", true)
 			yamlout.Set(settings, c.field, yamlout.Flow("secretRef", yamlout.Flow("name", p.secretName(), "key", c.field)))
 		}
@@ -71,31 +78,57 @@ func (p *proposer) application(fields *yaml.Node, values any, whenSet *yaml.Node
 		"config", fields, "components", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{yamlout.Map("name", p.Name, "helm", chart)}})
 }
 
-// generator keeps the length of a default key where a cipher may depend on it.
+var (
+	// encryptionName is a key without which stored data cannot be read.
+	encryptionName = regexp.MustCompile(`encrypt|fernet|salt|master key|^secret key$`)
+	hexadecimal    = regexp.MustCompile(`^[0-9a-f]{16,}$`)
+)
+
+// generator keeps the length and the digits of the chart's own value where a cipher may depend on them.
 func generator(c *candidate) *yaml.Node {
-	if slices.Contains([]int{16, 24}, len(c.value)) {
-		return yamlout.Flow("length", len(c.value))
+	model := cmp.Or(c.model, c.value)
+	switch {
+	case hexadecimal.MatchString(model):
+		return yamlout.Flow("length", len(model), "charset", "hex")
+	case len(model) == 16 || len(model) == 24 || len(c.model) > 32:
+		return yamlout.Flow("length", len(model))
 	}
 	return yamlout.Flow()
 }
 
-// escaped also replaces a credential where the user has repeated it, as within a URL.
-func escaped(values manifest.Map, candidates []*candidate) any {
-	if values == nil {
-		return manifest.Map{}
+// valuesWithout returns the user's values with expressions in the credentials' places.
+func (p *proposer) valuesWithout(candidates []*candidate) any {
+	// Where one value starts another, the longer must go first.
+	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return len(b.value) - len(a.value) })
+	values := manifest.Map{}
+	maps.Copy(values, runtime.DeepCopyJSON(p.Values))
+	escaped := rewriteTexts(values, yamlout.Escape)
+	var repeated []string
+	for _, c := range candidates {
+		switch c.role {
+		case omitted:
+			c.replaceIn(escaped, "")
+		case required, generated:
+			c.replaceIn(escaped, c.expression())
+			repeated = append(repeated, c.expression(), c.expression())
+		case plain, optional:
+		}
 	}
+	// The user may have repeated a credential elsewhere, as within a URL. The expressions themselves stay as they are.
+	for _, c := range candidates {
+		if c.given && c.role == required && !c.encoded && len(c.value) >= shortestSought && !isPlainWord(c.value) {
+			repeated = append(repeated, c.value, c.expression())
+		}
+	}
+	return rewriteTexts(escaped, strings.NewReplacer(repeated...).Replace)
+}
+
+func rewriteTexts(values any, change func(string) string) any {
 	return manifest.Rewrite(values, nil, func(leaf any, _ manifest.Path) any {
-		text, isText := leaf.(string)
-		if !isText {
-			return leaf
+		if text, isText := leaf.(string); isText {
+			return change(text)
 		}
-		text = yamlout.Escape(text)
-		for _, c := range candidates {
-			if c.given && c.role == required && !c.encoded && len(c.value) >= shortestSought && !isPlainWord(c.value) {
-				text = strings.ReplaceAll(text, c.value, c.expression())
-			}
-		}
-		return text
+		return leaf
 	})
 }
 
