@@ -2,9 +2,11 @@ package lanyard_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,10 +17,15 @@ import (
 // helmInstall installs the site's chart with the real helm, as the release "main".
 func (s *site) helmInstall(flags ...string) {
 	s.t.Helper()
-	helm := exec.Command(testenv.Helm(s.t), append([]string{"install", "main", filepath.Join(s.folder, "chart"), "-n", s.namespace, "--kubeconfig", s.Kubeconfig}, flags...)...)
+	s.helm("install", flags...)
+}
+
+func (s *site) helm(verb string, flags ...string) {
+	s.t.Helper()
+	helm := exec.Command(testenv.Helm(s.t), append([]string{verb, "main", filepath.Join(s.folder, "chart"), "-n", s.namespace, "--kubeconfig", s.Kubeconfig}, flags...)...)
 	helm.Env = []string{"HOME=" + s.folder}
 	if output, err := helm.CombinedOutput(); err != nil {
-		s.t.Fatalf("helm install: %v\n%s", err, output)
+		s.t.Fatalf("helm %s: %v\n%s", verb, err, output)
 	}
 }
 
@@ -113,4 +120,63 @@ func TestExternalizeMovesThePresentValueAndOverwritesNothing(t *testing.T) {
 	warnings, err := s.Preflight(t.Context(), s.load("password: {secretRef: {name: other, key: value}}"))
 	s.must(err)
 	s.mentions("preflight of another reference", warnings, "a different value")
+}
+
+func TestAdoptionTakesTheFieldsOfHelmByAnyNameAndSaysWhatIsLeft(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.chart(`password: {type: secret, immutable: true}, key: {type: secret}`, `password: '${{ config.password }}', key: '${{ config.key }}'`,
+		`{apiVersion: v1, kind: Secret, metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: main} }, stringData: {MODE: fast, KEY: "{{ .Values.key | default "chart-default" }}"} }`,
+		`{{ if .Values.extra }}{apiVersion: v1, kind: ServiceAccount, metadata: {name: extra} }{{ end }}`,
+		siteDeployment("web", siteEnv(`{{ .Values.variable | default "PASSWORD" }}`, "{{ .Values.password }}")+", envFrom: [{secretRef: {name: web} }]", ""))
+	adopting := s.WithPermissions(lanyard.Permissions{Adopt: true})
+	warnings, err := adopting.Preflight(t.Context(), s.load("password: from-helm, key: chart-default"))
+	s.must(err)
+	s.mentions("with no release", warnings, "there is nothing to adopt")
+
+	s.helmInstall("--set", "password=from-helm,extra=true,variable=OLD_NAME")
+	_, err = adopting.Preflight(t.Context(), s.load("password: {generate: {}}, key: chart-default"))
+	s.mentions("a variable that has been renamed", err, "config.password: would get a new value", "PASSWORD of Deployment/web")
+
+	s.helm("upgrade", "--set", "password=from-helm,extra=true")
+	s.kubectl("patch", "deployment/web", "--type=json", "-p", `[{"op": "replace", "path": "/metadata/managedFields/0/manager", "value": "helm.exe"}]`)
+	_, err = adopting.Preflight(t.Context(), s.load("password: another, key: chart-default"))
+	s.mentions("another value of an immutable field", err, "config.password: is immutable, and is not the value")
+
+	outcome, err := adopting.Apply(t.Context(), s.load("password: from-helm, key: chart-default"), s.options)
+	s.must(err)
+	s.mentions("the warnings", outcome.Warnings, "Flux's HelmRelease", "not rendered, which stay as they are: ServiceAccount/extra")
+	s.equal("the variable", string(s.secret(s.source("web", "PASSWORD").Name).Data["value"]), "from-helm")
+	s.equal("the keys of Helm's Secret", slices.Sorted(maps.Keys(s.secret("web").Data)), []string{"MODE"})
+}
+
+func TestAdoptionTakesNoPlaceholderForAValue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.chart(`key: {type: secret, default: {generate: {}}}`, `key: '${{ config.key }}'`,
+		`{apiVersion: v1, kind: ServiceAccount, metadata: {name: web} }`,
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {key: "{{ .Values.key | default (randAlphaNum 20) }}", values.yaml: "key: {{ .Values.key | default "null" }}\n"} }`)
+	s.helmInstall()
+	before := string(s.secret("own").Data["key"])
+
+	_, err := s.WithPermissions(lanyard.Permissions{Adopt: true}).Apply(t.Context(), s.load(""), s.options)
+	s.must(err)
+	s.equal("the key", string(s.secret("own").Data["key"]), before)
+}
+
+func TestExternalizeTakesNoNameThatIsInUse(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.chart(`db: {type: secret}, apiKey: {type: secret}, api_key: {type: secret}`, `db: '${{ config.db }}', keys: '${{ config.apiKey }} ${{ config.api_key }}'`,
+		`{apiVersion: v1, kind: ServiceAccount, metadata: {name: web} }`,
+		`{apiVersion: v1, kind: Secret, metadata: {name: shop-db}, stringData: {text: "{{ .Values.db }} {{ .Values.keys }}"} }`)
+	const settings = "db: first, apiKey: second, api_key: third"
+	s.apply(settings)
+
+	moved, err := s.Externalize(t.Context(), s.file(settings))
+	s.must(err)
+	for field, want := range map[string]string{"config.db": "first", "config.apiKey": "second", "config.api_key": "third"} {
+		s.equal(field, string(s.secret(moved[field]).Data["value"]), want)
+	}
+	s.equal("it took the chart's Secret", moved["config.db"] == "shop-db", false)
 }

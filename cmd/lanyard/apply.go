@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,8 @@ type operationFlags struct {
 	output  outputFlag
 	options lanyard.Options
 	wait    bool
+	// shown are the warnings that came before the operation.
+	shown config.Problems
 }
 
 func (f *operationFlags) addOptions(cmd *cobra.Command) {
@@ -37,7 +40,7 @@ func (f *operationFlags) run(cmd *cobra.Command, done string, operation func(lan
 	if progress.clear(); outcome == nil {
 		return err
 	}
-	printWarnings(cmd, outcome.Warnings)
+	printWarnings(cmd, slices.DeleteFunc(slices.Clone(outcome.Warnings), func(w config.Problem) bool { return slices.Contains(f.shown, w) }))
 	printStale(cmd, outcome.Stale)
 	withProblems := struct {
 		*lanyard.Outcome
@@ -76,7 +79,7 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, installation, err := flags.installation(cmd)
 			if err == nil && flags.permissions.Adopt {
-				err = showDiff(cmd, cluster, installation)
+				err = flags.showDiff(cmd, cluster, installation)
 			}
 			if err != nil {
 				return err
@@ -94,14 +97,17 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 }
 
 // showDiff leaves what preflight finds for the apply to report.
-func showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, installation *lanyard.Installation) error {
+func (f *operationFlags) showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, installation *lanyard.Installation) error {
 	diff, err := cluster.Diff(cmd.Context(), installation)
 	if diff == nil {
 		return err
 	}
 	p := newPrinter(cmd.ErrOrStderr())
 	printDiff(p, diff, wantsColour(cmd.ErrOrStderr()))
-	return p.Flush()
+	err = p.Flush()
+	f.shown = diff.Warnings
+	printWarnings(cmd, f.shown)
+	return err
 }
 
 func newRollback() *cobra.Command {

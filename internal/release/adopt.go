@@ -20,11 +20,9 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/kube"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/problem"
 )
 
 const (
-	helmManager          = "helm"
 	helmReleaseName      = "meta.helm.sh/release-name"
 	helmReleaseNamespace = "meta.helm.sh/release-namespace"
 )
@@ -38,12 +36,23 @@ func (p *plan) mayAdopt(live metav1.Object) bool {
 		}))
 }
 
+// installers are the field managers that put an object there. Helm's is named after the program that ran it,
+// such as helm3, helm.exe or helm-controller, so it is also known by the annotation that it sets.
+func installers(live metav1.Object) sets.Set[string] {
+	found := sets.New("helm", "helm-controller", "kubectl", "kubectl-create", "kubectl-client-side-apply")
+	for _, entry := range kube.Managers(live, "metadata", "annotations", helmReleaseName) {
+		found.Insert(entry.Manager)
+	}
+	return found.Delete(names.FieldManager)
+}
+
 // previewAdoption stands in for the dry run of an apply, which would fail
 // while Helm still owns a variable's value that is to become a valueFrom.
 func (o *object) previewAdoption(ctx context.Context) (*unstructured.Unstructured, error) {
-	patch := o.desired.DeepCopy().Object
+	patch, former := o.desired.DeepCopy().Object, installers(o.live)
 	for key := range manifest.Get[manifest.Map](o.live.Object, "data") {
-		if data := manifest.Ensure(patch, "data"); data[key] == nil && kube.OtherManager(o.live, helmManager, "data", key) == "" {
+		isOthers := slices.ContainsFunc(kube.Managers(o.live, "data", key), func(entry metav1.ManagedFieldsEntry) bool { return !former.Has(entry.Manager) })
+		if data := manifest.Ensure(patch, "data"); data[key] == nil && !isOthers {
 			data[key] = nil
 		}
 	}
@@ -57,7 +66,7 @@ func (o *object) previewAdoption(ctx context.Context) (*unstructured.Unstructure
 	return merged, o.discreet(err)
 }
 
-// planAdoption finds the Secrets that sync is to take over, and says what Helm leaves behind.
+// planAdoption finds the Secrets that sync is to take over.
 func (p *plan) planAdoption(ctx context.Context) error {
 	for _, r := range p.parsedRecipes() {
 		secret, err := p.liveSecret(ctx, r.Target.Name)
@@ -69,42 +78,13 @@ func (p *plan) planAdoption(ctx context.Context) error {
 			metav1.SetMetaDataLabel(&p.secrets[secret.Name].ObjectMeta, names.InstallationLabel, p.Name)
 		}
 	}
-	releases := map[string]bool{}
 	for _, o := range p.objects {
-		if !o.adopted {
-			continue
-		}
-		// It is installed, so its upgrade hooks run, and not its install hooks.
-		p.state.Components[o.component] = cmp.Or(p.state.Components[o.component], "adopted")
-		if release := o.live.GetAnnotations()[helmReleaseName]; release != "" {
-			releases[release] = true
+		if o.adopted {
+			// It is installed, so its upgrade hooks run, and not its install hooks.
+			p.state.Components[o.component] = cmp.Or(p.state.Components[o.component], "adopted")
 		}
 	}
-	for _, release := range manifest.SortedKeys(releases) {
-		p.warnings.Add(problem.Position{}, "", fmt.Sprintf("Helm's revisions of release %s still hold its values, credentials included", release),
-			fmt.Sprintf("once it is adopted, remove them with `kubectl -n %s delete secret -l owner=helm,name=%s`\ndo not run `helm uninstall`, which would delete the objects", p.Namespace, release))
-	}
-	return p.warnOfLeftovers(ctx, releases)
-}
-
-// warnOfLeftovers names a release's Secrets that are no longer rendered, as every key in them is now mounted from elsewhere.
-func (p *plan) warnOfLeftovers(ctx context.Context, releases map[string]bool) error {
-	if len(releases) == 0 {
-		return nil
-	}
-	list, err := fetch(ctx, func() (*metav1.PartialObjectMetadataList, error) {
-		return p.Metadata.Resource(secrets()).Namespace(p.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/managed-by=Helm"})
-	})
-	if err != nil {
-		return err
-	}
-	wanted := p.wanted()
-	for _, secret := range list.Items {
-		if _, rendered := wanted[p.secretID(secret.Name)]; !rendered && releases[secret.Annotations[helmReleaseName]] && p.credentialIn(secret.Name).Field == "" {
-			p.warnings.Add(problem.Position{}, "", fmt.Sprintf("Helm's Secret %q is no longer needed, and keeps the values that it has", secret.Name), "delete it once the workloads have restarted")
-		}
-	}
-	return nil
+	return p.adviseOnAdoption(ctx)
 }
 
 // takeOver comes after the values in use have been stored, so that a kill cannot lose them.
@@ -132,15 +112,7 @@ func (s Site) migrate(ctx context.Context, client dynamic.ResourceInterface, nam
 		if err != nil {
 			return nil, err
 		}
-		entries := live.GetManagedFields()
-		for i, entry := range entries {
-			// Helm 4 applies, and csaupgrade takes only updates.
-			if entry.Manager == helmManager && entry.Subresource == "" {
-				entries[i].Operation = metav1.ManagedFieldsOperationUpdate
-			}
-		}
-		live.SetManagedFields(entries)
-		if err := csaupgrade.UpgradeManagedFields(live, sets.New(helmManager, "kubectl-client-side-apply"), names.FieldManager); err != nil {
+		if err := inheritFields(live); err != nil {
 			return nil, err
 		}
 		labels := map[string]string{names.InstallationLabel: s.Name}
@@ -151,4 +123,31 @@ func (s Site) migrate(ctx context.Context, client dynamic.ResourceInterface, nam
 		}
 		return client.Patch(ctx, name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: names.FieldManager})
 	})
+}
+
+func inheritFields(live *unstructured.Unstructured) error {
+	former, entries := installers(live), live.GetManagedFields()
+	for i, entry := range entries {
+		if !former.Has(entry.Manager) || entry.Subresource != "" || entry.FieldsV1 == nil {
+			continue
+		}
+		// Helm 4 applies, and csaupgrade takes only updates. What is applied as stringData is stored as data, and has no owner there.
+		entries[i].Operation = metav1.ManagedFieldsOperationUpdate
+		if live.GetKind() == "Secret" {
+			entries[i].FieldsV1 = withStringDataAsData(entry.FieldsV1)
+		}
+	}
+	live.SetManagedFields(entries)
+	return csaupgrade.UpgradeManagedFields(live, former, names.FieldManager)
+}
+
+func withStringDataAsData(owned *metav1.FieldsV1) *metav1.FieldsV1 {
+	var fields manifest.Map
+	if json.Unmarshal(owned.GetRawBytes(), &fields) != nil || fields["f:stringData"] == nil {
+		return owned
+	}
+	maps.Copy(manifest.Ensure(fields, "f:data"), manifest.Get[manifest.Map](fields, "f:stringData"))
+	delete(fields, "f:stringData")
+	text, _ := json.Marshal(fields) // It came from JSON.
+	return metav1.NewFieldsV1(string(text))
 }

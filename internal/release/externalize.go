@@ -66,9 +66,22 @@ func (s Site) PlanMoves(ctx context.Context, in render.Input, fields []string) (
 	return moves, problems.Err()
 }
 
+// nameForMove is Lanyard's own name for the Secret, less the role. It keeps the hash only where a component or another field has that name.
+func (p *plan) nameForMove(c render.Credential) string {
+	const role = "-inline-"
+	cut := strings.LastIndex(c.Secret, role)
+	name := c.Secret[:cut]
+	_, rendered := p.wanted()[p.secretID(name)]
+	if rendered || slices.ContainsFunc(p.result.Credentials, func(other render.Credential) bool {
+		return other.Field != c.Field && (other.Secret == name || strings.HasPrefix(other.Secret, name+role))
+	}) {
+		return name + "-" + c.Secret[cut+len(role):]
+	}
+	return name
+}
+
 func (p *plan) moveOf(c render.Credential) Move {
-	// Lanyard's own name for it, less the role and the hash.
-	name := c.Secret[:strings.LastIndex(c.Secret, "-inline-")]
+	name := p.nameForMove(c)
 	content := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Type: typeOfHandedOver(c.Type), Data: map[string][]byte{}}
 	for _, key := range c.Keys {
 		// A second form of a registry login would go stale when the first is rotated.
@@ -90,7 +103,7 @@ func (s Site) confirm(ctx context.Context, m Move) (exists bool, err error) {
 	}
 	if keys := differingKeys(m.content.Data, live.Data); keys != "" {
 		return true, problem.New(m.Position, m.Field, fmt.Sprintf("the Secret %q exists already, with another value under %s", m.Secret, keys),
-			"nothing is overwritten: if its value is the right one, refer to it with secretRef; if not, delete it")
+			"nothing is overwritten: if its value is the right one, refer to it with secretRef; if not, delete it, or create a Secret of another name yourself")
 	}
 	return true, nil
 }

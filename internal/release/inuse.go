@@ -14,7 +14,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/names"
 	"github.com/lanyard-dev/lanyard/internal/podspec"
-	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/recipe"
 )
 
@@ -27,7 +26,17 @@ type location struct{ secret, key string }
 type sighting struct {
 	// values is empty where the place exists, and the value cannot be read off it.
 	values []string
-	where  string
+	// whole are those of them that a place holds with nothing around them.
+	whole []string
+	where string
+}
+
+// best prefers what needed no cutting out of a text.
+func (s *sighting) best() []string {
+	if len(s.whole) > 0 {
+		return s.whole
+	}
+	return s.values
 }
 
 // A survey compares the places that the render fills with what is in them now.
@@ -54,19 +63,19 @@ func (p *plan) findSeeds(ctx context.Context) (seeds, error) {
 	for _, at := range unmade {
 		switch seen := s.sightings[at]; {
 		case seen == nil:
-		case len(seen.values) == 1 && (adopting || slices.Contains(drawnBefore, seen.values[0])):
+		case len(seen.best()) == 1 && (adopting || slices.Contains(drawnBefore, seen.best()[0])):
 			if found[at.secret] == nil {
 				found[at.secret] = map[string][]byte{}
 			}
-			found[at.secret][at.key] = []byte(seen.values[0])
+			found[at.secret][at.key] = []byte(seen.best()[0])
 		case adopting:
 			c := p.credentialIn(at.secret)
-			p.unseeded.Add(c.Position, c.Field, fmt.Sprintf("%s has a value that cannot be read back, or differs from place to place, and a new one would replace it", seen.where),
+			p.unseeded.Add(c.Position, c.Field, fmt.Sprintf("would get a new value, as the present one cannot be read back from %s, or differs from place to place", seen.where),
 				"bind it to a field with secretRef or an inline value; or accept a new one with --force")
 		}
 	}
 	if adopting {
-		s.warnOfOtherValues()
+		s.checkGivenValues()
 	}
 	return found, err
 }
@@ -142,9 +151,16 @@ func (s *survey) compare(segments []recipe.Segment, live, where string) {
 		}
 	}
 	recipe.Recover(segments, live, func(source recipe.Segment, value string) {
-		s.redactor.add([]byte(value))
-		if seen := s.sightings[location{source.Secret, source.Key}]; !slices.Contains(seen.values, value) {
+		seen, isWhole := s.sightings[location{source.Secret, source.Key}], len(segments) == 1 && len(segments[0].Segments) == 0
+		// This is what a file has in the place of a value that was not set.
+		if !isWhole && slices.Contains([]string{"null", "~", "<nil>", `"`, "'"}, value) {
+			return
+		}
+		if s.redactor.add([]byte(value)); !slices.Contains(seen.values, value) {
 			seen.values = append(seen.values, value)
+		}
+		if isWhole && !slices.Contains(seen.whole, value) {
+			seen.whole = append(seen.whole, value)
 		}
 	})
 }
@@ -194,7 +210,8 @@ func (s *survey) lookInPods(ctx context.Context, o *object) error {
 				continue
 			}
 			helpers["$("+read.Target+")"] = s.segmentsAt(location{read.Name, read.Key})
-			if value, has := live[destination{read.Container, read.Target}]; has {
+			// An adopted workload without that place may have the value in another, as with another version of the chart.
+			if value, has := live[destination{read.Container, read.Target}]; has || o.adopted && !o.isHook() {
 				s.compare(s.segmentsAt(location{read.Name, read.Key}), value, fmt.Sprintf("%s of %s", read.Target, o.id))
 			}
 		}
@@ -272,14 +289,18 @@ func (s *survey) holderData(ctx context.Context, h podspec.Holder) (map[string]s
 	return data, err
 }
 
-// warnOfOtherValues says where the config would hand an adopted workload another credential than it has.
-func (s *survey) warnOfOtherValues() {
+// checkGivenValues says where the config would hand an adopted workload another credential than it has.
+func (s *survey) checkGivenValues() {
 	for _, c := range s.result.Credentials {
 		secret := s.secrets[c.Secret]
 		for _, key := range slices.Sorted(maps.Values(c.Keys)) {
 			seen := s.sightings[location{c.Secret, key}]
-			if c.Source != config.SourceGenerate && secret != nil && seen != nil && len(seen.values) > 0 && !slices.Contains(seen.values, string(secret.Data[key])) {
-				s.warnings.Append(problem.Problem{Position: c.Position, Field: c.Field, Message: "is not the value that " + seen.where + " has now", Remedy: "check that this is meant: a database keeps the password that it has"})
+			switch {
+			case c.Source == config.SourceGenerate || secret == nil || seen == nil || len(seen.values) == 0 || slices.Contains(seen.values, string(secret.Data[key])):
+			case c.Immutable:
+				s.unseeded.Add(c.Position, c.Field, "is immutable, and is not the value that "+seen.where+" has now: data that depends on that may be lost", "give it that value; if you are sure, apply with --force")
+			default:
+				s.warnings.Add(c.Position, c.Field, "is not the value that "+seen.where+" has now", "check that this is meant: a database keeps the password that it has")
 			}
 		}
 	}
