@@ -9,7 +9,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/internal/recipe"
 	"github.com/lanyard-dev/lanyard/internal/release"
 	"github.com/lanyard-dev/lanyard/internal/secretsync"
@@ -65,7 +64,9 @@ func (c *Cluster) Publish(ctx context.Context, installation *Installation, publi
 		if err == nil {
 			action, err = to.Publish(ctx, p, syncer.Details(recipes[p.Connection]), false)
 		}
-		if problems.AddError(problem.Position{}, "connections."+p.Connection, err); err == nil {
+		if err != nil {
+			problems.Append(secretsync.StoreProblem("connections."+p.Connection, err))
+		} else {
 			report.Changes = append(report.Changes, StoreSecret{p.Store, p.Name}.change(action))
 		}
 	}

@@ -123,8 +123,9 @@ func (r *run) pushSecret(p spec.Publication, store config.ObjectRef) *custom[pus
 		DeletionPolicy: "Delete", RefreshInterval: spec.RefreshInterval(installation.Stores[p.Store]).String(), Data: make([]wholeSecret, 1),
 	}
 	push.Selector.Secret.Name, push.Data[0].Match.RemoteRef.RemoteKey = p.Secret, p.Name
+	// It is named by where it writes. If renaming a store replaced it, deleting the old one would delete the secret.
 	meta := metav1.ObjectMeta{
-		Name: names.Object(installation.Name, spec.ConnectionRole, p.Store+"/"+p.Name), Namespace: installation.Namespace,
+		Name: names.Object(installation.Name, spec.ConnectionRole, p.Name+" "+store.Name+" "+push.SecretStoreRefs[0].Kind), Namespace: installation.Namespace,
 		Labels: names.Labels(installation.Name, spec.ConnectionRole),
 	}
 	return &custom[pushSecretSpec]{metav1.TypeMeta{APIVersion: "external-secrets.io/v1alpha1", Kind: "PushSecret"}, meta, push}

@@ -126,11 +126,7 @@ var errStoreIsGone = errors.New("the Installation no longer has that store\n  re
 
 // unpublish reports whether the entry is done with.
 func (s *Syncer) unpublish(ctx context.Context, entry published) bool {
-	var action store.Action
-	from, err := s.Stores.locate(ctx, entry)
-	if err == nil {
-		action, err = from.Unpublish(ctx, entry.Name, s.DryRun)
-	}
+	action, err := s.withdraw(ctx, entry)
 	object, final := StoreObject(entry.Store, entry.Name), errors.Is(err, errStoreIsGone) || errors.Is(err, store.ErrNotOwner)
 	if err != nil {
 		s.failInStore("publish", fmt.Errorf("%s is not unpublished: %w", object, err), true)
@@ -138,6 +134,28 @@ func (s *Syncer) unpublish(ctx context.Context, entry published) bool {
 		s.Report.Changes = append(s.Report.Changes, Change{Object: object, Action: Action(action), Fields: []string{"publish"}})
 	}
 	return err == nil || final
+}
+
+// withdraw leaves a secret that is still published, by another address or kubeconfig of the same store.
+func (s *Syncer) withdraw(ctx context.Context, entry published) (store.Action, error) {
+	from, err := s.Stores.locate(ctx, entry)
+	if err != nil {
+		return "", err
+	}
+	for _, p := range s.Stores.Publications {
+		if p.Name != entry.Name {
+			continue
+		}
+		stays := false
+		to, err := s.Stores.Open(p.Store)
+		if err == nil {
+			stays, err = to.Shares(ctx, p.Name, from)
+		}
+		if stays || err != nil {
+			return store.Unchanged, err
+		}
+	}
+	return from.Unpublish(ctx, entry.Name, s.DryRun)
 }
 
 // locate finds a store by where it is. The record holds no settings, as whoever can write Secrets could change them.
@@ -158,5 +176,10 @@ func (s *Stores) locate(ctx context.Context, entry published) (*store.Store, err
 	if i < 0 {
 		return nil, errStoreIsGone
 	}
-	return store.Open(entry.Store, former[i], s.Env)
+	env := s.Env
+	if former[i].Vault != nil {
+		// Its address comes from the cluster, so it gets no token that is meant for another.
+		env.Folder = ""
+	}
+	return store.Open(entry.Store, former[i], env)
 }

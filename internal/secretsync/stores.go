@@ -83,6 +83,8 @@ func (s *Stores) run(name string, operation func(*store.Store) error) error {
 	if err = operation(opened); errors.Is(err, store.ErrUnavailable) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
+		// Without the name of the secret that was asked for, since it stands for the others too.
+		err = fmt.Errorf("store %s: %w", name, errors.Unwrap(err))
 		s.down[name] = err
 	}
 	return err
@@ -94,8 +96,13 @@ func (s *Syncer) failInStore(field string, err error, mild bool) {
 	if mild && s.Stores.Lenient {
 		list = &s.Stores.Warnings
 	}
+	list.Append(StoreProblem(field, err))
+}
+
+// StoreProblem takes a store's error apart into its message and its remedy.
+func StoreProblem(field string, err error) problem.Problem {
 	message, remedy, _ := strings.Cut(err.Error(), "\n  ")
-	list.Add(problem.Position{}, field, message, strings.ReplaceAll(remedy, "\n  ", "\n"))
+	return problem.Problem{Field: field, Message: message, Remedy: strings.ReplaceAll(remedy, "\n  ", "\n")}
 }
 
 func isOutage(err error) bool { return errors.Is(err, store.ErrUnavailable) }

@@ -13,6 +13,8 @@ var (
 	// ErrNotOwner marks a secret that is someone else's, or nobody's.
 	ErrNotOwner = errors.New("it is refused")
 
+	// errNoValue is enough for a reader. A writer must also know whose the name is.
+	errNoValue = errors.New("it has no value")
 	// errAgain says that the store has moved on, or is about to: read it again.
 	errAgain = errors.New("it is being changed")
 )

@@ -67,7 +67,7 @@ func (n *namespace) read(ctx context.Context, name string) (*record, error) {
 	} else if err != nil {
 		return nil, n.explain(err)
 	}
-	found := &record{state: live, values: Values{}, metadata: map[string]string{}, version: secret.ResourceVersion}
+	found := &record{state: live, values: Values{}, metadata: map[string]string{}, version: secret.ResourceVersion, identity: string(secret.UID)}
 	for key, value := range secret.Data {
 		found.values[key] = config.NewSensitive(string(value))
 	}

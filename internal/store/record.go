@@ -42,6 +42,8 @@ type record struct {
 	values Values
 	// metadata are labels and marks.
 	metadata map[string]string
+	// identity, if known, is the same by whichever address or login the secret is reached.
+	identity string
 	// version is what check-and-set compares.
 	version string
 	// notText marks the values that were JSON of another type, to be written back as that.

@@ -137,16 +137,26 @@ func (s *Store) Fetch(ctx context.Context, name string) (Values, error) {
 	return found.values, nil
 }
 
+// Shares reports whether a name means one secret in both stores, as where a Vault has two addresses.
+func (s *Store) Shares(ctx context.Context, name string, other *Store) (bool, error) {
+	mine, err := s.backend.read(ctx, name)
+	if err != nil {
+		return false, s.about(name, err)
+	}
+	theirs, err := other.backend.read(ctx, name)
+	return err == nil && mine.identity != "" && mine.identity == theirs.identity, other.about(name, err)
+}
+
 func (s *Store) readLive(ctx context.Context, name string) (*record, error) {
 	if err := errorOf(spec.CheckName(s.settings, name)); err != nil {
 		return nil, err
 	}
 	found, err := s.backend.read(ctx, name)
 	switch {
+	case errors.Is(err, errNoValue), err == nil && found.state == absent:
+		return nil, errors.New("it does not exist\n  create it, or correct its name")
 	case err != nil:
 		return nil, err
-	case found.state == absent:
-		return nil, errors.New("it does not exist\n  create it, or correct its name")
 	case found.withheld != nil:
 		return nil, found.withheld
 	case found.state == deleted:

@@ -22,6 +22,7 @@ type vault struct {
 
 	mutex  sync.Mutex
 	engine backend
+	uuid   string
 }
 
 func newVault(settings config.Store, env Environment) (*vault, error) {
@@ -44,8 +45,8 @@ func (v *vault) detect(ctx context.Context) error {
 		return unavailable(fmt.Errorf("the login is not valid, or may use no mount named %s\n  check the token, its policy and the store's mount", v.mount))
 	}
 	var mount struct {
-		Type, Path string
-		Options    struct{ Version string }
+		Type, Path, UUID string
+		Options          struct{ Version string }
 	}
 	switch err := reply.err(http.MethodGet, path); {
 	case err != nil:
@@ -57,6 +58,7 @@ func (v *vault) detect(ctx context.Context) error {
 	default:
 		v.engine = kv1{v.client, v.mount}
 	}
+	v.uuid = mount.UUID
 	return nil
 }
 
@@ -65,7 +67,11 @@ func (v *vault) read(ctx context.Context, name string) (*record, error) {
 	if err := v.detect(ctx); err != nil {
 		return nil, err
 	}
-	return v.engine.read(ctx, name)
+	found, err := v.engine.read(ctx, name)
+	if err == nil {
+		found.identity = v.uuid
+	}
+	return found, err
 }
 
 func (v *vault) fits(next *record) error {

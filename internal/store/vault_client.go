@@ -83,7 +83,7 @@ func (r *vaultReply) says() string {
 	if r.Errors == nil {
 		return strings.Join(r.Warnings, "; ")
 	}
-	return strings.Join(strings.Fields(strings.Join(*r.Errors, "; ")), " ")
+	return strings.TrimPrefix(strings.Join(strings.Fields(strings.Join(*r.Errors, "; ")), " "), "1 error occurred: * ")
 }
 
 func (r *vaultReply) err(method, path string) error {

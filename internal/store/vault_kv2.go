@@ -64,7 +64,7 @@ func (k kv2) readUnwritten(ctx context.Context, name string) (*record, error) {
 		return &record{version: "0"}, err
 	}
 	if err := reply.err(http.MethodGet, k.path("metadata", name)); err != nil {
-		return nil, fmt.Errorf("it has no value, and its metadata cannot be read: %w", err)
+		return nil, fmt.Errorf("%w, and its metadata cannot be read: %w", errNoValue, err)
 	}
 	var metadata kv2Metadata
 	if json.Unmarshal(reply.Data, &metadata) != nil {

@@ -131,6 +131,7 @@ func TestVaultKeepsWhatItShould(t *testing.T) {
 	vault.Do(t, http.MethodPut, "auth/token/create", `{"id": "limited", "policies": ["writer"]}`)
 	root := r.env
 	r.env = environment(map[string]string{"VAULT_TOKEN": "limited"})
+	_ = r.cannotFetch("misspelt", "it does not exist")
 	for mode, want := range map[config.CreateMode]string{config.CreateModeRecover: "permission to update secret/undelete/shop/db", config.CreateModePurgeThenCreate: "permission to delete secret/metadata/shop/db"} {
 		r.settings.CreateMode = mode
 		r.fails(publish("hunter2"), want)

@@ -95,7 +95,7 @@ func TestAStoreThatIsDownIsAskedOnce(t *testing.T) {
 		publish += fmt.Sprintf("\n  - {connection: small, store: corp, name: n%d}", i)
 	}
 	_, err := s.cluster.Preflight(t.Context(), s.load(generated, s.stores(byToken), publish))
-	s.mentions("preflight", err, "is not published", "cannot be reached")
+	s.mentions("preflight", err, "is not published: store corp: it cannot be reached")
 	s.equal("requests", requests.Load(), 1)
 }
 
@@ -144,6 +144,19 @@ func TestWhatLeavesTheInstallationIsUnpublished(t *testing.T) {
 	s.omits("a reinstall", s.apply(generated, stores, both).Changes, "Store/")
 	uninstall(true)
 	s.equal("after deleting the data", []any{s.inVault("a"), inOther()}, "[map[] ]")
+}
+
+func TestAStoreThatIsReachedAnotherWayKeepsWhatIsPublished(t *testing.T) {
+	s := newSite(t)
+	other := s.server.Namespace(t)
+	both := "publish: [{connection: small, store: corp, name: a}, {connection: small, store: reports, name: a}]"
+	s.apply(generated, s.stores(byToken, "reports: {kubernetes: {namespace: "+other+"}}"), both)
+
+	s.vault.Address = strings.Replace(s.vault.Address, "127.0.0.1", "localhost", 1)
+	moved := s.apply(generated, s.stores(byToken, fmt.Sprintf("reports: {kubernetes: {namespace: %s, kubeconfig: %s}}", other, s.server.Kubeconfig)), both)
+	s.omits("the changes", moved.Changes, "Store/")
+	s.equal("the warnings", len(moved.Warnings), 0)
+	s.equal("the stores", []any{len(s.inVault("a")), s.server.Kubectl(t, "", "get", "secrets", "-n", other, "-o", "jsonpath={.items[*].metadata.name}")}, "[1 a]")
 }
 
 func TestARollbackReadsTheStoreWhereItIsNow(t *testing.T) {

@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/internal/store/spec"
@@ -54,6 +55,9 @@ func TestOtherCloudsGetAPushSecret(t *testing.T) {
 	s.must(err)
 	s.mentions("the output", text, "external-secrets.io/v1alpha1", "kind: PushSecret", "deletionPolicy: Delete", "remoteKey: shop/db", "name: shop-small-connection-")
 	s.omits("the output", text, `"publications"`, "property:", "secretKey:")
+	renamed, _, err := s.render(generated, "stores: {cloud: {externalSecrets: {secretStoreRef: {name: aws}}}}", "publish: [{connection: small, store: cloud, name: shop/db}]")
+	s.must(err)
+	s.mentions("the output with the store renamed", renamed, text[strings.Index(text, "kind: PushSecret"):])
 }
 
 func TestTheAgentIsPreparedForItsStores(t *testing.T) {
