@@ -95,6 +95,8 @@ func BenchmarkBesideCrane(b *testing.B) {
 	for step, c := range costs {
 		b.ReportMetric(c.time.Seconds()/float64(b.N), step+"-s")
 		b.ReportMetric(c.cpu.Seconds()/float64(b.N), step+"-cpu-s")
-		b.ReportMetric(float64(c.peakKiB)/1024, step+"-MiB")
 	}
+	// These are upper bounds. Crane's would only repeat this process's own.
+	b.ReportMetric(float64(costs["create"].peakKiB)/1024, "create-MiB")
+	b.ReportMetric(float64(costs["push"].peakKiB)/1024, "push-MiB")
 }

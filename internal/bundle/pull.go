@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -66,14 +65,11 @@ func resolveAll(ctx context.Context, client *registry.Client, list []images.Imag
 }
 
 func resolve(ctx context.Context, client *registry.Client, at images.Reference, platforms []v1.Platform) (*pulledImage, error) {
-	found, err := client.Get(ctx, client.Name(at))
+	found, err := getManifest(ctx, client, at)
 	if err != nil {
 		return nil, err
 	}
-	top, err := manifestOf(found)
-	if err != nil {
-		return nil, err
-	}
+	top := newDocument(found.MediaType, found.Manifest)
 	root := top.Blob
 	// An image that is named by its digest stays whole, or that digest would not resolve.
 	if len(platforms) > 0 && at.Digest == "" {
@@ -94,18 +90,14 @@ func resolve(ctx context.Context, client *registry.Client, at images.Reference, 
 	return &pulledImage{t, func(ctx context.Context, blob Blob) (io.ReadCloser, error) { return openRemote(ctx, client, at, blob) }}, err
 }
 
-// manifestOf follows the distribution specification: a Content-Type's parameters mean nothing, and a manifest
-// that gives itself another type is refused, as a runtime could take it for either.
-func manifestOf(found *remote.Descriptor) (document, error) {
-	served, _, _ := mime.ParseMediaType(string(found.MediaType)) // One that is malformed is of no known type.
-	found.MediaType = types.MediaType(served)
-	var own struct {
-		MediaType types.MediaType `json:"mediaType"`
+// getManifest drops the parameters of the Content-Type, as the distribution specification asks.
+func getManifest(ctx context.Context, client *registry.Client, at images.Reference) (*remote.Descriptor, error) {
+	found, err := client.Get(ctx, client.Name(at))
+	if err == nil {
+		served, _, _ := mime.ParseMediaType(string(found.MediaType)) // One that is malformed is of no known type.
+		found.MediaType = types.MediaType(served)
 	}
-	if json.Unmarshal(found.Manifest, &own) == nil && own.MediaType != "" && own.MediaType != found.MediaType {
-		return document{}, fmt.Errorf("the registry serves a manifest of type %q as %q\n  check any proxy in front of the registry, or push the image again", own.MediaType, served)
-	}
-	return newDocument(found.MediaType, found.Manifest), nil
+	return found, err
 }
 
 // narrow returns a manifest that is at hand, and the one to bundle. For one platform that

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/lanyard-dev/lanyard/internal/bundle/images"
 )
 
 // testdata/v1.tar was made by the first release, and is never made again. It is signed by testdata/v1.pub.
@@ -40,8 +42,13 @@ func TestTheFirstFormatOpensForEver(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if source, err := b.source("v1.tar"); err != nil || source.Application.Name != "shop" || len(b.Images) != 1 || len(b.Omitted) != 1 {
-		t.Errorf("got %+v and %v", b.Summary(), err)
+	const digest = "sha256:616eceaa9955088c1cac65ac2e02e7d6a8eeed69ef26e0f7af61d134e674b9ee"
+	source, err := b.source("v1.tar")
+	if err != nil || source.Application.Name != "shop" || b.Digest() != digest || len(b.Images) != 1 || len(b.Omitted) != 1 {
+		t.Fatalf("got %+v and %v", b.Summary(), err)
+	}
+	if pins, err := images.ReadPins(source.Files); err != nil || pins[b.Images[0].Name] != b.Images[0].Digest.String() {
+		t.Errorf("its images are pinned to %v: %v", pins, err)
 	}
 }
 

@@ -177,15 +177,11 @@ func loadPushed(ctx context.Context, address string, options LoadOptions) (Sourc
 }
 
 func pullArtifact(ctx context.Context, client *registry.Client, at images.Reference, key *PublicKey) (*artifact, error) {
-	found, err := client.Get(ctx, client.Name(at))
+	manifest, err := getManifest(ctx, client, at)
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := manifestOf(found)
-	if err != nil {
-		return nil, err
-	}
-	return readArtifact(manifest, func(blob Blob) ([]byte, error) {
+	return readArtifact(newDocument(manifest.MediaType, manifest.Manifest), func(blob Blob) ([]byte, error) {
 		content, err := openRemote(ctx, client, at, blob)
 		if err != nil {
 			return nil, err

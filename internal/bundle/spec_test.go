@@ -43,7 +43,7 @@ func TestAContentTypeMayHaveParametersAndMustBeTheManifests(t *testing.T) {
 
 	v.write("web/web.yaml", strings.Replace(shopPod, "SOURCE", retyping(t, v.Host, func(string) string { return string(types.OCIImageIndex) }), 1))
 	_, err := bundle.Create(t.Context(), v.folder, t.TempDir()+"/shop.tar", bundle.CreateOptions{})
-	wantError(t, err, `serves a manifest of type "application/vnd.docker.distribution.manifest.v2+json" as "application/vnd.oci.image.index.v1+json"`)
+	wantError(t, err, `a manifest of type "application/vnd.docker.distribution.manifest.v2+json" is served or listed as "application/vnd.oci.image.index.v1+json"`)
 }
 
 func TestAnIndexMayListWhatIsNoImage(t *testing.T) {

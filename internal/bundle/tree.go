@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 // maxNesting is far more indexes within indexes than any builder makes.
@@ -38,8 +39,11 @@ func (t *tree) addManifest(blob Blob, read blobReader, depth int) error {
 		return nil
 	}
 	manifest, err := read.document(blob, maxDocumentBytes)
-	switch {
+	switch own := ownType(manifest); {
 	case err != nil:
+	case own != "" && own != blob.MediaType:
+		// One runtime would take it for the one, and another for the other.
+		err = fmt.Errorf("a manifest of type %q is served or listed as %q\n  check any proxy in front of the registry, or push the image again", own, blob.MediaType)
 	case blob.MediaType.IsIndex() && depth < maxNesting:
 		err = t.addChildren(manifest, read, depth)
 	case blob.MediaType.IsImage():
@@ -49,6 +53,14 @@ func (t *tree) addManifest(blob Blob, read blobReader, depth int) error {
 	}
 	t.manifests = append(t.manifests, manifest)
 	return err
+}
+
+func ownType(manifest document) types.MediaType {
+	var head struct {
+		MediaType types.MediaType `json:"mediaType"`
+	}
+	_ = json.Unmarshal(manifest.data, &head) // Parsing it in full reports this.
+	return head.MediaType
 }
 
 func (t *tree) addChildren(manifest document, read blobReader, depth int) error {
