@@ -140,13 +140,15 @@ func TestAdoptionTakesTheFieldsOfHelmByAnyNameAndSaysWhatIsLeft(t *testing.T) {
 
 	s.helm("upgrade", "--set", "password=from-helm,extra=true")
 	s.kubectl("patch", "deployment/web", "--type=json", "-p", `[{"op": "replace", "path": "/metadata/managedFields/0/manager", "value": "helm.exe"}]`)
+	s.kubectl("set", "env", "deployment/web", "PASSWORD=by-hand", "DEBUG=1")
 	_, err = adopting.Preflight(t.Context(), s.load("password: another, key: chart-default"))
 	s.mentions("another value of an immutable field", err, "config.password: is immutable, and is not the value")
 
-	outcome, err := adopting.Apply(t.Context(), s.load("password: from-helm, key: chart-default"), s.options)
+	outcome, err := adopting.Apply(t.Context(), s.load("password: by-hand, key: chart-default"), s.options)
 	s.must(err)
 	s.mentions("the warnings", outcome.Warnings, "Flux's HelmRelease", "not rendered, which stay as they are: ServiceAccount/extra")
-	s.equal("the variable", string(s.secret(s.source("web", "PASSWORD").Name).Data["value"]), "from-helm")
+	s.equal("the variable", string(s.secret(s.source("web", "PASSWORD").Name).Data["value"]), "by-hand")
+	s.mentions("the Deployment", s.kubectl("get", "deployment/web", "-o", "jsonpath={..env[*].name}"), "DEBUG")
 	s.equal("the keys of Helm's Secret", slices.Sorted(maps.Keys(s.secret("web").Data)), []string{"MODE"})
 }
 

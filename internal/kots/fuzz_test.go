@@ -44,7 +44,7 @@ func FuzzConvert(f *testing.F) {
 
 // A template is either listed, or gives what Go's own engine makes of it.
 func FuzzTemplate(f *testing.F) {
-	for _, seed := range []string{"", "a condition", "two branches", "0123456789", "passwords", "\x01\x02\x03\x04\x05\x06\x07"} {
+	for _, seed := range []string{"", "0123456789", "each byte picks a rule of the grammar", "111\x05\x06\x00\x03\x01\x06 and longer ones make deeper templates", "010\x06\x01\x06\x04\x02\x05 with branches in them"} {
 		f.Add([]byte(seed))
 	}
 	const items = `{name: host, default: web}, {name: port, default: "80"}, {name: note}, {name: pw, type: password}, {name: tls, type: bool, default: "0"},

@@ -12,9 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/kube"
@@ -34,16 +32,6 @@ func (p *plan) mayAdopt(live metav1.Object) bool {
 		slices.ContainsFunc(p.input.Application.Components, func(c config.Component) bool {
 			return cmp.Or(c.ReleaseName, c.Name) == release || strings.Contains(c.ReleaseName, "${{")
 		}))
-}
-
-// installers are the field managers that put an object there. Helm's is named after the program that ran it,
-// such as helm3, helm.exe or helm-controller, so it is also known by the annotation that it sets.
-func installers(live metav1.Object) sets.Set[string] {
-	found := sets.New("helm", "helm-controller", "kubectl", "kubectl-create", "kubectl-client-side-apply")
-	for _, entry := range kube.Managers(live, "metadata", "annotations", helmReleaseName) {
-		found.Insert(entry.Manager)
-	}
-	return found.Delete(names.FieldManager)
 }
 
 // previewAdoption stands in for the dry run of an apply, which would fail
@@ -90,12 +78,12 @@ func (p *plan) planAdoption(ctx context.Context) error {
 // takeOver comes after the values in use have been stored, so that a kill cannot lose them.
 func (d *deployment) takeOver(ctx context.Context) error {
 	for _, name := range d.adoptedSecrets {
-		if _, err := d.migrate(ctx, d.Dynamic.Resource(secrets()).Namespace(d.Namespace), name); err != nil {
+		if _, err := d.migrate(ctx, d.Dynamic.Resource(secrets()).Namespace(d.Namespace), name, nil); err != nil {
 			return fmt.Errorf("cannot adopt Secret/%s: %w", name, kube.DiscreetAboutSecret(err))
 		}
 	}
 	return each(ctx, d.selected(func(o *object) bool { return o.adopted }), func(ctx context.Context, o *object) (err error) {
-		if o.live, err = d.migrate(ctx, o.client, o.Name); err != nil {
+		if o.live, err = d.migrate(ctx, o.client, o.Name, o.desired.Object); err != nil {
 			return fmt.Errorf("cannot adopt %w", o.discreet(err))
 		}
 		if o.action == unchanged {
@@ -106,13 +94,13 @@ func (d *deployment) takeOver(ctx context.Context) error {
 }
 
 // migrate labels an object, and makes Helm's fields Lanyard's, so that the next apply can remove them.
-func (s Site) migrate(ctx context.Context, client dynamic.ResourceInterface, name string) (*unstructured.Unstructured, error) {
+func (s Site) migrate(ctx context.Context, client dynamic.ResourceInterface, name string, desired manifest.Map) (*unstructured.Unstructured, error) {
 	return fetch(ctx, func() (*unstructured.Unstructured, error) {
 		live, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
-		if err := inheritFields(live); err != nil {
+		if err := inheritFields(live, desired); err != nil {
 			return nil, err
 		}
 		labels := map[string]string{names.InstallationLabel: s.Name}
@@ -123,31 +111,4 @@ func (s Site) migrate(ctx context.Context, client dynamic.ResourceInterface, nam
 		}
 		return client.Patch(ctx, name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: names.FieldManager})
 	})
-}
-
-func inheritFields(live *unstructured.Unstructured) error {
-	former, entries := installers(live), live.GetManagedFields()
-	for i, entry := range entries {
-		if !former.Has(entry.Manager) || entry.Subresource != "" || entry.FieldsV1 == nil {
-			continue
-		}
-		// Helm 4 applies, and csaupgrade takes only updates. What is applied as stringData is stored as data, and has no owner there.
-		entries[i].Operation = metav1.ManagedFieldsOperationUpdate
-		if live.GetKind() == "Secret" {
-			entries[i].FieldsV1 = withStringDataAsData(entry.FieldsV1)
-		}
-	}
-	live.SetManagedFields(entries)
-	return csaupgrade.UpgradeManagedFields(live, former, names.FieldManager)
-}
-
-func withStringDataAsData(owned *metav1.FieldsV1) *metav1.FieldsV1 {
-	var fields manifest.Map
-	if json.Unmarshal(owned.GetRawBytes(), &fields) != nil || fields["f:stringData"] == nil {
-		return owned
-	}
-	maps.Copy(manifest.Ensure(fields, "f:data"), manifest.Get[manifest.Map](fields, "f:stringData"))
-	delete(fields, "f:stringData")
-	text, _ := json.Marshal(fields) // It came from JSON.
-	return metav1.NewFieldsV1(string(text))
 }
