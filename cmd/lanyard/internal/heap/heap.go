@@ -1,6 +1,6 @@
-// Package heap, once imported, puts off the first garbage collection until the heap
-// has grown to 64 MiB. Most commands end before that; they would otherwise collect
-// a dozen times, on the core that a trace's second render needs.
+// Package heap, once imported, puts off the first garbage collection until the process
+// holds 80 MiB. Most commands end before that; they would otherwise collect a dozen
+// times, on the core that a trace's second render needs.
 //
 // It is a package of its own so that it starts before the libraries that fill the heap as they start.
 package heap
@@ -11,17 +11,17 @@ import (
 	"runtime/debug"
 )
 
-const (
-	// The first collection comes at 4 MiB times this percentage.
-	startPercent = 1600
-	usualPercent = 100
-)
+const firstCollection = 80 << 20
 
 func init() {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	debug.SetGCPercent(startPercent)
+	// A large percentage would do too, but the clean-up can come late, and the heap would by then have multiplied.
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(firstCollection)
 	// The object is too large to share an allocation, so the first collection frees it.
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usualPercent)
+	runtime.AddCleanup(new([32]byte), func(struct{}) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}, struct{}{})
 }
