@@ -345,7 +345,7 @@ metadata:
   labels:
     lanyard.dev/installation: whole
     lanyard.dev/role: connection
-  name: whole-operator-whole-database-connection-e09c0767
+  name: whole-whole-database-aws-cluster-secret-sto-connection-cd4674dc
   namespace: everything
 ---
 apiVersion: v1
