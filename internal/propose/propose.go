@@ -41,6 +41,8 @@ type proposer struct {
 	chart      *helm.Chart
 	candidates []*candidate
 	warnings   problem.List
+	// giveUp ends all trials.
+	giveUp context.CancelCauseFunc
 }
 
 // Propose fails where the chart does not render with these values.
@@ -56,6 +58,8 @@ func Propose(ctx context.Context, in Input) (*Result, error) {
 	in.Name = cmp.Or(in.Name, strings.ReplaceAll(words(chart.Name()), " ", "-"))
 	in.Namespace = cmp.Or(in.Namespace, in.Name)
 	p := &proposer{Input: in, chart: chart, candidates: findCandidates(values, in.Values, chart.Schema())}
+	ctx, p.giveUp = context.WithCancelCause(ctx)
+	defer p.giveUp(nil)
 	base, err := p.baseline(ctx)
 	if err == nil {
 		err = p.tryEach(ctx, base)
@@ -63,7 +67,7 @@ func Propose(ctx context.Context, in Input) (*Result, error) {
 	if err == nil {
 		err = p.settle(ctx)
 	}
-	if err != nil {
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, p.withoutValues(err)
 	}
 	return p.result()

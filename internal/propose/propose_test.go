@@ -7,6 +7,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/propose"
 )
 
@@ -27,6 +28,15 @@ func secretOf(key, template string) string {
 // proposed returns app.yaml, and the warnings after it.
 func proposed(t *testing.T, defaults, template, given string) string {
 	t.Helper()
+	result, err := propose.Propose(t.Context(), inputOf(t, defaults, template, given))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(result.Application) + result.Warnings.Error()
+}
+
+func inputOf(t *testing.T, defaults, template, given string) propose.Input {
+	t.Helper()
 	chart, err := helm.Load(fstest.MapFS{
 		"app/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")},
 		"app/values.yaml":        {Data: []byte(defaults)},
@@ -42,11 +52,7 @@ func proposed(t *testing.T, defaults, template, given string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := propose.Propose(t.Context(), in)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(result.Application) + result.Warnings.Error()
+	return in
 }
 
 func TestWhatAValueBecomes(t *testing.T) {
@@ -71,6 +77,11 @@ func TestWhatAValueBecomes(t *testing.T) {
 		"a random string of a length": {defaults: "token: ''", template: randomly("randAlphaNum 16"), want: "{generate: {length: 16}}"},
 		"random hexadecimal digits":   {defaults: "token: ''", template: randomly("randAlphaNum 9 | sha1sum"), want: "{generate: {length: 40, charset: hex}}"},
 		"a random value of a form":    {defaults: "token: ''", template: randomly("randAlphaNum 32 | b64enc"), want: "when: has(config.token)"},
+		"a random string in a file":   {defaults: "token: ''", template: secretOf("app.conf", `"token = {{ .Values.token | default (randAlphaNum 20) }}"`), want: "{generate: {}}"},
+		"a value that switches a file": {
+			defaults: "token: ''", want: "when: has(config.token)",
+			template: secretOf("app.conf", `"{{ if .Values.token }}token = {{ .Values.token }}{{ else }}password = {{ randAlphaNum 20 }}{{ end }}"`),
+		},
 		"a value that switches logins": {
 			defaults: "token: ''", want: "when: has(config.token)",
 			template: randomly("randAlphaNum 16") + "---\n" + strings.Replace(pod, "{{ toJson .Values.env }}", `[{name: {{ if .Values.token }}BY_TOKEN{{ else }}BY_NAME{{ end }}, value: x}]`, 1),
@@ -82,5 +93,14 @@ func TestWhatAValueBecomes(t *testing.T) {
 				t.Errorf("want %q and no credential in:\n%s", c.want, got)
 			}
 		})
+	}
+}
+
+func TestATrialThatPassesALimitDecidesNothing(t *testing.T) {
+	t.Setenv(limit.MebibytesVariable, "64")
+	const greedy = `{{ if ne .Values.password "given" }}{{ $all := list }}{{ range until 200 }}{{ $all = append $all (repeat 1000000 "x") }}{{ end }}{{ end }}`
+	_, err := propose.Propose(t.Context(), inputOf(t, "", greedy+secretOf("a", "{{ quote .Values.password }}"), "password: given"))
+	if err == nil || !strings.Contains(err.Error(), limit.MebibytesVariable) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/podspec"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
+
+// parallelTrials is low, as the bound on a render's memory counts the whole process.
+const parallelTrials = 2
 
 // A trial is a render, with the values that the chart made up in it.
 type trial struct {
@@ -52,6 +52,10 @@ func (p *proposer) try(ctx context.Context, extra *candidate) (*trial, error) {
 		return drawn, nil
 	}
 	t.Result, err = renderer.Render(ctx, render.Options{Cluster: p.Cluster, Settle: asDrawn})
+	if err != nil && (strings.Contains(err.Error(), limit.SecondsVariable) || strings.Contains(err.Error(), limit.MebibytesVariable)) {
+		// It says nothing of the candidate, which would be dropped on a busy machine and kept on another.
+		p.giveUp(fmt.Errorf("the chart cannot be rendered: %s", messagesOf(err)))
+	}
 	return t, err
 }
 
@@ -96,7 +100,7 @@ func messagesOf(err error) string {
 func (p *proposer) tryEach(ctx context.Context, base *trial) error {
 	judged, warnings := make([]*candidate, len(p.candidates)), make([]string, len(p.candidates))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(parallelTrials)
 	for i, c := range p.candidates {
 		group.Go(func() error {
 			if judged[i] = c; c.role == plain {
@@ -152,7 +156,7 @@ func (c *candidate) unlessGiven(base, result *trial) *candidate {
 	switch {
 	case c.value != "" && c.certain && !hasStructure.MatchString(c.value):
 		return c.as(generated)
-	case isRandomString && result.keepsVariablesOf(base):
+	case isRandomString && result.keepsShapeOf(base):
 		random := c.as(generated)
 		random.model = made[0]
 		return random
@@ -175,29 +179,6 @@ func (t *trial) drawnOnlyWithout(other *trial) (values []string) {
 		}
 	}
 	return values
-}
-
-// keepsVariablesOf is false where setting a value also switches the chart to another way of logging in.
-func (t *trial) keepsVariablesOf(base *trial) bool {
-	kept := t.variables()
-	return !slices.ContainsFunc(slices.Collect(maps.Keys(base.variables())), func(name string) bool { return !kept[name] })
-}
-
-func (t *trial) variables() map[string]bool {
-	found := map[string]bool{}
-	objects, _ := t.Objects() // It has rendered.
-	for _, o := range objects {
-		for _, pod := range podspec.Pods(&manifest.Object{Content: o.Object}) {
-			for _, container := range pod.Containers() {
-				for _, entry := range manifest.Maps(container, "env") {
-					if name := manifest.Get[string](entry, "name"); !strings.HasPrefix(name, "LANYARD_") {
-						found[o.GetName()+"/"+name] = true
-					}
-				}
-			}
-		}
-	}
-	return found
 }
 
 // changesNothing is false for a value that the chart tests, or makes a name of, without passing it on.
