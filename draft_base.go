@@ -104,11 +104,10 @@ func (b *base) compile(ctx context.Context, c *Cluster) error {
 	if err != nil {
 		return err
 	}
-	renderer, err := render.New(b.template)
-	if err != nil {
+	if _, err := render.New(b.template); err != nil {
 		return err
 	}
-	if b.variables, err = renderer.Variables(cluster); err != nil {
+	if b.variables, err = bind.Builtins(b.template.Application, b.template.Installation, cluster.KubeVersion, cluster.APIVersions); err != nil {
 		return err
 	}
 	b.declaration, err = bind.Declare(b.template.Application.Config)

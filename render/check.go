@@ -137,7 +137,7 @@ func (r *Renderer) bind(ctx context.Context, options Options) (*run, error) {
 		return nil, fmt.Errorf("rendering %s needs an Installation", r.in.Application.Name)
 	}
 	options.Cluster = options.Cluster.withDefaults()
-	variables, err := r.variables(options.Cluster)
+	variables, err := bind.Builtins(r.in.Application, r.in.Installation, options.Cluster.KubeVersion, options.Cluster.APIVersions)
 	if err != nil {
 		return nil, err
 	}
