@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/engine"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 )
 
@@ -35,13 +36,17 @@ func DefaultAPIVersions() []string { return slices.Clone(chartutil.DefaultVersio
 // Render returns the chart's CRDs, then its templates in the order of their names.
 // Once ctx has ended, so does any loop in a template.
 func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, error) {
-	if r.Rewrites.MockKeys && c.makesKeys() {
+	if !c.makesKeys() {
+		return c.render(ctx, r)
+	}
+	if r.Rewrites.MockKeys {
 		if documents, err := c.render(ctx, r); err == nil {
 			return documents, nil
 		}
 		// The chart may have parsed a key, or passed a certificate to a function within its values.
 		r.Rewrites.MockKeys = false
 	}
+	limit.AllowForKeys(ctx)
 	return c.render(ctx, r)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/metrics"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,7 @@ const (
 const (
 	defaultSeconds   = 8
 	defaultMebibytes = 448
+	keysFactor       = 8
 	// pollInterval is the time in which a template can fill a few MiB.
 	pollInterval = 4 * time.Millisecond
 )
@@ -48,6 +50,7 @@ func Run[T any](ctx context.Context, work func(context.Context) (T, error)) (non
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	ctx = context.WithValue(ctx, boundsKey{}, bounds)
 	var (
 		result  T
 		failure error
@@ -64,9 +67,29 @@ func Run[T any](ctx context.Context, work func(context.Context) (T, error)) (non
 	return result, failure
 }
 
-type bounds struct{ seconds, mebibytes float64 }
+// AllowForKeys gives the work that ctx belongs to more time. One RSA key of 4096 bits can take seconds, by chance.
+func AllowForKeys(ctx context.Context) {
+	if b, ok := ctx.Value(boundsKey{}).(*bounds); ok {
+		b.makesKeys.Store(true)
+	}
+}
 
-func readBounds() (b bounds, err error) {
+type boundsKey struct{}
+
+type bounds struct {
+	seconds, mebibytes float64
+	makesKeys          atomic.Bool
+}
+
+func (b *bounds) allowedSeconds() float64 {
+	if b.makesKeys.Load() {
+		return keysFactor * b.seconds
+	}
+	return b.seconds
+}
+
+func readBounds() (b *bounds, err error) {
+	b = &bounds{}
 	if b.seconds, err = setting(SecondsVariable, defaultSeconds); err == nil {
 		b.mebibytes, err = setting(MebibytesVariable, defaultMebibytes)
 	}
@@ -84,8 +107,8 @@ func setting(variable string, otherwise float64) (float64, error) {
 	return 0, fmt.Errorf("%s is %q, which is not a positive number\nset it to one, such as %g, or unset it", variable, text, 4*otherwise)
 }
 
-func (b bounds) await(ctx context.Context, done <-chan struct{}, before float64) error {
-	start, poll := time.Now(), time.NewTicker(pollInterval)
+func (b *bounds) await(ctx context.Context, done <-chan struct{}, before float64) error {
+	start, workedBefore, poll := time.Now(), processorTime(), time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for {
 		select {
@@ -95,8 +118,9 @@ func (b bounds) await(ctx context.Context, done <-chan struct{}, before float64)
 			return ctx.Err()
 		case <-poll.C:
 		}
-		if time.Since(start).Seconds() > b.seconds {
-			return &exceeded{fmt.Sprintf("%g seconds", b.seconds), SecondsVariable}
+		// Waiting does not count: for a busy machine, or for a pipe.
+		if allowed := b.allowedSeconds(); min(time.Since(start), processorTime()-workedBefore).Seconds() > allowed {
+			return &exceeded{fmt.Sprintf("%g seconds", allowed), SecondsVariable}
 		}
 		if held, _ := memory(); held > before+b.mebibytes*(1<<20) {
 			return &exceeded{fmt.Sprintf("%g MiB of memory", b.mebibytes), MebibytesVariable}
