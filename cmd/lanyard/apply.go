@@ -102,6 +102,9 @@ func (f *operationFlags) showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, 
 	if diff == nil {
 		return err
 	}
+	if f.options.NoHooks {
+		diff.Changes = slices.DeleteFunc(diff.Changes, func(c lanyard.Change) bool { return c.Action == "ran" })
+	}
 	p := newPrinter(cmd.ErrOrStderr())
 	printDiff(p, diff, wantsColour(cmd.ErrOrStderr()))
 	err = p.Flush()

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lanyard-dev/lanyard/internal/kots"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 )
 
 func newImport() *cobra.Command {
@@ -44,7 +45,7 @@ run lanyard externalize before you commit it.`,
 			}
 			defer release.Close()
 			if in.Files, in.Folder = release.FS(), filepath.ToSlash(args[0]); in.ValuesFile != "" {
-				in.Values, err = os.ReadFile(in.ValuesFile)
+				in.Values, err = limit.ReadFile(in.ValuesFile)
 			}
 			if err := errors.Join(err, checkNameFlag("name", in.Name), checkNameFlag("namespace", in.Namespace)); err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/chartrepo"
 	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/propose"
 )
 
@@ -61,7 +62,7 @@ func (f *chartFlags) run(cmd *cobra.Command, folder string) error {
 func (f *chartFlags) readValues() error {
 	f.Values = map[string]any{}
 	for _, name := range f.valuesFiles {
-		data, err := os.ReadFile(name)
+		data, err := limit.ReadFile(name)
 		if err == nil {
 			err = propose.MergeValues(f.Values, name, data)
 		}

@@ -120,11 +120,15 @@ func (g *Generator) Complete(current map[string][]byte, now time.Time) (map[stri
 	return data, nil
 }
 
-// Rotate returns the data with every value made anew. A CA is kept, so that clients keep trusting it.
+// Rotate returns the data with its values made anew. A CA is kept, so that clients
+// keep trusting it, and so is the username of a password, which may own data.
 func (g *Generator) Rotate(current map[string][]byte, now time.Time) (map[string][]byte, error) {
 	kept := maps.Clone(current)
 	maps.DeleteFunc(kept, func(key string, _ []byte) bool {
 		_, generated := g.Values[key]
+		if _, isLogin := g.Values["password"]; isLogin && key == "username" {
+			return false
+		}
 		return generated || g.Certificate != nil && key == CertKey
 	})
 	return g.Complete(kept, now)
