@@ -214,3 +214,12 @@ func TestKustomizeLoadsNothingFromOutside(t *testing.T) {
 		})
 	}
 }
+
+func TestATemplateKeepsAllItsDocumentsWithAnyLineEnd(t *testing.T) {
+	const template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\n"
+	for _, end := range []string{"\r\n", "\r"} {
+		if names := (project{template: strings.ReplaceAll(template, "\n", end)}).render(t).names(); len(names) != 2 {
+			t.Errorf("with %q: got %v", end, names)
+		}
+	}
+}

@@ -20,7 +20,8 @@ type Document struct{ Source, Text string }
 // SplitDocuments cuts a YAML stream at the lines that start with ---.
 func SplitDocuments(source, stream string) []Document {
 	var documents []Document
-	for text := range strings.SplitSeq("\n"+stream, "\n---") {
+	// To YAML a lone CR ends a line too, and the parser would read no further than the first document.
+	for text := range strings.SplitSeq("\n"+strings.ReplaceAll(stream, "\r---", "\n---"), "\n---") {
 		if strings.TrimSpace(text) != "" {
 			documents = append(documents, Document{source, strings.TrimLeft(strings.TrimLeft(text, " \t"), "\n") + "\n"})
 		}
