@@ -11,17 +11,22 @@ import (
 	"runtime/debug"
 )
 
-const firstCollection = 80 << 20
+const (
+	firstCollection = 80 << 20
+	off             = -1
+)
 
 func init() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	// A large percentage would do too, but the clean-up can come late, and the heap would by then have multiplied.
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(firstCollection)
+	percent, limit := debug.SetGCPercent(off), debug.SetMemoryLimit(firstCollection)
 	// The object is too large to share an allocation, so the first collection frees it.
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		debug.SetGCPercent(percent)
+		if chosen := debug.SetGCPercent(percent); chosen != off {
+			debug.SetGCPercent(chosen) // A command has set its own meanwhile.
+		}
 		debug.SetMemoryLimit(limit)
 	}, struct{}{})
 }
