@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/standin"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -22,6 +23,8 @@ func billionLaughs() string {
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
+	// Other tests share this process, and must not decide which limit comes first.
+	t.Setenv(limit.MebibytesVariable, "4096")
 	largeAliases := "x-a: &a " + strings.Repeat("x", 50_000) + "\nx-b: [" + strings.Repeat("*a, ", 1000) + "]\n"
 	nested := func(depth int) string { return "x-a: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	const ten = "[1,2,3,4,5,6,7,8,9,10]"
@@ -42,8 +45,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"aliases in output":    {project{template: oneConfigMap + largeAliases}, "32 MiB with its aliases expanded"},
 		"nesting in output":    {project{template: oneConfigMap + nested(201)}, "deeper than 200 levels"},
 		"a chart's file":       {project{template: strings.Repeat("#", 5<<20+1)}, "larger than Helm's limit of 5 MiB"},
-		"template output":      {project{template: `{{ range until 65 }}{{ repeat 1048576 "#" }}{{ end }}`}, "write more than 64 MiB"},
-		"one call":             {project{template: `{{ "x" | repeat 1000000 | repeat 1000000 }}`}, "repeat would write more than 64 MiB"},
+		"template output":      {project{template: `{{ range until 33 }}{{ repeat 1048576 "#" }}{{ end }}`}, "write more than 32 MiB"},
+		"one call":             {project{template: `{{ "x" | repeat 1000000 | repeat 1000000 }}`}, "repeat would write more than 32 MiB"},
+		"a count":              {project{template: `{{ until 2000000000 }}`}, "until would count past 1000000"},
 		"documents":            {project{template: "{{ range until 50001 }}\n---\na: b{{ end }}"}, "more than 50000 documents"},
 		"expression cost": {project{manifests: oneConfigMap + "x: ${{ " + strings.Repeat(ten+".map(i, ", 8) + "1" + strings.Repeat(")", 8) + " }}"},
 			"app/all.yaml:4:4: x: the expression costs more than the limit"},

@@ -7,8 +7,11 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 )
 
-// maxOutput is over ten times what the charts with the largest CRDs write.
-const maxOutput = 64 << 20
+const (
+	// maxOutput is several times what the charts with the largest CRDs write.
+	maxOutput = 32 << 20
+	maxCount  = 1_000_000
+)
 
 func checkOutput(rendered map[string]string) error {
 	size := 0
@@ -21,20 +24,25 @@ func checkOutput(rendered map[string]string) error {
 	return nil
 }
 
-// guarded passes the functions that multiply a text through guards. One call
+// guarded passes the functions that take a count through guards. One call
 // of these can take all memory before anything else has the chance to run.
 func guarded() map[string]replacement {
 	through := func(name string) replacement { return replacement{"list", `include "lanyard.dev/` + name + `"`} }
-	return map[string]replacement{"repeat": through("repeat"), "indent": through("indent"), "nindent": through("nindent")}
+	return map[string]replacement{
+		"repeat": through("repeat"), "indent": through("indent"), "nindent": through("nindent"),
+		// A template gives only text, so this guard gives back the count.
+		"until": {"list", through("until").pipe + " | atoi | until"},
+	}
 }
 
-// guards are templates that take a list of a function's count and text, and call it unless the result would be too large.
+// guards are templates that take a list of a function's arguments, and call it unless the result would be too large.
 func guards() *chart.File {
 	const (
 		guard = `{{define "lanyard.dev/%[1]s"}}{{if gt (mulf (first .) (%[2]s)) %[3]d.0}}{{fail "%[1]s would write more than %[4]d MiB"}}{{end}}{{%[1]s (first .) (last .)}}{{end}}`
 		lines = `splitList "\n" (last .) | len`
+		until = `{{define "lanyard.dev/until"}}{{if gt (first .) %d}}{{fail "until would count past %[1]d"}}{{end}}{{first .}}{{end}}`
 	)
-	var text []byte
+	text := fmt.Appendf(nil, until, maxCount)
 	for name, copied := range map[string]string{"repeat": "last . | len", "indent": lines, "nindent": lines} {
 		text = fmt.Appendf(text, guard, name, copied, maxOutput, maxOutput>>20)
 	}

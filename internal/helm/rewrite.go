@@ -31,7 +31,7 @@ type replacement struct{ name, pipe string }
 
 func isRewritten(name, arguments string) bool {
 	switch name {
-	case "indent", "nindent":
+	case "indent", "nindent", "until":
 		return !startsWithSmallNumber(arguments)
 	case "range", "repeat", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
 		return true

@@ -41,6 +41,7 @@ func awkwardTemplates() []string {
 		`a: {{ repeat 3 "x" }} {{ "z" | repeat (add 1 1 | int) | upper }} {{ repeat 2 (repeat 2 ")|") -}} .`,
 		`a: |{{ .Values.text | nindent (int .Values.repeat) }}{{ "\n" }}{{ indent (len "ab") .Values.text }}{{ nindent 2 "c" }}`,
 		`a: {{ range keys .Values.keys }}{{ . }}{{ end }} {{ (keys .Values.keys) | len }} {{ gt now.Year 2000 }}`,
+		`a: {{ range $i := until 100 }}{{ $i }}{{ end }} {{ until (int .Values.repeat) }} {{ 3 | until | len }} {{ until -2 }} {{ until 000 }}`,
 		`a: {{ lookup "v1" "Secret" "n" "s" | toJson }} {{ lookup "v1" "Secret" "" "" | toJson }}`,
 		`{{ define "d" }}{{ range . }}{{ . }}{{ end }}{{ end }}a: {{ include "d" .Values.list }}`,
 	}

@@ -20,7 +20,7 @@ const (
 
 const (
 	defaultSeconds   = 8
-	defaultMebibytes = 448
+	defaultMebibytes = 384
 	keysFactor       = 8
 	// pollInterval is the time in which a template can fill a few MiB.
 	pollInterval = 4 * time.Millisecond
