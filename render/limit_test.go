@@ -5,10 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/limit"
 	"github.com/lanyard-dev/lanyard/internal/standin"
-	"github.com/lanyard-dev/lanyard/render"
 )
 
 const oneConfigMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
@@ -77,30 +75,4 @@ func FuzzLoadAndRender(f *testing.F) {
 			t.Errorf("a stand-in is in the output or the error, or the error is empty: %v", err)
 		}
 	})
-}
-
-func TestRenderFindsTheSamePlacesWithoutMakingKeys(t *testing.T) {
-	p := project{template: `{{ $ca := genCA "a" 1 }}{{ $pair := genSignedCert "b" nil nil 1 $ca }}{{ $key := genPrivateKey "ecdsa" }}
-apiVersion: v1
-kind: Secret
-metadata: {name: a}
-stringData:
-  both: {{ print $pair.Cert $ca.Cert | quote }}
-  encoded: {{ $pair.Key | b64enc | quote }}
-  digest: {{ $key | sha256sum }}
-  body: {{ regexReplaceAll "-----.*-----\n" $ca.Key "" | quote }}
-  a.json: {{ dict "ca" $ca.Cert "key" ($key | b64enc) "z" "end" | toJson | quote }}
-  a.yaml: |
-    key: |{{ nindent 6 $key }}
-    z: end`}
-	mocked := p.render(t)
-	p.options = render.Options{Settle: func(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		if key := drawn["a.a.yaml.key"].Reveal(); !strings.Contains(key, "BEGIN EC PRIVATE KEY") {
-			t.Errorf("the key to keep is not the chart's own: %.30q", key)
-		}
-		return drawn, nil
-	}}
-	if drawn := p.render(t); mocked.text() != drawn.text() || fmt.Sprint(mocked.ChartMade) != fmt.Sprint(drawn.ChartMade) {
-		t.Errorf("without keys:\n%v\nwith them:\n%v", mocked.ChartMade, drawn.ChartMade)
-	}
 }

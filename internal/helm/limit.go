@@ -2,6 +2,8 @@ package helm
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -40,7 +42,7 @@ func guards() *chart.File {
 	const (
 		guard = `{{define "lanyard.dev/%[1]s"}}{{if gt (mulf (first .) (%[2]s)) %[3]d.0}}{{fail "%[1]s would write more than %[4]d MiB"}}{{end}}{{%[1]s (first .) (last .)}}{{end}}`
 		lines = `splitList "\n" (last .) | len`
-		until = `{{define "lanyard.dev/until"}}{{if gt (first .) %d}}{{fail "until would count past %[1]d"}}{{end}}{{first .}}{{end}}`
+		until = `{{define "lanyard.dev/until"}}{{if or (gt (first .) %d) (lt (first .) -%[1]d)}}{{fail "until would count past %[1]d"}}{{end}}{{first .}}{{end}}`
 	)
 	text := fmt.Appendf(nil, until, maxCount)
 	for name, copied := range map[string]string{"repeat": "last . | len", "indent": lines, "nindent": lines} {
@@ -49,10 +51,13 @@ func guards() *chart.File {
 	return &chart.File{Name: "templates/_lanyard.dev.tpl", Data: text}
 }
 
-// startsWithSmallNumber spares the usual `nindent 4` a guard.
-func startsWithSmallNumber(arguments string) bool {
-	number := strings.TrimLeft(arguments, " ")
-	rest := strings.TrimLeft(number, "0123456789")
-	digits := len(number) - len(rest)
-	return digits > 0 && digits <= 2 && rest != "" && !isInName(rest[0])
+// needsGuard spares the usual `nindent 4` one, and a count such as 3.0, which a list would hold as a float.
+func needsGuard(name, arguments string) bool {
+	first := strings.TrimLeft(arguments, " ")
+	first = first[:max(strings.IndexAny(first, " \t\r\n)|}"), 0)]
+	if count, err := strconv.Atoi(first); err == nil {
+		return name == "repeat" || count < 0 || count >= 100
+	}
+	count, err := strconv.ParseFloat(first, 64)
+	return err != nil || math.Abs(count) > maxCount
 }

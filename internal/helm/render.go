@@ -36,14 +36,14 @@ func DefaultAPIVersions() []string { return slices.Clone(chartutil.DefaultVersio
 // Render returns the chart's CRDs, then its templates in the order of their names.
 // Once ctx has ended, so does any loop in a template.
 func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, error) {
-	if !c.makesKeys() {
+	if !c.calls(makesKey) {
 		return c.render(ctx, r)
 	}
 	if r.Rewrites.MockKeys {
-		if documents, err := c.render(ctx, r); err == nil {
-			return documents, nil
+		if documents, err := c.render(ctx, r); err == nil || ctx.Err() != nil {
+			return documents, err
 		}
-		// The chart may have parsed a key, or passed a certificate to a function within its values.
+		// The chart may have parsed a key, or given a mock what it cannot take.
 		r.Rewrites.MockKeys = false
 	}
 	limit.AllowForKeys(ctx)
@@ -59,8 +59,11 @@ func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, err
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
 	}
 	replacements := r.Rewrites.replacements(c.loaded)
+	if c.calls(func(name string) bool { return name == "decryptAES" }) {
+		delete(replacements, "encryptAES") // What is decrypted again must be real.
+	}
 	working := clone(c.chart, func(file *chart.File) []byte { return rewritten(file.Data, c.words[file], replacements) })
-	working.Templates = append(working.Templates, guards())
+	working.Templates = append(working.Templates, guards(), mockGuard())
 	if err := chartutil.ProcessDependenciesWithMerge(working, r.Values); err != nil {
 		return nil, err
 	}
@@ -112,8 +115,12 @@ func clone(c *chart.Chart, template func(*chart.File) []byte) *chart.Chart {
 	copied, metadata := *c, *c.Metadata
 	copied.Metadata, copied.Values = &metadata, runtime.DeepCopyJSON(c.Values)
 	metadata.Dependencies, copied.Templates = nil, nil
+	// sortAlpha sorts in place.
+	metadata.Keywords, metadata.Sources = slices.Clone(metadata.Keywords), slices.Clone(metadata.Sources)
 	for _, dependency := range c.Metadata.Dependencies {
-		metadata.Dependencies = append(metadata.Dependencies, new(*dependency))
+		own := *dependency
+		own.Tags = slices.Clone(own.Tags)
+		metadata.Dependencies = append(metadata.Dependencies, &own)
 	}
 	for _, file := range c.Templates {
 		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: template(file)})

@@ -31,25 +31,12 @@ type replacement struct{ name, pipe string }
 
 func isRewritten(name, arguments string) bool {
 	switch name {
-	case "indent", "nindent", "until":
-		return !startsWithSmallNumber(arguments)
-	case "range", "repeat", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
+	case "repeat", "indent", "nindent", "until":
+		return needsGuard(name, arguments)
+	case "range", "bcrypt", "htpasswd", "keys", "now", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "shuffle", "encryptAES", "decryptAES":
 		return true
 	}
 	return makesKey(name)
-}
-
-func makesKey(name string) bool {
-	return name == "genPrivateKey" || name == "genCA" || name == "genSelfSignedCert" || name == "genSignedCert"
-}
-
-func (c *Chart) makesKeys() bool {
-	for _, words := range c.words {
-		if slices.ContainsFunc(words, func(w word) bool { return makesKey(w.text) }) {
-			return true
-		}
-	}
-	return false
 }
 
 // replacements returns them by function.
@@ -73,7 +60,7 @@ func (r Rewrites) replacements(loaded time.Time) map[string]replacement {
 // pinned has a clock that stands still, so that all renders that use it agree.
 func pinned(loaded time.Time) map[string]replacement {
 	// As many digits as were asked for, then a word that YAML cannot take for a number.
-	const digits = `printf "%0[1]*[1]d"`
+	const digits = `printf "%.[1]*[1]d"`
 	word := replacement{digits, `replace "0" "z"`}
 	return map[string]replacement{
 		"now":       {name: fmt.Sprintf("(toDate %q %q)", time.RFC3339, loaded.Add(clockShift).Format(time.RFC3339))},
@@ -83,21 +70,6 @@ func pinned(loaded time.Time) map[string]replacement {
 		"shuffle":     {name: "print"},
 		"encryptAES":  {"print", "sha256sum"},
 	}
-}
-
-// mockKeys evaluates each call's arguments as a list, and drops that. Like a real block, one that is not
-// pinned has more lines than one that is: tracing then finds the same places in it, whatever a chart does to it.
-func mockKeys(isPinned bool) map[string]replacement {
-	body := `(printf "%s\n%s" (randAlpha 64) (randAlpha 20))`
-	if isPinned {
-		body = `"pinned"`
-	}
-	block := func(kind string) string {
-		return fmt.Sprintf(`(printf "-----BEGIN %s-----\n%%s\n-----END %[1]s-----\n" %s)`, kind, body)
-	}
-	key := block("RSA PRIVATE KEY")
-	pair := replacement{"list", fmt.Sprintf(`or (dict "Cert" %s "Key" %s)`, block("CERTIFICATE"), key)}
-	return map[string]replacement{"genPrivateKey": {"list", "or " + key}, "genCA": pair, "genSelfSignedCert": pair, "genSignedCert": pair}
 }
 
 // An edit puts text in the place of template[start:end].
@@ -120,8 +92,6 @@ func rewritten(template []byte, words []word, replacements map[string]replacemen
 }
 
 func editsOf(template []byte, words []word, replacements map[string]replacement) (edits []edit) {
-	// What a template decrypts again must be real.
-	decrypts := mentions(words, "decryptAES")
 	for _, w := range words {
 		if w.text == "range" {
 			closing := "}}"
@@ -131,7 +101,7 @@ func editsOf(template []byte, words []word, replacements map[string]replacement)
 			edits = append(edits, edit{w.actionEnd, w.actionEnd, checkpoint + closing})
 		}
 		with, ok := replacements[w.text]
-		if !ok || w.text == "encryptAES" && decrypts {
+		if !ok || !isMockable(w.text, template[w.start+len(w.text):w.commandEnd]) {
 			continue
 		}
 		if edits = append(edits, edit{w.start, w.start + len(w.text), with.name}); with.pipe != "" {

@@ -12,6 +12,9 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+
+	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/standin"
 )
 
 func chartOf(t *testing.T, template string) *Chart {
@@ -42,6 +45,7 @@ func awkwardTemplates() []string {
 		`a: |{{ .Values.text | nindent (int .Values.repeat) }}{{ "\n" }}{{ indent (len "ab") .Values.text }}{{ nindent 2 "c" }}`,
 		`a: {{ range keys .Values.keys }}{{ . }}{{ end }} {{ (keys .Values.keys) | len }} {{ gt now.Year 2000 }}`,
 		`a: {{ range $i := until 100 }}{{ $i }}{{ end }} {{ until (int .Values.repeat) }} {{ 3 | until | len }} {{ until -2 }} {{ until 000 }}`,
+		`a: {{ until 1e3 | len }} {{ repeat 3.0 "a" }}`,
 		`a: {{ lookup "v1" "Secret" "n" "s" | toJson }} {{ lookup "v1" "Secret" "" "" | toJson }}`,
 		`{{ define "d" }}{{ range . }}{{ . }}{{ end }}{{ end }}a: {{ include "d" .Values.list }}`,
 	}
@@ -69,15 +73,18 @@ func TestALoopEndsWithItsContext(t *testing.T) {
 	}
 }
 
-func TestAChartThatParsesItsOwnKeyGetsARealOne(t *testing.T) {
+func TestKeysAreRealWhereAMockWouldNotDo(t *testing.T) {
 	r := release()
-	r.Rewrites.MockKeys = true
+	r.Rewrites = Rewrites{MockKeys: true, Pinned: true}
 	for template, isReal := range map[string]bool{
-		`{{ (genSelfSignedCertWithKey "a" nil nil 1 (genPrivateKey "ecdsa")).Key }}`: true,
-		`{{ genPrivateKey "ecdsa" }}`: false,
+		`{{ (genSelfSignedCertWithKey "a" nil nil 1 (genCA "a" 1).Key).Cert }}`:                     true,
+		`{{ (genCA "` + standin.NewTable(standin.First).Add("a", recipe.Segment{}) + `" 1).Cert }}`: true,
+		`{{ genPrivateKey "ecdsa" }}`:                                   true,
+		`{{ (genSignedCert "a" nil (list "a") 1 (genCA "a" 1)).Cert }}`: false,
+		`{{ genPrivateKey "rsa" }}`:                                     false,
 	} {
 		documents, err := chartOf(t, template).Render(t.Context(), r)
-		if err != nil || strings.Contains(documents[0].Text, "BEGIN EC PRIVATE KEY") != isReal {
+		if err != nil || strings.Contains(documents[0].Text, "\npinned\n") == isReal {
 			t.Errorf("%s: got %v, %v", template, documents, err)
 		}
 	}

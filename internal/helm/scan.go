@@ -97,6 +97,12 @@ func endOfCommand(template string, from int) int {
 	return len(template)
 }
 
-func mentions(words []word, texts ...string) bool {
-	return slices.ContainsFunc(words, func(w word) bool { return slices.Contains(texts, w.text) })
+// calls reports whether any of the chart's templates has such a word.
+func (c *Chart) calls(matches func(name string) bool) bool {
+	for _, words := range c.words {
+		if slices.ContainsFunc(words, func(w word) bool { return matches(w.text) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -158,6 +158,9 @@ func (t *Table) Scrub(message string) string {
 	return scrubbed.String()
 }
 
+// Pattern is a regular expression that matches where Appears does.
+func Pattern() string { return "(?i)" + First.prefix() + "|" + Second.prefix() }
+
 // Appears reports whether the text has the start of any round's stand-in, in any case.
 func Appears(text string) bool {
 	if len(text) < len(First.prefix()) {
