@@ -170,8 +170,7 @@ func (p *plan) adoptObjects() error {
 			p.recipes = append(p.recipes, asSecret(o.desired))
 		}
 	}
-	// A Secret that sync makes is a component's too, though only its recipe is rendered.
-	if len(p.result.Derived)+len(p.result.ChartMade) == 0 && !slices.ContainsFunc(rendered, func(o render.Object) bool { return o.Component != "" }) {
+	if !slices.ContainsFunc(rendered, func(o render.Object) bool { return o.Component != "" }) {
 		p.problems.Add(problem.Position{}, "", "no component renders an object, so applying would remove everything", "check the components' conditions; to remove the installation, use `lanyard uninstall`")
 	}
 	return nil
