@@ -14,8 +14,8 @@ type word struct {
 	commandEnd, actionEnd int
 }
 
-// scan returns the words that a render may rewrite, in order. It takes a
-// tenth of the time of a parse, and leaves a broken template for Helm to report.
+// scan returns the words that a render may rewrite, in order. It spares
+// a second parse, and leaves a broken template for Helm to report.
 func scan(template string) []word {
 	var words []word
 	for at := 0; ; {

@@ -120,7 +120,7 @@ func parseMap(text string) (Map, error) {
 	return content, nil
 }
 
-// maxDepth is about three times that of the deepest CRDs.
+// maxDepth leaves room for the schemas of CRDs, which nest more deeply than other objects.
 const maxDepth = 200
 
 // fits takes the value's text from room. The parser bounds how many values aliases may add, but not their size.

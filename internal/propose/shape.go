@@ -9,6 +9,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/manifest"
 	"github.com/lanyard-dev/lanyard/internal/podspec"
 	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/rewire"
 )
 
 // A shape is what a render delivers, less the values.
@@ -53,7 +54,7 @@ func (t *trial) shape() shape {
 func (s shape) addVariables(workload string, pod podspec.Pod) {
 	for _, container := range pod.Containers() {
 		for _, entry := range manifest.Maps(container, "env") {
-			if name := manifest.Get[string](entry, "name"); !strings.HasPrefix(name, "LANYARD_") {
+			if name := manifest.Get[string](entry, "name"); !strings.HasPrefix(name, rewire.HelperPrefix) {
 				s.variables[workload+"/"+name] = true
 			}
 		}
