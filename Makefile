@@ -27,7 +27,7 @@ race:
 
 bench: tools
 	@hack/tools bench
-	go test -vet=off -timeout=30m -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x ./internal/bench
+	go test -vet=off -timeout=30m -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x ./internal/testing/bench
 
 lint:
 	@hack/tools lint

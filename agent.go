@@ -3,7 +3,7 @@ package lanyard
 import (
 	"context"
 
-	"github.com/lanyard-dev/lanyard/internal/agent"
+	"github.com/lanyard-dev/lanyard/internal/rotation/agent"
 )
 
 // AgentOptions are a Listener for health and metrics, and a Logger. Either may be nil.

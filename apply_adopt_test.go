@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 // helmInstall installs the site's chart with the real helm, as the release "main".

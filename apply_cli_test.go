@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 // pod waits until the Deployment has one pod, which is ready, and returns it.

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // siteCertificate returns a certificate and its key, issued so long ago and valid for 30 days.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/bundle/images"
-	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

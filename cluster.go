@@ -6,8 +6,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/kube"
-	"github.com/lanyard-dev/lanyard/internal/release"
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 )
 
 type (

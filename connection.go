@@ -9,11 +9,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/release"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
-	"github.com/lanyard-dev/lanyard/internal/store"
-	"github.com/lanyard-dev/lanyard/internal/store/spec"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -21,19 +21,19 @@ import (
 type StoreSecret struct{ Store, Name string }
 
 // stores serves the zero Cluster too, which is enough for a store whose login needs none.
-func (c *Cluster) stores(installation *Installation) *secretsync.Stores {
+func (c *Cluster) stores(installation *Installation) *rotation.Stores {
 	var client kubernetes.Interface
 	if c.clients != nil {
 		client = c.clients.Typed
 	}
 	target := installation.Target()
-	stores := secretsync.NewStores(spec.Settings{Stores: installation.input.Installation.Stores}, client, target.Namespace, target.Name)
+	stores := rotation.NewStores(storespec.Settings{Stores: installation.input.Installation.Stores}, client, target.Namespace, target.Name)
 	stores.Env.Folder = release.StoreFolder(installation.input)
 	return stores
 }
 
 func (s StoreSecret) change(action store.Action) SyncChange {
-	return SyncChange{Object: secretsync.StoreObject(s.Store, s.Name), Action: string(action)}
+	return SyncChange{Object: rotation.StoreObject(s.Store, s.Name), Action: string(action)}
 }
 
 // Publish writes connections to stores: those given, or else those of the Installation's publish.
@@ -65,7 +65,7 @@ func (c *Cluster) Publish(ctx context.Context, installation *Installation, publi
 			action, err = to.Publish(ctx, p, syncer.Details(recipes[p.Connection]), false)
 		}
 		if err != nil {
-			problems.Append(secretsync.StoreProblem("connections."+p.Connection, err))
+			problems.Append(rotation.StoreProblem("connections."+p.Connection, err))
 		} else {
 			report.Changes = append(report.Changes, StoreSecret{p.Store, p.Name}.change(action))
 		}
@@ -96,7 +96,7 @@ func (c *Cluster) connectionRecipes(ctx context.Context, installation *Installat
 	recipes := map[string]*corev1.Secret{}
 	for _, stored := range all {
 		if r, err := recipe.FromSecret(stored); err == nil {
-			recipes[r.Target.Annotations[spec.ConnectionAnnotation]] = stored
+			recipes[r.Target.Annotations[storespec.ConnectionAnnotation]] = stored
 		}
 	}
 	return recipes, err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/release"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

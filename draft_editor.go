@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/release"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
 )
 
 // ErrConflict says that a Draft is no longer the present one: someone has saved or deployed since it was read.

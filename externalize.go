@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lanyard-dev/lanyard/internal/externalize"
+	"github.com/lanyard-dev/lanyard/internal/migrate/externalize"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/release"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
 )
 
 // A Form says what to show beside each field. Fields are named as in a Problem: config.sso[github].id.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/problem"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -108,7 +108,7 @@ func loadApplicationOf(installation *config.Installation) (bundle.Source, error)
 		// History keeps the Installation but not the key's file, and a console there needs the key.
 		installation.Verify.Key = key.PEM()
 	}
-	return bundle.Load(context.Background(), name, bundle.LoadOptions{Key: key, Registry: registry.Options{PlainHTTP: installation.Images.PlainHTTP}})
+	return bundle.Load(context.Background(), name, bundle.LoadOptions{Key: key, Registry: oci.Options{PlainHTTP: installation.Images.PlainHTTP}})
 }
 
 func readFile(path string) ([]byte, error) {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/promise"
+	"github.com/lanyard-dev/lanyard/internal/testing/promise"
 )
 
 const modulePath = "github.com/lanyard-dev/lanyard"

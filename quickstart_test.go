@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/manual"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/manual"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 // The page is run as it is written, in one shell. A text block is how the output of the block before it ends.

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/kube"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -36,11 +36,11 @@ type SyncChange struct {
 }
 
 // A StaleWorkload is an Object whose pods run with an older value of some Fields, and the Reason.
-type StaleWorkload = secretsync.Stale
+type StaleWorkload = rotation.Stale
 
-func (r *SyncReport) add(report secretsync.Report) {
+func (r *SyncReport) add(report rotation.Report) {
 	for _, c := range report.Changes {
-		if c.Action != secretsync.Stamped {
+		if c.Action != rotation.Stamped {
 			r.Changes = append(r.Changes, SyncChange{c.Object, string(c.Action), c.Keys, c.Fields})
 		}
 	}
@@ -61,15 +61,15 @@ type SyncOptions struct {
 // Sync follows the recipes that are in the cluster, and restarts the workloads
 // whose values have changed. A target with no name stands for every installation in the namespace.
 func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) (*SyncReport, error) {
-	recipes, err := secretsync.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name)
+	recipes, err := rotation.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name)
 	if err != nil {
 		return nil, err
 	}
-	workloads, err := secretsync.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name)
+	workloads, err := rotation.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name)
 	if err != nil {
 		return nil, err
 	}
-	found := secretsync.ByInstallation(recipes, workloads)
+	found := rotation.ByInstallation(recipes, workloads)
 	if len(found) == 0 && !c.hasNamespace(ctx, target.Namespace) {
 		return nil, fmt.Errorf("there is no namespace %q", target.Namespace)
 	}
@@ -102,15 +102,15 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if err != nil {
 		return nil, err
 	}
-	var parts secretsync.Parts
+	var parts rotation.Parts
 	// The applied recipes come first: an outdated file would derive from an old source.
-	if parts.Recipes, err = secretsync.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name); err == nil && len(parts.Recipes) == 0 {
+	if parts.Recipes, err = rotation.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name); err == nil && len(parts.Recipes) == 0 {
 		parts.Recipes, err = recipesOf(result)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if parts.Workloads, err = secretsync.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name); err != nil {
+	if parts.Workloads, err = rotation.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name); err != nil {
 		return nil, err
 	}
 	redraw, err := secretToRedraw(result, &options)
@@ -137,11 +137,11 @@ func (c *Cluster) hasNamespace(ctx context.Context, name string) bool {
 	return !kube.IsAbsent(err)
 }
 
-func (c *Cluster) syncer(target Target) *secretsync.Syncer {
-	return &secretsync.Syncer{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
+func (c *Cluster) syncer(target Target) *rotation.Syncer {
+	return &rotation.Syncer{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
 }
 
-func follow(ctx context.Context, syncer *secretsync.Syncer, parts secretsync.Parts, options SyncOptions) error {
+func follow(ctx context.Context, syncer *rotation.Syncer, parts rotation.Parts, options SyncOptions) error {
 	if strings.HasPrefix(options.Rotate, componentPrefix) {
 		return fmt.Errorf("drawing %s anew needs the chart: name the Installation's file", options.Rotate)
 	}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 // limitedTo returns an account that can list, and can get and patch the named Secrets only.
@@ -77,7 +77,7 @@ func (r *rig) generatedName() string {
 func TestSyncCreatesSecretsUnderARoleThatNamesThem(t *testing.T) {
 	r := generating(t, "")
 	r.apply()
-	r.must(r.syncAs(r.limitedTo("app", r.generatedName(), secretsync.LedgerName("rig")), lanyard.SyncOptions{}))
+	r.must(r.syncAs(r.limitedTo("app", r.generatedName(), rotation.LedgerName("rig")), lanyard.SyncOptions{}))
 	r.equal("the password's length", len(r.generated()), 32)
 }
 
@@ -94,7 +94,7 @@ func TestAMissingSourceIsReportedByFieldAndBlanksNothing(t *testing.T) {
 func TestASecretThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
 	t.Parallel()
 	for phrase, connection := range map[string]func(r *rig, hidden string) *rest.Config{
-		"forbidden": func(r *rig, _ string) *rest.Config { return r.limitedTo("app", secretsync.LedgerName("rig")) },
+		"forbidden": func(r *rig, _ string) *rest.Config { return r.limitedTo("app", rotation.LedgerName("rig")) },
 		"deadline": func(r *rig, hidden string) *rest.Config {
 			return r.intercepting(http.MethodGet, hidden, func() error { return context.DeadlineExceeded })
 		},
@@ -125,7 +125,7 @@ func TestTwoSyncsAtOnceAgreeOnOneGeneratedValue(t *testing.T) {
 					defer func() { theirs = r.data("app")["URL"] }()
 					return r.sync(lanyard.SyncOptions{})
 				})
-				secret := map[names.Role]string{names.Generated: r.generatedName(), names.Ledger: secretsync.LedgerName("rig"), names.Derived: "app"}[role]
+				secret := map[names.Role]string{names.Generated: r.generatedName(), names.Ledger: rotation.LedgerName("rig"), names.Derived: "app"}[role]
 				r.must(r.syncAs(r.intercepting(method, secret, other), lanyard.SyncOptions{}))
 				r.equal("the password", r.generated(), r.passwordInURL(theirs))
 			})

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 // generating returns a rig whose password is generated.
@@ -122,7 +122,7 @@ func TestAGeneratedCertificateIsRenewedUnderItsCA(t *testing.T) {
 	ca := r.data(secret)["ca.crt"]
 	serialAfter := func(wait time.Duration) string {
 		at, syncer := time.Now().Add(wait), r.syncer()
-		recipes, err := secretsync.ListRecipes(t.Context(), r.server.Client, r.namespace, "rig")
+		recipes, err := rotation.ListRecipes(t.Context(), r.server.Client, r.namespace, "rig")
 		r.must(err)
 		syncer.Now = func() time.Time { return at }
 		syncer.Follow(t.Context(), recipes)

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 func (r *rig) create(name string, kind corev1.SecretType, labels map[string]string, key, value string) {
@@ -26,7 +26,7 @@ func TestARecipeThatBreaksARuleWritesNothing(t *testing.T) {
 	const source, target = `"secret": "outside", "key": "pw"`, `"name": "TARGET"`
 	for rule, c := range map[string]struct{ target, old, replacement, phrase string }{
 		"reads no token":              {"new", source, `"secret": "token", "key": "token"`, "a token of the cluster"},
-		"reads no ledger":             {"new", source, `"secret": "` + secretsync.LedgerName("rig") + `", "key": "stamp-key"`, "one of Lanyard's records"},
+		"reads no ledger":             {"new", source, `"secret": "` + rotation.LedgerName("rig") + `", "key": "stamp-key"`, "one of Lanyard's records"},
 		"names no source's namespace": {"new", source, source + `, "namespace": "default"`, "a field that recipes do not have"},
 		"has no path in a name":       {"new", source, `"secret": "../../default/secrets/a", "key": "pw"`, "not a valid Secret name"},
 		"names no target's namespace": {"new", target, target + `, "namespace": "default"`, "a field that recipes do not have"},

@@ -14,9 +14,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/secretsync"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -32,8 +32,8 @@ func (r *rig) verified(data map[string]string, ca, name string, at time.Time) *x
 	return pair.Leaf
 }
 
-func (r *rig) syncer() *secretsync.Syncer {
-	return &secretsync.Syncer{Client: r.server.Client, Namespace: r.namespace, Installation: "rig"}
+func (r *rig) syncer() *rotation.Syncer {
+	return &rotation.Syncer{Client: r.server.Client, Namespace: r.namespace, Installation: "rig"}
 }
 
 func TestChartMadeValuesAreDrawnOnceAndFitEachOther(t *testing.T) {

@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/podview"
-	"github.com/lanyard-dev/lanyard/internal/standin"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/testing/podview"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -76,7 +76,7 @@ func (r *rig) fails(err error, phrases ...string) {
 			r.Errorf("the error lacks %q:\n%v", phrase, err)
 		}
 	}
-	if standin.Appears(err.Error()) || strings.Contains(err.Error(), rigAwkward[:6]) {
+	if marker.Appears(err.Error()) || strings.Contains(err.Error(), rigAwkward[:6]) {
 		r.Errorf("the error shows a value:\n%v", err)
 	}
 }

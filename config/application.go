@@ -1,6 +1,6 @@
 package config
 
-import "github.com/lanyard-dev/lanyard/internal/yamldoc"
+import "github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 
 // An Application declares what an operator can configure, and the components that are rendered from it.
 type Application struct {

@@ -7,8 +7,8 @@
 package config
 
 import (
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
 // APIVersion is the version of both file formats.

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
 // An Installation is an operator's settings for one Application in one namespace.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
 // ParseApplication reads an Application from YAML or JSON. The file's name is used in messages.

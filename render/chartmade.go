@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // settleChartMade reports the chart-made values. It returns a reader of the

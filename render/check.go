@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/fileschema"
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/syntax"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/fileschema"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
 
 func (r *Renderer) checkApplication() error {

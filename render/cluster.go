@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/lanyard-dev/lanyard/internal/helm"
+	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 )
 
 // defaultKubeVersion is that of the Kubernetes libraries, as in Helm.

@@ -9,21 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/expr"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/standin"
-	"github.com/lanyard-dev/lanyard/internal/store/spec"
-	"github.com/lanyard-dev/lanyard/internal/syntax"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
 
 // addPublications gives each published connection a derived Secret, and returns the copies that sync is to make of them.
-func (r *run) addPublications() ([]spec.Publication, error) {
+func (r *run) addPublications() ([]storespec.Publication, error) {
 	var (
-		publications []spec.Publication
+		publications []storespec.Publication
 		problems     problem.List
 	)
 	recipes := map[string]recipe.Recipe{}
@@ -33,7 +33,7 @@ func (r *run) addPublications() ([]spec.Publication, error) {
 			made = r.connectionRecipe(p.Connection, &problems)
 			recipes[p.Connection], r.own.recipes = made, append(r.own.recipes, made)
 		}
-		publication := spec.Publication{Publication: p, Secret: made.Target.Name, Keys: manifest.SortedKeys(made.Keys)}
+		publication := storespec.Publication{Publication: p, Secret: made.Target.Name, Keys: manifest.SortedKeys(made.Keys)}
 		if operator := r.in.Installation.Stores[p.Store].ExternalSecrets; operator != nil {
 			problems.AddError(problem.Position{}, "", r.addTyped(r.pushSecret(publication, operator.SecretStoreRef)))
 		} else {
@@ -51,10 +51,10 @@ func (h detailHost) Admit(before, text string, _ []expr.Read) (string, error) {
 }
 
 func (r *run) connectionRecipe(name string, problems *problem.List) recipe.Recipe {
-	app, p, before := r.in.Application, r.newPass(r.rounds[standin.First], false), len(*problems)
+	app, p, before := r.in.Application, r.newPass(r.rounds[marker.First], false), len(*problems)
 	p.scope.Host = detailHost{p.host}
 	made := recipe.Recipe{Keys: map[string][]recipe.Segment{}, Target: recipe.Target{
-		Name: names.Object(r.in.Installation.Name, spec.ConnectionRole, name), Annotations: map[string]string{spec.ConnectionAnnotation: name},
+		Name: names.Object(r.in.Installation.Name, storespec.ConnectionRole, name), Annotations: map[string]string{storespec.ConnectionAnnotation: name},
 	}}
 	for _, key := range manifest.SortedKeys(app.Connections[name]) {
 		at, field := app.At("connections", name, key), "connections."+name+"."+key
@@ -65,7 +65,7 @@ func (r *run) connectionRecipe(name string, problems *problem.List) recipe.Recip
 		if problems.AddError(at, field, err); !present {
 			continue
 		}
-		segments := standin.Tidy(p.host.table.Split(text))
+		segments := marker.Tidy(p.host.table.Split(text))
 		if len(segments) > 1 {
 			segments = syntax.Place(segments, syntax.Hint{Names: []string{key}})
 		}
@@ -115,18 +115,18 @@ type wholeSecret struct {
 	} `json:"match"`
 }
 
-func (r *run) pushSecret(p spec.Publication, store config.ObjectRef) *custom[pushSecretSpec] {
+func (r *run) pushSecret(p storespec.Publication, store config.ObjectRef) *custom[pushSecretSpec] {
 	installation := r.in.Installation
 	push := pushSecretSpec{
 		SecretStoreRefs: []config.ObjectRef{{Name: store.Name, Kind: cmp.Or(store.Kind, "SecretStore")}},
 		// So that what is removed from publish is unpublished.
-		DeletionPolicy: "Delete", RefreshInterval: spec.RefreshInterval(installation.Stores[p.Store]).String(), Data: make([]wholeSecret, 1),
+		DeletionPolicy: "Delete", RefreshInterval: storespec.RefreshInterval(installation.Stores[p.Store]).String(), Data: make([]wholeSecret, 1),
 	}
 	push.Selector.Secret.Name, push.Data[0].Match.RemoteRef.RemoteKey = p.Secret, p.Name
 	// It is named by where it writes. If renaming a store replaced it, deleting the old one would delete the secret.
 	meta := metav1.ObjectMeta{
-		Name: names.Object(installation.Name, spec.ConnectionRole, p.Name+" "+store.Name+" "+push.SecretStoreRefs[0].Kind), Namespace: installation.Namespace,
-		Labels: names.Labels(installation.Name, spec.ConnectionRole),
+		Name: names.Object(installation.Name, storespec.ConnectionRole, p.Name+" "+store.Name+" "+push.SecretStoreRefs[0].Kind), Namespace: installation.Namespace,
+		Labels: names.Labels(installation.Name, storespec.ConnectionRole),
 	}
 	return &custom[pushSecretSpec]{metav1.TypeMeta{APIVersion: "external-secrets.io/v1alpha1", Kind: "PushSecret"}, meta, push}
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/podspec"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/standin"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 // An explainer reads the uses of credentials off the final objects, so that what it says is what is mounted.
@@ -77,7 +77,7 @@ func (e *explainer) findFeeds() {
 	}
 	for _, made := range e.own.recipes {
 		for _, key := range slices.Sorted(maps.Keys(made.Keys)) {
-			fields := standin.Fields(made.Keys[key])
+			fields := marker.Fields(made.Keys[key])
 			*e.feed(made.Target.Name, key) = feed{fields: fields, derived: true}
 			if len(fields) > 0 {
 				e.report.Derived = append(e.report.Derived, Derived{made.Target.Name, key, fields, encodingsOf(made.Keys[key], nil)})

@@ -13,13 +13,13 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/expr"
-	"github.com/lanyard-dev/lanyard/internal/kustomize"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/tracing/kustomize"
 )
 
 // A folder is the files of a kustomize or manifests component.

@@ -10,8 +10,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
 
 const (

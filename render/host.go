@@ -6,22 +6,22 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/expr"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/standin"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 // A round is the config as expressions see it with one set of stand-ins.
 type round struct {
-	table     *standin.Table
+	table     *marker.Table
 	variables map[string]any
 	parts     map[string]bind.Part
 	markers   map[bind.Part]string
 }
 
 func newRounds(bound *bind.Config) [2]*round {
-	first, second := standin.NewTable(standin.First), standin.NewTable(standin.Second)
+	first, second := marker.NewTable(marker.First), marker.NewTable(marker.Second)
 	return [2]*round{
 		newRound(bound, first, func(part bind.Part) string { return markerOf(part, first) }),
 		newRound(bound, second, func(part bind.Part) string { return markerOf(part, second) }),
@@ -30,15 +30,15 @@ func newRounds(bound *bind.Config) [2]*round {
 
 // varying returns the first round with one field's stand-ins taken from the second.
 func (r *run) varying(field string) *round {
-	return newRound(r.config, r.rounds[standin.First].table, func(part bind.Part) string {
+	return newRound(r.config, r.rounds[marker.First].table, func(part bind.Part) string {
 		if part.Path == field {
-			return r.rounds[standin.Second].markers[part]
+			return r.rounds[marker.Second].markers[part]
 		}
-		return r.rounds[standin.First].markers[part]
+		return r.rounds[marker.First].markers[part]
 	})
 }
 
-func newRound(bound *bind.Config, table *standin.Table, marker func(bind.Part) string) *round {
+func newRound(bound *bind.Config, table *marker.Table, marker func(bind.Part) string) *round {
 	r := &round{table: table, parts: map[string]bind.Part{}, markers: map[bind.Part]string{}}
 	r.variables = bound.Variables(func(part bind.Part) string {
 		text := marker(part)
@@ -48,8 +48,8 @@ func newRound(bound *bind.Config, table *standin.Table, marker func(bind.Part) s
 	return r
 }
 
-func markerOf(part bind.Part, table *standin.Table) string {
-	meaning := recipe.Segment{Field: part.Path, Secret: standin.Account}
+func markerOf(part bind.Part, table *marker.Table) string {
+	meaning := recipe.Segment{Field: part.Path, Secret: marker.Account}
 	if part.Account == "" {
 		meaning = part.Segment()
 	}
@@ -93,7 +93,7 @@ func (h *host) Admit(before, text string, reads []expr.Read) (string, error) {
 	sources := recipe.Sources(h.table.Split(text))
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if i := slices.IndexFunc(sources, func(s recipe.Segment) bool { return s.Secret == standin.Account }); i >= 0 {
+	if i := slices.IndexFunc(sources, func(s recipe.Segment) bool { return s.Secret == marker.Account }); i >= 0 {
 		if h.sawAccount = true; !h.withAccounts {
 			return "", &expr.AbsentError{Field: sources[i].Field}
 		}
@@ -113,7 +113,7 @@ func (h *host) carry(before, text string, reads []expr.Read) string {
 	piece := func(literal string) {
 		joinsBraces := strings.HasSuffix(literal, "{") || strings.HasSuffix(before, "{") && strings.HasPrefix(literal, "{")
 		if joinsBraces || strings.Contains(literal, "{{") || strings.ContainsAny(literal, bind.LineBreaks) {
-			literal = h.table.Add("text\x00"+field+"\x00"+literal, recipe.Segment{Field: field, Secret: standin.Text, Key: literal})
+			literal = h.table.Add("text\x00"+field+"\x00"+literal, recipe.Segment{Field: field, Secret: marker.Text, Key: literal})
 		}
 		carried.WriteString(literal)
 	}

@@ -1,9 +1,9 @@
 package render
 
 import (
-	"github.com/lanyard-dev/lanyard/internal/bundle/images"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 func (r *Renderer) checkImageRegistry() {

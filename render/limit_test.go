@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/standin"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 const oneConfigMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
@@ -67,11 +67,11 @@ func FuzzLoadAndRender(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, fields, settings, extra string) {
 		p := project{fields: fields, settings: settings, extra: extra, manifests: consumer}
-		if standin.Appears(fields + settings + extra) {
+		if marker.Appears(fields + settings + extra) {
 			return
 		}
 		result, err := p.try(t)
-		if err == nil && standin.Appears(rendering{Result: result, t: t}.text()) || err != nil && (err.Error() == "" || standin.Appears(err.Error())) {
+		if err == nil && marker.Appears(rendering{Result: result, t: t}.text()) || err != nil && (err.Error() == "" || marker.Appears(err.Error())) {
 			t.Errorf("a stand-in is in the output or the error, or the error is empty: %v", err)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/parallel"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/parallel"
 )
 
 const maxDocuments = 50_000

@@ -13,7 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/engine"
 	"sigs.k8s.io/yaml"
 
-	"github.com/lanyard-dev/lanyard/internal/podview"
+	"github.com/lanyard-dev/lanyard/internal/testing/podview"
 )
 
 // A way is one way in which a chart hands a value to a container. In its

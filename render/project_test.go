@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/podview"
+	"github.com/lanyard-dev/lanyard/internal/testing/podview"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

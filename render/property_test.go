@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/standin"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 const mixedFields = `
@@ -151,7 +151,7 @@ func holdsValuesOnlyInTheirOwnSecrets(t *testing.T, r rendering) {
 		if owner, ok := owners[name]; ok {
 			text = strings.ReplaceAll(text, canary+owner, "")
 		}
-		if strings.Contains(text, canary) || standin.Appears(text) {
+		if strings.Contains(text, canary) || marker.Appears(text) {
 			t.Errorf("%s holds a marker or a value: %s", name, text)
 		}
 	}

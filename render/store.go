@@ -10,11 +10,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/store/spec"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 )
 
 // addStores adds the recipes of what is read from stores and published to them, and the settings that sync needs for both.
@@ -23,7 +23,7 @@ func (r *run) addStores() error {
 	if len(installation.Stores) == 0 {
 		return nil
 	}
-	settings := spec.Settings{Stores: installation.Stores, References: map[string]spec.Reference{}}
+	settings := storespec.Settings{Stores: installation.Stores, References: map[string]storespec.Reference{}}
 	for _, c := range r.config.Credentials {
 		if c.Kind == config.SourceStoreRef {
 			settings.References[c.Secret] = referenceOf(c)
@@ -45,8 +45,8 @@ func (r *run) addStores() error {
 	return r.addTyped(configMap)
 }
 
-func referenceOf(c *bind.Credential) spec.Reference {
-	reference := spec.Reference{Store: c.StoreRef.Store, Name: c.StoreRef.Name, Keys: map[string]string{}}
+func referenceOf(c *bind.Credential) storespec.Reference {
+	reference := storespec.Reference{Store: c.StoreRef.Store, Name: c.StoreRef.Name, Keys: map[string]string{}}
 	for part, key := range c.Keys {
 		reference.Keys[key] = cmp.Or(c.StoreRef.Keys[part], c.StoreRef.Key, key)
 	}
@@ -71,7 +71,7 @@ func (r *run) prepareAgentFor(name string, s config.Store) {
 		r.report.Warnings.Add(installation.At("stores", name), "stores."+name, "the agent cannot reach it, as its pod has no "+lacks, remedy)
 	}
 	switch {
-	case s.Vault != nil && spec.LoginSecret(s) == nil && s.Vault.Auth.Kubernetes == nil:
+	case s.Vault != nil && storespec.LoginSecret(s) == nil && s.Vault.Auth.Kubernetes == nil:
 		warn("VAULT_TOKEN or VAULT_SECRET_ID", "use auth.kubernetes, auth.tokenRef or auth.appRole.secretIdRef")
 	case s.Kubernetes != nil && s.Kubernetes.Kubeconfig != "":
 		warn("such file", "put the kubeconfig in a Secret, and name that with kubeconfigRef")
@@ -106,10 +106,10 @@ func (r *run) storeRules() []rbacv1.PolicyRule {
 	}
 	var read, written, accounts []string
 	for _, s := range installation.Stores {
-		if login := spec.LoginSecret(s); login != nil {
+		if login := storespec.LoginSecret(s); login != nil {
 			read = append(read, login.Name)
 		}
-		if account := spec.LoginAccount(s, installation.Name); account != "" {
+		if account := storespec.LoginAccount(s, installation.Name); account != "" {
 			accounts = append(accounts, account)
 		}
 	}
@@ -124,7 +124,7 @@ func (r *run) storeRules() []rbacv1.PolicyRule {
 		}
 	}
 	return slices.DeleteFunc([]rbacv1.PolicyRule{
-		namedRule(corev1.GroupName, "configmaps", []string{spec.SettingsName(installation.Name)}, "get"),
+		namedRule(corev1.GroupName, "configmaps", []string{storespec.SettingsName(installation.Name)}, "get"),
 		namedRule(corev1.GroupName, "secrets", read, "get"),
 		namedRule(corev1.GroupName, "secrets", written, "get", "create", "patch", "delete"),
 		namedRule(corev1.GroupName, "serviceaccounts/token", accounts, "create"),
@@ -133,5 +133,5 @@ func (r *run) storeRules() []rbacv1.PolicyRule {
 
 func (r *run) isOwnNamespace(store string) bool {
 	s := r.in.Installation.Stores[store]
-	return spec.IsThisCluster(s) && s.Kubernetes.Namespace == r.in.Installation.Namespace
+	return storespec.IsThisCluster(s) && s.Kubernetes.Namespace == r.in.Installation.Namespace
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bind"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/store/spec"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 )
 
-func (r *Renderer) addStoreFaults(faults []spec.Fault, field string, at ...string) {
+func (r *Renderer) addStoreFaults(faults []storespec.Fault, field string, at ...string) {
 	for _, f := range faults {
 		r.faults.Add(r.in.Installation.At(slices.Concat(at, strings.Split(f.Path, "."))...), strings.TrimSuffix(field+"."+f.Path, "."), f.Message, f.Remedy)
 	}
@@ -27,7 +27,7 @@ func (r *Renderer) checkStores() {
 		if name == "" || strings.Contains(name, "/") {
 			r.faults.Add(installation.At("stores", name), "stores", fmt.Sprintf("%q is not a store's name", name), "use a word with no slash")
 		}
-		r.addStoreFaults(spec.Check(s), "stores."+name, "stores", name)
+		r.addStoreFaults(storespec.Check(s), "stores."+name, "stores", name)
 		if s.AzureKeyVault == nil || s.AzureKeyVault.ClientID == "" {
 			continue
 		}
@@ -58,8 +58,8 @@ func (r *Renderer) checkPublication(i int, p config.Publication, written map[[2]
 		fault("store", fmt.Sprintf("the Installation has no store %q", p.Store), "add it under stores, or "+problem.Suggest(p.Store, manifest.SortedKeys(installation.Stores)))
 		return
 	}
-	r.addStoreFaults(spec.CheckPublication(s, p), field, "publish", strconv.Itoa(i))
-	place := [2]string{spec.Location(s), p.Name}
+	r.addStoreFaults(storespec.CheckPublication(s, p), field, "publish", strconv.Itoa(i))
+	place := [2]string{storespec.Location(s), p.Name}
 	if written[place] {
 		fault("name", "another publication writes the same secret", "give each its own name")
 	}
@@ -72,11 +72,11 @@ func (r *Renderer) checkStoreRef(c *bind.Credential, problems *problem.List) {
 	if s.ExternalSecrets != nil {
 		problems.Add(c.At, c.Path, "only External Secrets Operator reads the store "+c.StoreRef.Store, "use externalSecret in place of storeRef")
 	}
-	for _, f := range spec.CheckName(s, c.StoreRef.Name) {
+	for _, f := range storespec.CheckName(s, c.StoreRef.Name) {
 		problems.Add(c.At, c.Path+".storeRef."+f.Path, f.Message, f.Remedy)
 	}
 	if slices.ContainsFunc(r.in.Installation.Publish, func(p config.Publication) bool {
-		return p.Name == c.StoreRef.Name && spec.Location(stores[p.Store]) == spec.Location(s)
+		return p.Name == c.StoreRef.Name && storespec.Location(stores[p.Store]) == storespec.Location(s)
 	}) {
 		problems.Add(c.At, c.Path, "reads a secret that the installation also publishes", "publish under another name")
 	}

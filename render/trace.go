@@ -5,13 +5,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lanyard-dev/lanyard/internal/account"
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/names"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/standin"
-	"github.com/lanyard-dev/lanyard/internal/trace"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/tracing/account"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
 // A renderedComponent is a component with its traced objects.
@@ -74,16 +74,16 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.objects, err = c.parse(ctx, first, documents[standin.First]); err != nil {
+	if c.objects, err = c.parse(ctx, first, documents[marker.First]); err != nil {
 		return err
 	}
-	second, err := c.parse(ctx, c.run.newPass(c.run.rounds[standin.Second], c.withAccounts), documents[standin.Second])
+	second, err := c.parse(ctx, c.run.newPass(c.run.rounds[marker.Second], c.withAccounts), documents[marker.Second])
 	if err != nil {
 		return err
 	}
 	c.draws, err = trace.Trace(trace.Input{
 		First: c.objects, Second: second, Markers: first.host.given, KeptIn: c.keptIn,
-		Tables: [2]*standin.Table{c.run.rounds[standin.First].table, c.run.rounds[standin.Second].table},
+		Tables: [2]*marker.Table{c.run.rounds[marker.First].table, c.run.rounds[marker.Second].table},
 		Again:  func(field string) ([]*manifest.Object, error) { return c.renderAgain(ctx, field) },
 	})
 	c.warnings = slices.Concat(first.warnings, c.warnOfUnbound(first.suspects))
@@ -92,7 +92,7 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 
 // renderBoth renders the two rounds side by side.
 func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, documents [2][]manifest.Document, err error) {
-	first, second := c.run.newPass(c.run.rounds[standin.First], c.withAccounts), c.run.newPass(c.run.rounds[standin.Second], c.withAccounts)
+	first, second := c.run.newPass(c.run.rounds[marker.First], c.withAccounts), c.run.newPass(c.run.rounds[marker.Second], c.withAccounts)
 	first.first, second.pinned = true, true
 	if _, isKustomization := c.source.(kustomization); isKustomization {
 		documents, err = c.renderInTurn(ctx, first, second)
@@ -102,8 +102,8 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 		both      sync.WaitGroup
 		secondErr error
 	)
-	both.Go(func() { documents[standin.Second], secondErr = c.documents(ctx, second) })
-	documents[standin.First], err = c.documents(ctx, first)
+	both.Go(func() { documents[marker.Second], secondErr = c.documents(ctx, second) })
+	documents[marker.First], err = c.documents(ctx, first)
 	if both.Wait(); err == nil {
 		err = secondErr
 	}
@@ -113,11 +113,11 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 // renderInTurn is for kustomize, which runs one build at a time and makes nothing up:
 // where it is given no stand-in, a second build could only repeat the first.
 func (c *renderedComponent) renderInTurn(ctx context.Context, first, second *pass) (documents [2][]manifest.Document, err error) {
-	if documents[standin.First], err = c.documents(ctx, first); err != nil || len(first.host.given) == 0 {
-		documents[standin.Second] = slices.Clone(documents[standin.First])
+	if documents[marker.First], err = c.documents(ctx, first); err != nil || len(first.host.given) == 0 {
+		documents[marker.Second] = slices.Clone(documents[marker.First])
 		return documents, err
 	}
-	documents[standin.Second], err = c.documents(ctx, second)
+	documents[marker.Second], err = c.documents(ctx, second)
 	return documents, err
 }
 
@@ -136,7 +136,7 @@ func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*m
 }
 
 func (c *renderedComponent) surveyAccounts(ctx context.Context) error {
-	p := c.run.newPass(c.run.rounds[standin.First], true)
+	p := c.run.newPass(c.run.rounds[marker.First], true)
 	documents, err := c.documents(ctx, p)
 	if err != nil {
 		return err

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lanyard-dev/lanyard/internal/manifest"
-	"github.com/lanyard-dev/lanyard/internal/podspec"
-	"github.com/lanyard-dev/lanyard/internal/problem"
-	"github.com/lanyard-dev/lanyard/internal/recipe"
-	"github.com/lanyard-dev/lanyard/internal/standin"
-	"github.com/lanyard-dev/lanyard/internal/trace"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
 // A suspect is a chart value that is named like a credential and is plain text.
@@ -27,7 +27,7 @@ func looksLikeCredential(name, value string) bool {
 	return len(value) >= 3 && credentialName.MatchString(name) && !referenceName.MatchString(name) && !notAValue.MatchString(value)
 }
 
-func suspectsIn(values map[string]any, table *standin.Table) []suspect {
+func suspectsIn(values map[string]any, table *marker.Table) []suspect {
 	var suspects []suspect
 	manifest.Walk(values, nil, func(m manifest.Map, path manifest.Path) bool {
 		for key, value := range m {

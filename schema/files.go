@@ -2,7 +2,7 @@ package schema
 
 import (
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/fileschema"
+	"github.com/lanyard-dev/lanyard/internal/input/fileschema"
 )
 
 // ForApplication returns the schema of Application files.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
 )
 
 func newBundle() *cobra.Command {
@@ -26,7 +26,7 @@ func newBundle() *cobra.Command {
 	return cmd
 }
 
-func addRegistryFlags(cmd *cobra.Command, options *registry.Options) {
+func addRegistryFlags(cmd *cobra.Command, options *oci.Options) {
 	cmd.Flags().BoolVar(&options.PlainHTTP, "plain-http", false, "let registries be reached without TLS")
 	cmd.Flags().StringVar(&options.CAFile, "ca-file", "", "PEM certificates to trust beside the system's")
 }

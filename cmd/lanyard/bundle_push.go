@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/bundle/images"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 )
 
 func newBundlePush() *cobra.Command {

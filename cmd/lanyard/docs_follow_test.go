@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lanyard-dev/lanyard/internal/manual"
+	"github.com/lanyard-dev/lanyard/internal/testing/manual"
 )
 
 // A reader follows one page. Its script, testdata/docs/PAGE.txtar, sets the scene and checks the results.

@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/lanyard-dev/lanyard/internal/manual"
+	"github.com/lanyard-dev/lanyard/internal/testing/manual"
 )
 
 const checkout = "../.."

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/manual"
+	"github.com/lanyard-dev/lanyard/internal/testing/manual"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

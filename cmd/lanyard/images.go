@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/bundle"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

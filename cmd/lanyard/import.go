@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lanyard-dev/lanyard/internal/kots"
-	"github.com/lanyard-dev/lanyard/internal/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/migrate/kots"
 )
 
 func newImport() *cobra.Command {

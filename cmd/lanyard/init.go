@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/starter"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/migrate/starter"
 	"github.com/lanyard-dev/lanyard/schema"
 )
 

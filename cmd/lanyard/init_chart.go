@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lanyard-dev/lanyard/internal/chartrepo"
-	"github.com/lanyard-dev/lanyard/internal/helm"
-	"github.com/lanyard-dev/lanyard/internal/limit"
-	"github.com/lanyard-dev/lanyard/internal/propose"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/input/chartrepo"
+	"github.com/lanyard-dev/lanyard/internal/migrate/propose"
+	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 )
 
 // chartFlags are those of `init --chart`.

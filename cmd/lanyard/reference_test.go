@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/lanyard-dev/lanyard/internal/promise"
+	"github.com/lanyard-dev/lanyard/internal/testing/promise"
 )
 
 const referenceHead = `# Commands

@@ -13,15 +13,15 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/spf13/cobra"
 
-	"github.com/lanyard-dev/lanyard/internal/bundle/images"
-	"github.com/lanyard-dev/lanyard/internal/bundle/registry"
-	"github.com/lanyard-dev/lanyard/internal/selfimage"
+	"github.com/lanyard-dev/lanyard/internal/airgap/selfimage"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
 )
 
 func newSelfImage() *cobra.Command {
 	var (
 		binary, file, push, tag string
-		connection              registry.Options
+		connection              oci.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "self-image (--output FILE | --push REF)",
@@ -73,15 +73,15 @@ func saveImage(file string, reference name.Tag, image v1.Image) error {
 // selfImageName is on localhost so that, where nothing rewrites it, no stranger's registry is asked for it.
 func selfImageName() string { return "localhost/lanyard:" + strings.ReplaceAll(version(), "+", "-") }
 
-func pushImage(ctx context.Context, to string, image v1.Image, options registry.Options) error {
+func pushImage(ctx context.Context, to string, image v1.Image, options oci.Options) error {
 	reference, err := images.Parse(to)
 	if err != nil {
 		return err
 	}
-	client, err := registry.Connect(options)
+	client, err := oci.Connect(options)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	return registry.Explain(reference, client.Push(ctx, client.Name(reference), image))
+	return oci.Explain(reference, client.Push(ctx, client.Name(reference), image))
 }

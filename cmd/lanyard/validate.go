@@ -9,7 +9,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/render"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 // prepareForge gives the node storage, and stand-ins for the example's images, which it has no network to pull.

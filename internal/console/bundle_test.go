@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/bundle"
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 func newSigningKey(t *testing.T) (_ *bundle.SigningKey, public string) {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/lanyard-dev/lanyard/internal/testenv"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 func TestTheCommandShowsOnlyATokenOfItsOwnAndEndsOnAnInterrupt(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/lanyard-dev/lanyard/internal/promise"
+	"github.com/lanyard-dev/lanyard/internal/testing/promise"
 )
 
 func TestPromisedRoutes(t *testing.T) {

@@ -1,0 +1,219 @@
+package bundle
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/lanyard-dev/lanyard/internal/base/images"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
+)
+
+// pinTagPrefix starts a tag that never moves. It keeps a registry from
+// collecting an image whose own tag has, and which a rollback still needs.
+const pinTagPrefix = "pinned-"
+
+// PushOptions vary Push.
+type PushOptions struct {
+	Registry oci.Options
+	Progress func(Progress)
+}
+
+// Pushed says where things are now.
+type Pushed struct {
+	// Application is an oci:// address.
+	Application string   `json:"application"`
+	Images      []string `json:"images"`
+}
+
+type pusher struct {
+	*Bundle
+	client *oci.Client
+	to     images.Registry
+	meter  *meter
+	// places are the images' names in the registry.
+	places map[*tree]images.Reference
+}
+
+// An upload is one blob for one repository.
+type upload struct {
+	Blob
+	image string
+	to    images.Reference
+	// from is a repository of the same registry that has the blob by then, if there is one.
+	from images.Reference
+}
+
+// Push verifies the bundle, and then sends what the registry lacks. The Application
+// goes last, so that where it can be found its images can too.
+func (b *Bundle) Push(ctx context.Context, to images.Registry, options PushOptions) (*Pushed, error) {
+	client, err := oci.Connect(options.Registry)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	p := &pusher{Bundle: b, client: client, to: to, meter: newMeter(options.Progress), places: map[*tree]images.Reference{}}
+	for _, step := range []func(context.Context) error{p.place, b.Verify, p.pushBlobs, p.pushManifests, p.pushArtifact} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	pushed := &Pushed{Application: ociScheme + to.At(b.Name, b.tag()).String(), Images: []string{}}
+	for _, t := range b.trees {
+		pushed.Images = append(pushed.Images, p.places[t].String())
+	}
+	return pushed, nil
+}
+
+func (p *pusher) place(context.Context) error {
+	for _, t := range p.trees {
+		at, err := p.to.Place(reference(t.Name))
+		if err != nil {
+			return err
+		}
+		at.Digest = t.Digest.String()
+		p.places[t] = at
+	}
+	return nil
+}
+
+// plan sends each blob once. Other repositories that need it mount it afterwards.
+func (p *pusher) plan() (sends, mounts []upload) {
+	type placement struct {
+		repository string
+		digest     v1.Hash
+	}
+	planned, holders := map[placement]bool{}, map[v1.Hash]images.Reference{}
+	for digest, image := range p.omitted {
+		holders[digest], _ = p.to.Place(reference(image)) // A name that is too long is not found.
+	}
+	for _, t := range p.trees {
+		for _, blob := range t.blobs() {
+			u := upload{blob, t.Name, p.places[t], holders[blob.Digest]}
+			switch key := (placement{u.to.Repository(), blob.Digest}); {
+			case planned[key]:
+				continue
+			case u.from == images.Reference{}:
+				planned[key], holders[blob.Digest], sends = true, u.to, append(sends, u)
+			default:
+				planned[key], mounts = true, append(mounts, u)
+			}
+			p.meter.expect(t.Name, blob)
+		}
+	}
+	return sends, mounts
+}
+
+func (p *pusher) pushBlobs(ctx context.Context) error {
+	sends, mounts := p.plan()
+	if err := each(ctx, transfers, mounts, p.checkOmitted); err != nil {
+		return err
+	}
+	if err := each(ctx, transfers, sends, p.upload); err != nil {
+		return err
+	}
+	return each(ctx, transfers, mounts, p.upload)
+}
+
+// checkOmitted comes before the first write, so that a bundle that cannot be completed leaves nothing.
+func (p *pusher) checkOmitted(ctx context.Context, u upload) error {
+	if p.omitted[u.Digest] == "" {
+		return nil
+	}
+	for _, at := range []images.Reference{u.from, u.to} {
+		layer, err := p.client.Layer(ctx, p.client.Repository(at).Digest(u.Digest.String()))
+		if err == nil {
+			_, err = layer.Size()
+		}
+		if oci.Status(err) != http.StatusNotFound {
+			return oci.Explain(at, err)
+		}
+	}
+	return fmt.Errorf("%s: it was made with --since, and %s lacks the layer %s of %s\n  push the earlier bundle (%s) there first, or make this one without --since; nothing was pushed",
+		p.path, p.to, u.Digest, u.image, p.Since)
+}
+
+func (p *pusher) upload(ctx context.Context, u upload) error {
+	layer := newLayer(u.Blob, func() (io.ReadCloser, error) {
+		// An omitted layer is read only where the registry will not mount it.
+		if p.omitted[u.Digest] != "" {
+			return openRemote(ctx, p.client, u.from, u.Blob)
+		}
+		section, err := p.section(u.Blob)
+		return io.NopCloser(p.meter.watch(ctx, u.image, u.Blob, section)), err
+	})
+	if u.from != (images.Reference{}) {
+		layer = &remote.MountableLayer{Layer: layer, Reference: p.client.Name(u.from)}
+	}
+	if err := p.client.Upload(ctx, p.client.Repository(u.to), layer); err != nil {
+		return oci.Explain(u.to, err)
+	}
+	p.meter.reach(u.image, u.Blob, u.Size)
+	return nil
+}
+
+func (p *pusher) pushManifests(ctx context.Context) error {
+	err := each(ctx, transfers, p.trees, func(ctx context.Context, t *tree) error {
+		for _, manifest := range t.manifests {
+			at := p.places[t]
+			if at.Digest = manifest.Digest.String(); manifest.Digest == t.Digest {
+				at.Tag, at.Digest = pinTagPrefix+t.Digest.Hex, ""
+			}
+			if err := p.put(ctx, at, manifest); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	// Backwards, so that of tool:1 and tool:1@sha256:… the first has the last word on the tag.
+	for _, t := range slices.Backward(p.trees) {
+		if at := p.places[t]; err == nil && at.Tag != "" {
+			at.Digest = ""
+			err = p.put(ctx, at, t.manifests[len(t.manifests)-1])
+		}
+	}
+	return err
+}
+
+// put writes nothing that is there, which a registry with immutable tags would refuse.
+func (p *pusher) put(ctx context.Context, at images.Reference, manifest document) error {
+	if found, err := p.client.Head(ctx, p.client.Name(at)); err == nil && found.Digest == manifest.Digest {
+		return nil
+	}
+	return oci.Explain(at, p.client.Put(ctx, p.client.Name(at), rawManifest{manifest}))
+}
+
+func (p *pusher) pushArtifact(ctx context.Context) error {
+	at := p.to.At(p.Name, p.tag())
+	for _, d := range []document{p.contents, p.files} {
+		layer := newLayer(d.Blob, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(d.data)), nil })
+		if err := p.client.Upload(ctx, p.client.Repository(at), layer); err != nil {
+			return oci.Explain(at, err)
+		}
+	}
+	return p.put(ctx, at, p.manifest)
+}
+
+// A blobLayer shows a blob to go-containerregistry.
+type blobLayer struct {
+	blob Blob
+	open func() (io.ReadCloser, error)
+}
+
+func newLayer(blob Blob, open func() (io.ReadCloser, error)) v1.Layer {
+	layer, _ := partial.CompressedToLayer(blobLayer{blob, open}) // It only wraps.
+	return layer
+}
+
+func (l blobLayer) Digest() (v1.Hash, error)            { return l.blob.Digest, nil }
+func (l blobLayer) Size() (int64, error)                { return l.blob.Size, nil }
+func (l blobLayer) MediaType() (types.MediaType, error) { return l.blob.MediaType, nil }
+func (l blobLayer) Compressed() (io.ReadCloser, error)  { return l.open() }

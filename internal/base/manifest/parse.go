@@ -1,0 +1,211 @@
+package manifest
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	yaml11 "go.yaml.in/yaml/v2"
+
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+)
+
+// A Document is the text of one YAML document, and the file that it came from.
+type Document struct{ Source, Text string }
+
+// SplitDocuments cuts a YAML stream at the lines that start with ---.
+func SplitDocuments(source, stream string) []Document {
+	var documents []Document
+	// To YAML a lone CR ends a line too, and the parser would read no further than the first document.
+	for text := range strings.SplitSeq("\n"+strings.ReplaceAll(stream, "\r---", "\n---"), "\n---") {
+		if strings.TrimSpace(text) != "" {
+			documents = append(documents, Document{source, strings.TrimLeft(strings.TrimLeft(text, " \t"), "\n") + "\n"})
+		}
+	}
+	return documents
+}
+
+// Parse returns the objects of a document, read as kubectl reads them: none, one, or the items of a List.
+func (d Document) Parse() ([]*Object, error) {
+	if o := d.parseCRD(); o != nil {
+		return []*Object{o}, nil
+	}
+	content, err := parseMap(d.Text)
+	if err == nil && len(content) == 0 {
+		return nil, nil
+	}
+	var objects []*Object
+	if err == nil {
+		objects, err = d.objects(content)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.Source, err)
+	}
+	return objects, nil
+}
+
+func (d Document) objects(content Map) ([]*Object, error) {
+	o := &Object{Content: content, Source: d.Source}
+	if _, hasItems := content["items"]; !hasItems || !strings.HasSuffix(o.Kind(), "List") {
+		if o.Kind() == "" || Get[string](content, "apiVersion") == "" {
+			return nil, errors.New("a document has no apiVersion or no kind")
+		}
+		return []*Object{o}, o.decodeData()
+	}
+	var objects []*Object
+	for _, item := range Maps(content, "items") {
+		found, err := d.objects(item)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+// parseCRD reads a CRD without its schemas, which can take ten times as long as
+// the rest of a chart. It returns nil for anything else, or anything in doubt.
+func (d Document) parseCRD() *Object {
+	const kindLine = "kind: CustomResourceDefinition\n"
+	if !strings.HasPrefix(d.Text, kindLine) && !strings.Contains(d.Text, "\n"+kindLine) {
+		return nil
+	}
+	head, rest, found := strings.Cut(d.Text, "\n  versions:\n")
+	for found && rest != "" {
+		line, after, _ := strings.Cut(rest, "\n")
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' && !strings.HasPrefix(line, "   ") && !strings.HasPrefix(line, "  -") {
+			break
+		}
+		rest = after
+	}
+	content, err := parseMap(head + "\n" + rest)
+	if !found || err != nil || Get[string](content, "spec", "scope") == "" || Get[Map](content, "spec", "conversion") != nil ||
+		strings.Contains(head+rest, "lanyard.dev/") {
+		return nil
+	}
+	return &Object{Content: content, Source: d.Source, verbatim: strings.TrimRight(d.Text, "\n") + "\n"}
+}
+
+// ParseFully gives a CRD its schemas, so that it can be compared or changed.
+func (o *Object) ParseFully() error {
+	if o.verbatim == "" {
+		return nil
+	}
+	content, err := o.Wire()
+	if err != nil {
+		return fmt.Errorf("%s: %w", o.Source, err)
+	}
+	return o.SetWire(content)
+}
+
+func parseMap(text string) (Map, error) {
+	if len(text) > limit.FileSize {
+		return nil, fmt.Errorf("a document is larger than %d MiB", limit.FileSize>>20)
+	}
+	var raw any
+	if err := yaml11.Unmarshal([]byte(text), &raw); err != nil {
+		return nil, err
+	}
+	if room := limit.FileSize; !fits(raw, maxDepth, &room) {
+		return nil, fmt.Errorf("a document nests deeper than %d levels, or comes to more than %d MiB with its aliases expanded", maxDepth, limit.FileSize>>20)
+	}
+	content, ok := asJSON(raw).(Map)
+	if !ok && raw != nil {
+		return nil, errors.New("a document is not an object")
+	}
+	return content, nil
+}
+
+// maxDepth leaves room for the schemas of CRDs, which nest more deeply than other objects.
+const maxDepth = 200
+
+// fits takes the value's text from room. The parser bounds how many values aliases may add, but not their size.
+func fits(value any, depth int, room *int) bool {
+	switch value := value.(type) {
+	case string:
+		*room -= len(value)
+	case map[any]any:
+		for key, item := range value {
+			if !fits(key, depth-1, room) || !fits(item, depth-1, room) {
+				return false
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if !fits(item, depth-1, room) {
+				return false
+			}
+		}
+	}
+	return depth >= 0 && *room >= 0
+}
+
+// asJSON converts what the YAML parser returns to the types of decoded JSON.
+func asJSON(value any) any {
+	switch value := value.(type) {
+	case map[any]any:
+		converted := make(Map, len(value))
+		for key, item := range value {
+			converted[fmt.Sprint(key)] = asJSON(item)
+		}
+		return converted
+	case []any:
+		for i, item := range value {
+			value[i] = asJSON(item)
+		}
+	case int:
+		return int64(value)
+	case uint64:
+		return float64(value)
+	case float64:
+		if value == math.Trunc(value) && math.Abs(value) < 1<<53 {
+			return int64(value)
+		}
+	}
+	return value
+}
+
+// NotEncoded starts the value of a key that should have been base64 and was a bare stand-in.
+const NotEncoded = "\x00not encoded\x00"
+
+func (o *Object) decodeData() error {
+	encoded := Get[Map](o.Content, o.encodedField())
+	for key, value := range encoded {
+		text := textOf(value)
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		switch {
+		case marker.Appears(text):
+			decoded = []byte(NotEncoded + text)
+		case err != nil:
+			return fmt.Errorf("%s: %s.%s is not base64", o, o.encodedField(), key)
+		}
+		encoded[key] = string(decoded)
+	}
+	if o.Is("Secret") {
+		// Under server-side apply, a key that was sent as stringData can never be removed.
+		for key, value := range Get[Map](o.Content, "stringData") {
+			Ensure(o.Content, "data")[key] = textOf(value)
+		}
+		delete(o.Content, "stringData")
+	}
+	if o.Is("ConfigMap") {
+		for key, value := range Get[Map](o.Content, "data") {
+			Ensure(o.Content, "data")[key] = textOf(value)
+		}
+	}
+	return nil
+}
+
+func textOf(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,126 @@
+package podspec
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+)
+
+// The ways of everything but a container.
+const (
+	PullSecret Via = "pullSecret"
+	IngressTLS Via = "ingressTLS"
+	// Selector is a {name, key} pair in a custom resource.
+	Selector Via = "selector"
+	// ByName is a name in a Role, or in a field whose rules Lanyard does not know.
+	ByName Via = "byName"
+)
+
+// A Link is a reference that the kubelet or a controller follows.
+type Link struct {
+	Holder
+	// Keys is empty where any may be read.
+	Keys []string
+	Via  Via
+	Path manifest.Path
+	// Node and NameField say where the name is. They are not set for ByName.
+	Node      manifest.Map
+	NameField string
+}
+
+// Links lists an object's references, less those of its containers.
+func Links(o *manifest.Object) []Link {
+	if o.IsCRD() || o.Is(Secret, ConfigMap) {
+		return nil
+	}
+	if o.Kind() == "Role" || o.Kind() == "ClusterRole" {
+		return roleLinks(o)
+	}
+	var links []Link
+	manifest.Walk(o.Content, nil, func(m manifest.Map, path manifest.Path) bool {
+		// A service account's list of Secrets permits pods to mount them, and reads none.
+		if readByContainers(path) || o.Is("ServiceAccount") && path.FromEnd(1) == "secrets" {
+			return false
+		}
+		if link, ok := knownLink(o, m, path); ok {
+			links = append(links, link)
+			return false
+		}
+		links = append(links, mentions(m, path)...)
+		return true
+	})
+	return links
+}
+
+func readByContainers(path manifest.Path) bool {
+	return slices.Contains([]string{"containers", "initContainers"}, path.FromEnd(1)) ||
+		path.FromEnd(2) == "volumes" && slices.Contains([]string{"secret", "configMap", "projected"}, path.FromEnd(0))
+}
+
+func knownLink(o *manifest.Object, m manifest.Map, path manifest.Path) (Link, bool) {
+	link := Link{Holder: Holder{Secret, manifest.Get[string](m, "name")}, Path: path, Node: m, NameField: "name"}
+	_, hasOptional := m["optional"]
+	switch key := manifest.Get[string](m, "key"); {
+	case path.FromEnd(1) == "imagePullSecrets":
+		link.Via, link.Keys = PullSecret, []string{corev1.DockerConfigJsonKey}
+	case o.Kind() == "Ingress" && path.FromEnd(1) == "tls":
+		link.Via, link.Keys = IngressTLS, []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
+		link.Name, link.NameField = manifest.Get[string](m, "secretName"), "secretName"
+	case key != "" && (len(m) == 2 || len(m) == 3 && hasOptional):
+		link.Via, link.Keys = Selector, []string{key}
+		if kindNamedBy(path.FromEnd(0)) == ConfigMap {
+			link.Kind = ConfigMap
+		}
+	}
+	return link, link.Via != "" && link.Name != ""
+}
+
+// mentions finds names in fields such as existingSecret, secretRef.name and configMaps.
+func mentions(m manifest.Map, path manifest.Path) []Link {
+	var links []Link
+	for _, field := range manifest.SortedKeys(m) {
+		kind := kindNamedBy(field)
+		if field == "name" && path.FromEnd(0) != "metadata" {
+			holder := path.FromEnd(0)
+			if strings.HasPrefix(holder, "[") {
+				holder = path.FromEnd(1)
+			}
+			kind = kindNamedBy(holder + manifest.Get[string](m, "kind"))
+		}
+		for _, value := range append(manifest.Get[[]any](m, field), m[field]) {
+			if name, ok := value.(string); ok && kind != "" {
+				links = append(links, Link{Holder: Holder{kind, name}, Via: ByName, Path: path.Key(field)})
+			}
+		}
+	}
+	return links
+}
+
+func kindNamedBy(field string) string {
+	switch field = strings.ToLower(field); {
+	case strings.Contains(field, "configmap"):
+		return ConfigMap
+	case strings.Contains(field, "secret"):
+		return Secret
+	}
+	return ""
+}
+
+func roleLinks(role *manifest.Object) []Link {
+	var links []Link
+	for _, rule := range manifest.Maps(role.Content, "rules") {
+		resources := manifest.Get[[]any](rule, "resources")
+		for _, kind := range []string{Secret, ConfigMap} {
+			if !slices.Contains(resources, any("*")) && !slices.Contains(resources, any(strings.ToLower(kind)+"s")) {
+				continue
+			}
+			for _, name := range manifest.Get[[]any](rule, "resourceNames") {
+				links = append(links, Link{Holder: Holder{kind, manifest.Get[string](name)}, Via: ByName, Path: manifest.Path{"rules"}})
+			}
+		}
+	}
+	return links
+}

@@ -1,0 +1,111 @@
+// Package podspec finds the pod templates in objects of any kind, and what refers to Secrets and ConfigMaps.
+package podspec
+
+import (
+	"slices"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+)
+
+// A Pod is a pod, or the template of one.
+type Pod struct {
+	Spec manifest.Map
+	// Template is the map that holds Spec and the pod's metadata.
+	Template manifest.Map
+	Path     manifest.Path
+}
+
+// Pods finds every map with a list of containers, so that it serves custom resources too.
+func Pods(o *manifest.Object) []Pod {
+	if o.IsCRD() || o.Is("Secret", "ConfigMap") {
+		return nil
+	}
+	var pods []Pod
+	manifest.Walk(o.Content, nil, func(m manifest.Map, path manifest.Path) bool {
+		known := len(pods)
+		for key, value := range m {
+			if spec, ok := value.(manifest.Map); ok && isPod(spec) {
+				pods = append(pods, Pod{spec, m, path.Key(key)})
+			}
+		}
+		slices.SortFunc(pods[known:], func(a, b Pod) int { return slices.Compare(a.Path, b.Path) })
+		return !isPod(m)
+	})
+	return pods
+}
+
+func isPod(m manifest.Map) bool {
+	containers := manifest.Maps(m, "containers")
+	return len(containers) > 0 && containers[0]["name"] != nil
+}
+
+// Containers returns the init containers, then the others.
+func (p Pod) Containers() []manifest.Map {
+	return append(manifest.Maps(p.Spec, "initContainers"), manifest.Maps(p.Spec, "containers")...)
+}
+
+// ServiceAccount returns the name of the account that the pod runs as.
+func (p Pod) ServiceAccount() string {
+	for _, field := range []string{"serviceAccountName", "serviceAccount"} {
+		if name := manifest.Get[string](p.Spec, field); name != "" {
+			return name
+		}
+	}
+	return "default"
+}
+
+// A Holder is a Secret or a ConfigMap in the pod's namespace.
+type Holder struct{ Kind, Name string }
+
+// The kinds of Holder.
+const (
+	Secret    = "Secret"
+	ConfigMap = "ConfigMap"
+)
+
+// A Reference is the map that names a Holder, with its key or items.
+type Reference struct {
+	Holder
+	Node manifest.Map
+}
+
+// Optional reports whether the pod starts without what is referred to.
+func (r Reference) Optional() bool { return manifest.Get[bool](r.Node, "optional") }
+
+// Key returns the key that a variable reads.
+func (r Reference) Key() string { return manifest.Get[string](r.Node, "key") }
+
+func reference(parent any, secretField, configMapField string) (Reference, bool) {
+	if node := manifest.Get[manifest.Map](parent, secretField); node != nil {
+		name := manifest.Get[string](node, "secretName")
+		if name == "" {
+			name = manifest.Get[string](node, "name")
+		}
+		return Reference{Holder{Secret, name}, node}, true
+	}
+	node := manifest.Get[manifest.Map](parent, configMapField)
+	return Reference{Holder{ConfigMap, manifest.Get[string](node, "name")}, node}, node != nil
+}
+
+// OfVariable returns what an entry of env reads.
+func OfVariable(variable manifest.Map) (Reference, bool) {
+	return reference(variable["valueFrom"], "secretKeyRef", "configMapKeyRef")
+}
+
+// OfEnvFrom returns what an entry of envFrom reads.
+func OfEnvFrom(source manifest.Map) (Reference, bool) {
+	return reference(source, "secretRef", "configMapRef")
+}
+
+// OfVolumeSource returns what one of VolumeSources reads.
+func OfVolumeSource(source manifest.Map) (Reference, bool) {
+	return reference(source, "secret", "configMap")
+}
+
+// VolumeSources returns the sources of a projected volume, or else the volume itself.
+func VolumeSources(volume manifest.Map) []manifest.Map {
+	if volume["projected"] != nil {
+		return manifest.Maps(volume, "projected", "sources")
+	}
+	return []manifest.Map{volume}
+}

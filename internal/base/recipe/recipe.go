@@ -1,0 +1,133 @@
+// Package recipe is the stored format that says how `lanyard sync` makes a
+// Secret inside the cluster, and the functions that make it.
+//
+// A recipe is data, never a template. It names no namespace and no address, so
+// it can reach only Secrets beside it.
+package recipe
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+)
+
+const (
+	// Version is that of the format.
+	Version = 1
+	// SecretType and DataKey say how a recipe is stored.
+	SecretType corev1.SecretType = "lanyard.dev/recipe"
+	DataKey    string            = "recipe.json"
+)
+
+// A Recipe makes one Secret: from other Secrets, from a store, or by generating it.
+type Recipe struct {
+	Version int    `json:"version"`
+	Target  Target `json:"target"`
+	// Keys are derived: each is its segments, joined.
+	Keys      map[string][]Segment `json:"keys,omitempty"`
+	Generate  *Generator           `json:"generate,omitempty"`
+	FromStore *StoreCopy           `json:"fromStore,omitempty"`
+}
+
+// A Target is the Secret that a recipe makes.
+type Target struct {
+	Name        string            `json:"name"`
+	Type        corev1.SecretType `json:"type,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// SecretName returns the name of the Secret that holds the recipe for a target.
+// As one follows from the other, the right to edit a recipe is no right to aim it elsewhere.
+func SecretName(installation, target string) string {
+	return names.Object(installation, names.Recipe, target)
+}
+
+// Secret returns the recipe in its stored form.
+func (r Recipe) Secret(installation, namespace string) (*corev1.Secret, error) {
+	r.Version = Version
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := errors.Join(r.validate(), encoder.Encode(r)); err != nil {
+		return nil, err
+	}
+	if text.Len() > corev1.MaxSecretSize {
+		return nil, errors.New("its recipe is larger than the 1 MiB that a Secret can hold")
+	}
+	return &corev1.Secret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{Name: SecretName(installation, r.Target.Name), Namespace: namespace, Labels: names.Labels(installation, names.Recipe)},
+		Type:       SecretType,
+		Data:       map[string][]byte{DataKey: text.Bytes()},
+	}, nil
+}
+
+// FromSecret reads a stored recipe, and refuses one that breaks a rule.
+func FromSecret(secret *corev1.Secret) (*Recipe, error) {
+	var header struct{ Version int }
+	// The decoder's errors quote their input, and a recipe's literals may be sensitive.
+	if json.Unmarshal(secret.Data[DataKey], &header) != nil {
+		return nil, fmt.Errorf("its key %s is not a recipe", DataKey)
+	}
+	if header.Version != Version {
+		return nil, fmt.Errorf("it is a recipe of version %d, and this Lanyard reads version %d", header.Version, Version)
+	}
+	r := &Recipe{}
+	decoder := json.NewDecoder(bytes.NewReader(secret.Data[DataKey]))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(r) != nil {
+		return nil, errors.New("it has a field that recipes do not have, or one of the wrong type")
+	}
+	if secret.Name != SecretName(secret.Labels[names.InstallationLabel], r.Target.Name) {
+		return nil, fmt.Errorf("it is not the recipe for Secret %q of this installation", r.Target.Name)
+	}
+	return r, r.validate()
+}
+
+func (r *Recipe) validate() error {
+	switch {
+	case len(validation.IsDNS1123Subdomain(r.Target.Name)) > 0:
+		return errors.New("the target's name is not a valid Secret name")
+	case IsToken(r.Target.Type) || strings.HasPrefix(string(r.Target.Type), "lanyard.dev/"):
+		return fmt.Errorf("a recipe may not make a Secret of type %s", r.Target.Type)
+	case r.ways() != 1:
+		return errors.New("a recipe has either keys or generate or fromStore")
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Keys)) {
+		if len(validation.IsConfigMapKey(key)) > 0 {
+			return fmt.Errorf("%q is not a valid Secret key", key)
+		}
+		if err := Validate(r.Keys[key]); err != nil {
+			return fmt.Errorf("key %q: %w", key, err)
+		}
+		if slices.ContainsFunc(Sources(r.Keys[key]), func(s Segment) bool { return s.Secret == r.Target.Name }) {
+			return fmt.Errorf("key %q is made from the Secret that it is in", key)
+		}
+	}
+	return nil
+}
+
+// IsToken reports whether Secrets of that type log in to the cluster itself.
+func IsToken(t corev1.SecretType) bool {
+	return t == corev1.SecretTypeServiceAccountToken || t == corev1.SecretTypeBootstrapToken
+}
+
+// Sources returns the Secret keys that the recipe reads, in the order of its own keys.
+func (r *Recipe) Sources() []Segment {
+	var sources []Segment
+	for _, key := range slices.Sorted(maps.Keys(r.Keys)) {
+		sources = append(sources, Sources(r.Keys[key])...)
+	}
+	return sources
+}

@@ -1,0 +1,105 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
+)
+
+// A scope is a tree of fields that expressions reach through one variable: config, or item.
+type scope struct {
+	env      *expr.Env
+	variable string
+	// slots are its fields, groups flattened, each after those that it reads.
+	slots []*slot
+}
+
+// A slot is one declared field.
+type slot struct {
+	field  *config.Field
+	parent *slot
+	// path leads to it from its scope, and declared from config, with [] for each item on the way.
+	path, declared string
+	reads          []expr.Read
+	// item declares the items of an array or map; members are the fields of an item.
+	item    *slot
+	members *scope
+}
+
+// formerPaths returns the paths that the field has had within its scope. The
+// first is its oldest, and names its Secret.
+func (s *slot) formerPaths() []string {
+	paths := slices.Clone(s.field.RenamedFrom)
+	if s.parent == nil {
+		return paths
+	}
+	for _, parent := range s.parent.formerPaths() {
+		paths = append(paths, parent+"."+s.field.Name)
+	}
+	// A lone name may also have been meant as a former name within the same group.
+	for _, former := range s.field.RenamedFrom {
+		if !strings.Contains(former, ".") {
+			paths = append(paths, s.parent.path+"."+former)
+		}
+	}
+	return paths
+}
+
+// sort orders the slots for evaluation, reports cycles, and returns the reads of config from within an item.
+func (s *scope) sort(problems *problem.List) (outside []expr.Read) {
+	var sorted []*slot
+	done := map[*slot]bool{}
+	var visit func(current *slot, trail []*slot)
+	visit = func(current *slot, trail []*slot) {
+		if start := slices.Index(trail, current); start >= 0 {
+			reportCycle(append(trail[start:], current), problems)
+			return
+		}
+		if done[current] {
+			return
+		}
+		for _, needed := range s.needs(current) {
+			visit(needed, append(slices.Clip(trail), current))
+		}
+		done[current], sorted = true, append(sorted, current)
+	}
+	for _, current := range s.slots {
+		visit(current, nil)
+		outside = append(outside, slices.DeleteFunc(slices.Clone(current.reads), func(r expr.Read) bool { return within(r.Path, "item") })...)
+	}
+	s.slots = sorted
+	return outside
+}
+
+func (s *scope) needs(current *slot) []*slot {
+	var needed []*slot
+	if current.parent != nil {
+		needed = append(needed, current.parent)
+	}
+	for _, read := range current.reads {
+		for _, other := range s.slots {
+			path := s.variable + "." + other.path
+			if within(read.Path, path) || !read.PresenceOnly && within(path, read.Path) {
+				needed = append(needed, other)
+			}
+		}
+	}
+	return needed
+}
+
+// within reports whether path is ancestor or lies below it.
+func within(path, ancestor string) bool {
+	rest, ok := strings.CutPrefix(path, ancestor)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+func reportCycle(cycle []*slot, problems *problem.List) {
+	paths := make([]string, len(cycle))
+	for i, s := range cycle {
+		paths[i] = s.declared
+	}
+	problems.Add(cycle[0].field.At(), paths[0], "its when or default depends on itself: "+strings.Join(paths, " → "), "break the cycle")
+}

@@ -1,0 +1,77 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
+)
+
+// LineBreaks are the characters that end a line in YAML.
+const LineBreaks = "\n\r\u0085\u2028\u2029"
+
+// A placeholder keeps the place of a credential's part among the values. It
+// has a type of its own, so that no text can pass for one.
+type placeholder string
+
+// Variables returns what expressions see, with standIn's text for each part of a credential.
+func (c *Config) Variables(standIn func(Part) string) map[string]any {
+	var replace func(value any) any
+	replace = func(value any) any {
+		switch value := value.(type) {
+		case placeholder:
+			return standIn(c.parts[value])
+		case []any:
+			list := make([]any, len(value))
+			for i, item := range value {
+				list[i] = replace(item)
+			}
+			return list
+		case map[string]any:
+			values := make(map[string]any, len(value))
+			for key, item := range value {
+				values[key] = replace(item)
+			}
+			return values
+		}
+		return value
+	}
+	return replace(c.variables).(map[string]any)
+}
+
+// IsRisky reports whether an expression with these reads may yield an operator's text that holds { or a line break.
+func (c *Config) IsRisky(reads []expr.Read) bool {
+	return slices.ContainsFunc(reads, func(read expr.Read) bool {
+		return !read.PresenceOnly && slices.ContainsFunc(c.risky, func(path string) bool {
+			return within(path, read.Path) || within(read.Path, "item") || within(read.Path, collectionOf(path))
+		})
+	})
+}
+
+// collectionOf cuts a path at its first item: config.labels.a reads config.labels[a].
+func collectionOf(path string) string {
+	for i, c := range path {
+		if c == '[' {
+			return path[:i]
+		}
+	}
+	return path
+}
+
+// host serves the expressions of conditions and defaults, none of which yields a credential.
+type host struct{ config *Config }
+
+func (h host) Describe(standIn string) (expr.Part, bool) {
+	part, ok := h.config.parts[placeholder(standIn)]
+	if !ok {
+		return expr.Part{}, false
+	}
+	return part.Describe(), true
+}
+
+func (host) Encode(text string, encoding recipe.Encoding) string {
+	encoded, _ := encoding.Apply([]byte(text)) // Hashing and URL escaping refuse nothing.
+	return string(encoded)
+}
+
+func (host) Admit(_, text string, _ []expr.Read) (string, error) { return text, nil }

@@ -1,0 +1,180 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+)
+
+// A Scope is what expressions are evaluated in.
+type Scope struct {
+	Env       *Env
+	Host      Host
+	Variables map[string]any
+	// ForHelm gives results as a chart expects them. An absent credential is a
+	// null, so that the chart's default does not come back, and numbers are floats.
+	ForHelm bool
+}
+
+// With returns a Scope that has one more variable.
+func (s Scope) With(name string, value any) Scope {
+	s.Variables = maps.Clone(s.Variables)
+	s.Variables[name] = value
+	return s
+}
+
+// CheckCondition type-checks a `when`, and returns what it reads. An empty one always holds.
+func (e *Env) CheckCondition(source string, at problem.Position, field string) ([]Read, error) {
+	p, err := e.condition(source)
+	if err != nil {
+		return nil, located(at, field, err)
+	}
+	return p.reads, nil
+}
+
+func (e *Env) condition(source string) (*program, error) {
+	if source == "" {
+		return &program{}, nil
+	}
+	if spans, err := scan(strings.TrimSpace(source)); err == nil && len(spans) == 1 && spans[0].expression {
+		source = spans[0].text
+	}
+	p, err := e.compile(source)
+	if err == nil && p.result.Kind() != types.BoolKind {
+		return nil, &compileError{fmt.Sprintf("the condition %q is a %s, not true or false", source, p.result), "compare it, or test it with has()"}
+	}
+	return p, err
+}
+
+// Holds evaluates a `when`.
+func (s Scope) Holds(source string, at problem.Position, field string) (bool, error) {
+	if source == "" {
+		return true, nil
+	}
+	p, err := s.Env.condition(source)
+	var value any
+	if err == nil {
+		value, err = s.run(p, "")
+	}
+	if err != nil {
+		return false, located(at, field, err)
+	}
+	return value == true, nil
+}
+
+// Text evaluates the expressions within a text.
+func (s Scope) Text(text string, at problem.Position, field string) (string, error) {
+	spans, err := scan(text)
+	if err == nil {
+		text, err = s.interpolate(spans)
+	}
+	if err != nil {
+		return "", located(at, field, err)
+	}
+	return text, nil
+}
+
+func (s Scope) interpolate(spans []span) (string, error) {
+	var out strings.Builder
+	for _, span := range spans {
+		if !span.expression {
+			out.WriteString(span.text)
+			continue
+		}
+		p, err := s.Env.compile(span.text)
+		if err != nil {
+			return "", err
+		}
+		value, err := s.run(p, out.String())
+		if err != nil {
+			return "", err
+		}
+		switch value := value.(type) {
+		case float64:
+			out.WriteString(strconv.FormatFloat(value, 'f', -1, 64))
+		case string, bool, int64:
+			fmt.Fprint(&out, value)
+		default:
+			return "", notText(span.text)
+		}
+	}
+	return out.String(), nil
+}
+
+func notText(source string) error {
+	return &compileError{fmt.Sprintf("%q is not a single value, so it cannot stand within text", source), "name one of its fields or parts, or join() it"}
+}
+
+func (s Scope) run(p *program, before string) (any, error) {
+	result, _, err := p.Eval(s.With(hostVariable, hostValue{s.Host}).Variables)
+	if err != nil {
+		return nil, err
+	}
+	return s.native(result, p, before)
+}
+
+// native converts a result to the types of decoded JSON.
+func (s Scope) native(value ref.Val, p *program, before string) (any, error) {
+	switch value := value.(type) {
+	case types.String:
+		return s.Host.Admit(before, string(value), p.reads)
+	case types.Int:
+		// From a million on, a template prints a float as 1e+06.
+		if s.ForHelm && -1e6 < value && value < 1e6 {
+			return float64(value), nil
+		}
+		return int64(value), nil
+	case types.Bool, types.Double:
+		return value.Value(), nil
+	case types.Uint:
+		return int64(value), nil
+	case types.Null:
+		return nil, nil
+	case traits.Mapper:
+		return s.nativeMap(value, p)
+	case traits.Lister:
+		list := []any{}
+		for items := value.Iterator(); items.HasNext() == types.True; {
+			item, err := s.native(items.Next(), p, "")
+			if err == nil {
+				list = append(list, item)
+			} else if !isAbsent(err) {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	return nil, fmt.Errorf("YAML cannot hold a %s: convert it with string()", value.Type().TypeName())
+}
+
+func (s Scope) nativeMap(value traits.Mapper, p *program) (any, error) {
+	values := map[string]any{}
+	for keys := value.Iterator(); keys.HasNext() == types.True; {
+		key := keys.Next()
+		name, err := s.Host.Admit("", fmt.Sprint(key.Value()), p.reads)
+		if err != nil {
+			return nil, err
+		}
+		item, err := s.native(value.Get(key), p, "")
+		if err != nil && !isAbsent(err) {
+			return nil, err
+		}
+		if err == nil || s.ForHelm {
+			values[name] = item
+		}
+	}
+	return values, nil
+}
+
+func isAbsent(err error) bool {
+	var absent *AbsentError
+	return errors.As(err, &absent)
+}

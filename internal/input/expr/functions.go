@@ -1,0 +1,133 @@
+package expr
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+)
+
+// A Host gives meaning to the stand-ins of one render.
+type Host interface {
+	// Describe tells of the credential that a stand-in is a part of.
+	Describe(standIn string) (Part, bool)
+	// Encode returns a stand-in for the text's encoded form; for plain text, that form itself.
+	Encode(text string, encoding recipe.Encoding) string
+	// Admit is given each string that an expression yields, with the text before
+	// it in its scalar, and returns what is to stand there. It may return an *AbsentError.
+	Admit(before, text string, reads []Read) (string, error)
+}
+
+// A Part is what expressions may know of one part of a credential.
+type Part struct {
+	Field, Source, Secret, Key, Account string
+}
+
+// hostVariable carries the Host to functions, so that one program serves every render.
+const hostVariable = "@host"
+
+func functionNames() []string {
+	return []string{"has", "base64", "sha256", "bcrypt", "htpasswd", "urlescape", "source", "secretName", "secretKey", "serviceAccountName"}
+}
+
+func functions() []cel.EnvOption {
+	options := []cel.EnvOption{
+		cel.Variable(hostVariable, cel.DynType),
+		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasAlongPath)),
+	}
+	return slices.Concat(options,
+		hosted("base64", 1, cel.StringType, func(_ Host, args []ref.Val) ref.Val {
+			return types.String(base64.StdEncoding.EncodeToString([]byte(stringOf(args[0]))))
+		}),
+		encoder("sha256", recipe.SHA256), encoder("bcrypt", recipe.Bcrypt), encoder("urlescape", recipe.URL),
+		hosted("htpasswd", 2, cel.StringType, func(host Host, args []ref.Val) ref.Val {
+			return types.String(stringOf(args[0]) + ":" + host.Encode(stringOf(args[1]), recipe.Bcrypt))
+		}),
+		describer("source", cel.DynType, func(p Part) string { return p.Source }),
+		describer("secretName", cel.DynType, func(p Part) string { return p.Secret }),
+		describer("secretKey", cel.StringType, func(p Part) string { return p.Key }),
+		describer("serviceAccountName", cel.DynType, func(p Part) string { return p.Account }),
+	)
+}
+
+// hasAlongPath makes has(a.b.c) false where a.b is absent, where CEL's own has() fails.
+func hasAlongPath(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *common.Error) {
+	if args[0].Kind() != ast.SelectKind {
+		return nil, f.NewError(args[0].ID(), "has() takes a field, as in has(config.tls)")
+	}
+	s := args[0].AsSelect()
+	test := f.NewPresenceTest(s.Operand(), s.FieldName())
+	if s.Operand().Kind() != ast.SelectKind {
+		return test, nil
+	}
+	parent, err := hasAlongPath(f, nil, []ast.Expr{f.Copy(s.Operand())})
+	return f.NewCall(operators.LogicalAnd, parent, test), err
+}
+
+// hosted declares a function that is given the Host before its arguments.
+func hosted(name string, arity int, argument *cel.Type, call func(Host, []ref.Val) ref.Val) []cel.EnvOption {
+	addHost := func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *common.Error) {
+		return f.NewCall(name, append([]ast.Expr{f.NewIdent(hostVariable)}, args...)...), nil
+	}
+	signature := append([]*cel.Type{cel.DynType}, slices.Repeat([]*cel.Type{argument}, arity)...)
+	binding := cel.FunctionBinding(func(args ...ref.Val) ref.Val { return call(args[0].Value().(Host), args[1:]) })
+	return []cel.EnvOption{
+		cel.Macros(cel.GlobalMacro(name, arity, addHost)),
+		cel.Function(name, cel.Overload("lanyard_"+name, signature, cel.StringType, binding)),
+	}
+}
+
+func encoder(name string, encoding recipe.Encoding) []cel.EnvOption {
+	return hosted(name, 1, cel.StringType, func(host Host, args []ref.Val) ref.Val {
+		return types.String(host.Encode(stringOf(args[0]), encoding))
+	})
+}
+
+func describer(name string, argument *cel.Type, pick func(Part) string) []cel.EnvOption {
+	return hosted(name, 1, argument, func(host Host, args []ref.Val) ref.Val {
+		for _, standIn := range standInsOf(args[0].Value()) {
+			if part, ok := host.Describe(standIn); ok && pick(part) != "" {
+				return types.String(pick(part))
+			} else if ok {
+				return types.WrapErr(&AbsentError{name + "(" + part.Field + ")"})
+			}
+		}
+		return types.NewErr("%s() takes a credential field, or one of its parts, as it is", name)
+	})
+}
+
+func standInsOf(value any) []string {
+	parts, isObject := value.(map[string]any)
+	if !isObject {
+		parts = map[string]any{"": value}
+	}
+	var standIns []string
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		standIns = append(standIns, fmt.Sprint(parts[name]))
+	}
+	return standIns
+}
+
+func stringOf(value ref.Val) string {
+	text, _ := value.Value().(string)
+	return text
+}
+
+// hostValue lets a Host pass through CEL.
+type hostValue struct{ host Host }
+
+func (h hostValue) ConvertToNative(reflect.Type) (any, error) { return h.host, nil }
+func (h hostValue) ConvertToType(ref.Type) ref.Val            { return h }
+func (h hostValue) Equal(ref.Val) ref.Val                     { return types.False }
+func (h hostValue) Type() ref.Type                            { return types.DynType }
+func (h hostValue) Value() any                                { return h.host }

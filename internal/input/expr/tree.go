@@ -1,0 +1,139 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+)
+
+// A Summary is what type-checking learned of the expressions in a tree.
+type Summary struct {
+	Reads []Read
+	// Credential says that some result may hold a credential.
+	Credential bool
+}
+
+// Check type-checks every expression in a tree. Its error is a problem.List.
+func (e *Env) Check(n *yamldoc.Node, field string) (Summary, error) {
+	c := treeChecker{env: e}
+	c.node(n, field)
+	return c.summary, c.problems.Err()
+}
+
+type treeChecker struct {
+	env      *Env
+	summary  Summary
+	problems problem.List
+}
+
+func (c *treeChecker) node(n *yamldoc.Node, field string) {
+	c.text(n.Text(), n.At(), field)
+	for i, item := range n.Items() {
+		c.node(item, fmt.Sprintf("%s[%d]", field, i))
+	}
+	for _, entry := range n.Entries() {
+		c.text(entry.Key, entry.At, field)
+		c.node(entry.Value, yamldoc.Join(field, entry.Key))
+	}
+}
+
+func (c *treeChecker) text(text string, at problem.Position, field string) {
+	spans, err := scan(text)
+	if err != nil {
+		c.problems.AddError(at, field, located(at, field, err))
+	}
+	for _, span := range spans {
+		if !span.expression {
+			continue
+		}
+		p, err := c.env.compile(span.text)
+		if err == nil && len(spans) > 1 && slices.Contains([]types.Kind{types.ListKind, types.MapKind, types.StructKind}, p.result.Kind()) {
+			err = notText(span.text)
+		}
+		if err != nil {
+			c.problems.AddError(at, field, located(at, field, err))
+			continue
+		}
+		c.summary.Reads = append(c.summary.Reads, p.reads...)
+		c.summary.Credential = c.summary.Credential || p.credential
+	}
+}
+
+// HasExpression reports whether evaluating the tree could change it.
+func HasExpression(n *yamldoc.Node) bool {
+	return strings.Contains(n.Text(), Opening) || slices.ContainsFunc(n.Items(), HasExpression) ||
+		slices.ContainsFunc(n.Entries(), func(e yamldoc.Entry) bool { return strings.Contains(e.Key, Opening) || HasExpression(e.Value) })
+}
+
+// Tree evaluates every expression in a tree, and returns its value as
+// yamldoc.Node.Value does. A scalar that is one whole expression keeps its
+// type; where it reads an absent field its key or item is dropped.
+func (s Scope) Tree(n *yamldoc.Node, field string) (any, error) {
+	w := treeEvaluator{scope: s}
+	value, _ := w.node(n, field)
+	return value, w.problems.Err()
+}
+
+type treeEvaluator struct {
+	scope    Scope
+	problems problem.List
+}
+
+func (w *treeEvaluator) node(n *yamldoc.Node, field string) (value any, present bool) {
+	switch {
+	case n.Kind() == yamldoc.List:
+		list := []any{}
+		for i, item := range n.Items() {
+			// Null would not keep a chart's default from coming back here: lists are replaced whole.
+			if value, present := w.node(item, fmt.Sprintf("%s[%d]", field, i)); present && (value != nil || item.Kind() == yamldoc.Null) {
+				list = append(list, value)
+			}
+		}
+		return list, true
+	case n.Kind() == yamldoc.Map:
+		values := map[string]any{}
+		for _, entry := range n.Entries() {
+			key, err := w.scope.Text(entry.Key, entry.At, field)
+			w.problems.AddError(entry.At, field, err)
+			if value, present := w.node(entry.Value, yamldoc.Join(field, entry.Key)); present {
+				values[key] = value
+			}
+		}
+		return values, true
+	case strings.Contains(n.Text(), Opening):
+		value, present, err := w.scalar(n.Text())
+		if err != nil {
+			w.problems.AddError(n.At(), field, located(n.At(), field, err))
+		}
+		return value, present
+	}
+	value = n.Value()
+	if integer, ok := value.(int64); ok && w.scope.ForHelm {
+		value = float64(integer)
+	}
+	return value, true
+}
+
+func (w *treeEvaluator) scalar(text string) (value any, present bool, err error) {
+	spans, err := scan(text)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(spans) != 1 || !spans[0].expression {
+		value, err = w.scope.interpolate(spans)
+		return value, true, err
+	}
+	p, err := w.scope.Env.compile(spans[0].text)
+	if err != nil {
+		return nil, false, err
+	}
+	if value, err = w.scope.run(p, ""); isAbsent(err) {
+		return nil, p.credential && w.scope.ForHelm, nil
+	}
+	return value, true, err
+}

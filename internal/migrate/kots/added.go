@@ -1,0 +1,145 @@
+package kots
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
+)
+
+// The groups of the fields that stand for what KOTS supplied.
+const (
+	detectedGroup = "kots"
+	licenceGroup  = "license"
+	randomGroup   = "generated"
+)
+
+// An addition is a field for something that KOTS supplied.
+type addition struct {
+	group, field string
+	declaration  *yaml.Node
+	// note follows its path.
+	note string
+}
+
+func (a addition) path() string { return "config." + a.group + "." + a.field }
+
+// addField declares a field, unless there is one of that name already.
+func (c *converter) addField(group, name string, declaration *yaml.Node, note string) term {
+	a := addition{group, identifier(name), declaration, note}
+	if i := slices.IndexFunc(c.added, func(other addition) bool { return other.path() == a.path() }); i >= 0 {
+		a = c.added[i]
+	} else {
+		c.added = append(c.added, a)
+	}
+	return term{cel: a.path(), credential: scalarOf(a.declaration, "type") == string(config.TypeSecret)}
+}
+
+var addedPath = regexp.MustCompile(`config\.\w+\.\w+`)
+
+// declareAdded leaves out what no expression has come to read, so that nobody has to set it.
+func (c *converter) declareAdded(fields, components *yaml.Node) {
+	text, _ := yamlout.Marshal(fields, components) // Writing app.yaml reports it.
+	for name, content := range c.result.Files {
+		if strings.HasPrefix(name, "manifests/") {
+			text = append(text, content...)
+		}
+	}
+	read := addedPath.FindAllString(string(text), -1)
+	for _, a := range c.added {
+		if !slices.Contains(read, a.path()) {
+			continue
+		}
+		if yamlout.Get(fields, a.group) == nil {
+			yamlout.Set(fields, a.group, yamlout.Map("fields", yamlout.Map()))
+		}
+		yamlout.Set(yamlout.Get(yamlout.Get(fields, a.group), "fields"), a.field, a.declaration)
+		c.note(a.path() + " " + a.note)
+	}
+}
+
+func (c *converter) detected(name string) term {
+	return c.addField(detectedGroup, name, yamlout.Flow("type", "string", "default", yamlout.Node("")),
+		"stands for what KOTS detected or was told as "+name+", and is empty unless you set it")
+}
+
+func textOrSecret(isCredential bool) string {
+	if isCredential {
+		return string(config.TypeSecret)
+	}
+	return string(config.TypeString)
+}
+
+func (c *converter) licenceField(name string) term {
+	// A licence's ID is the password of the vendor's registry.
+	isCredential := keyFile.MatchString(name) || strings.EqualFold(name, "licenseID") || c.secretInLicence[name]
+	t := c.addField(licenceGroup, name, yamlout.Flow("type", textOrSecret(isCredential), "required", true), "stands for a field of the licence, and must be set")
+	t.licence = name
+	return t
+}
+
+var onlyLicenceField = regexp.MustCompile(`^\s*repl\{\{-?\s*LicenseFieldValue\s+"([^"]+)"\s*-?\}\}\s*$`)
+
+// findSecretsInLicence comes before any template is translated, as a field's first use declares it.
+func (c *converter) findSecretsInLicence() {
+	for _, i := range c.items {
+		_, template := i.source()
+		if match := onlyLicenceField.FindStringSubmatch(template); match != nil && i.isCredential() {
+			c.secretInLicence[match[1]] = true
+		}
+	}
+}
+
+// licenceMember gives each member of a licence's JSON that is read a field of its own.
+func (c *converter) licenceMember(name string, keys []term, fallback term) term {
+	var path []string
+	for _, key := range keys {
+		path = append(path, *key.constant)
+	}
+	member := strings.Join(path, ".")
+	field := c.addField(licenceGroup, name+"."+member, yamlout.Flow("type", textOrSecret(keyFile.MatchString(member))),
+		fmt.Sprintf("stands for %s in the JSON of the licence's field %s: set it if the licence has it", member, name))
+	return orElse(field, fallback)
+}
+
+func (c *converter) licenceHas(name string) term {
+	return condition(c.addField(licenceGroup, "has_"+name, yamlout.Flow("type", "boolean", "required", true), "says whether the licence's field "+name+" holds a map, and must be set").cel)
+}
+
+// random serves RandomString within an item's value. KOTS stores that, where elsewhere each render draws anew.
+func (e evaluator) random(function string, args []term) (term, error) {
+	source := generator(function, args)
+	if e.item == nil || source == nil {
+		return term{}, errors.New("the function " + function + " has a translation only in an item's value or default, and with fixed arguments")
+	}
+	name := e.item.name + strings.Repeat("_", e.item.draws)
+	e.item.draws++
+	return e.addField(randomGroup, name, yamlout.Map("type", "secret", "hidden", true, "when", "!has("+e.item.path()+")", "default", source),
+		"is the random part of "+e.item.path()), nil
+}
+
+var characterClass = regexp.MustCompile(`^\[[^\^\\\[\]]+\]$`)
+
+// generator returns the source that does what a call does, or nil.
+func generator(function string, args []term) *yaml.Node {
+	if len(args) == 0 || args[0].constant == nil || args[len(args)-1].constant == nil {
+		return nil
+	}
+	last := *args[len(args)-1].constant
+	switch {
+	case function == "genPrivateKey" && (last == "rsa" || last == "ecdsa" || last == "ed25519"):
+		return yamlout.Flow("generate", yamlout.Flow("privateKey", last))
+	case function != "RandomString" || args[0].kind != integer:
+	case len(args) == 1:
+		return yamlout.Flow("generate", yamlout.Flow("length", nodeOf(args[0]), "charset", "_A-Za-z0-9"))
+	case characterClass.MatchString(last):
+		return yamlout.Flow("generate", yamlout.Flow("length", nodeOf(args[0]), "charset", strings.Trim(last, "[]")))
+	}
+	return nil
+}

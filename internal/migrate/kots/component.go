@@ -1,0 +1,196 @@
+package kots
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
+	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
+)
+
+// components puts plain manifests first, as KOTS does, and then the charts by weight.
+func (c *converter) components(documents []document) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	if c.manifests(documents) {
+		list.Content = append(list.Content, yamlout.Map("name", "manifests", "manifests", yamlout.Flow("path", "./manifests")))
+	}
+	charts := slices.DeleteFunc(slices.Clone(documents), func(d document) bool { return !d.is("kots.io", "HelmChart") })
+	slices.SortStableFunc(charts, func(a, b document) int { return weightOf(a) - weightOf(b) })
+	taken := []string{"manifests"}
+	var lighter, level []string
+	for n, d := range charts {
+		if n > 0 && weightOf(d) != weightOf(charts[n-1]) {
+			// All of them, since one between may be excluded.
+			lighter, level = slices.Concat(lighter, level), nil
+		}
+		name := cmp.Or(label(d.name()), "chart")
+		for slices.Contains(taken, name) {
+			name += "-chart"
+		}
+		taken, level = append(taken, name), append(level, name)
+		list.Content = append(list.Content, c.chart(d, name, lighter))
+	}
+	return list
+}
+
+func weightOf(chart document) int {
+	weight, _ := strconv.Atoi(scalarOf(chart.spec(), "weight")) // The default is 0.
+	return weight
+}
+
+func (c *converter) chart(d document, name string, dependsOn []string) *yaml.Node {
+	spec := d.spec()
+	chart := yamlout.Get(spec, "chart")
+	release := cmp.Or(scalarOf(spec, "releaseName"), scalarOf(chart, "releaseName"), scalarOf(chart, "name"))
+	component := yamlout.Map("name", name)
+	if release != name {
+		yamlout.Set(component, "releaseName", c.tree(d.file, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: release, Line: d.node.Line}))
+	}
+	if exclude := c.when(d.file, spec, "exclude", name); exclude != "" {
+		yamlout.Set(component, "when", not(condition(exclude)).cel)
+	}
+	if namespace, err := c.translate(scalarOf(spec, "namespace")); err != nil || !namespace.is("") && namespace.cel != "installation.namespace" {
+		c.untranslated(d.file, yamlout.Get(spec, "namespace"), name, errors.New("a component is installed in the installation's namespace: make this chart an installation of its own, or accept that"))
+	}
+	yamlout.Set(component, "dependsOn", dependsOn)
+	yamlout.Set(component, "timeout", c.timeoutOf(d, name))
+	yamlout.Set(component, "helm", yamlout.Map("chart", c.chartPath(d, chart), "values", c.tree(d.file, yamlout.Get(spec, "values")), "optionalValues", c.optionalValues(d, name)))
+	return component
+}
+
+// timeoutOf reads helmUpgradeFlags, and reports those that would change what is installed.
+func (c *converter) timeoutOf(d document, name string) (timeout string) {
+	flags := itemsOf(d.spec(), "helmUpgradeFlags")
+	for i := 0; i < len(flags); i++ {
+		flag, value, hasValue := strings.Cut(strings.Replace(flags[i].Value, " ", "=", 1), "=")
+		if (flag == "--timeout" || flag == "--history-max") && !hasValue && i+1 < len(flags) {
+			i++
+			value = flags[i].Value
+		}
+		if flag == "--timeout" {
+			timeout = value
+		} else if !slices.Contains([]string{"--wait", "--wait-for-jobs", "--debug", "--history-max", "--create-namespace"}, flag) {
+			c.untranslated(d.file, flags[i], name, fmt.Errorf("the Helm flag %s has no translation", flag))
+		}
+	}
+	return timeout
+}
+
+func (c *converter) optionalValues(d document, name string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	earlier := []*yaml.Node{yamlout.Get(d.spec(), "values")}
+	for _, optional := range itemsOf(d.spec(), "optionalValues") {
+		values := yamlout.Get(optional, "values")
+		for i := 0; values != nil && scalarOf(optional, "recursiveMerge") != "true" && i+1 < len(values.Content); i += 2 {
+			key := values.Content[i]
+			if slices.ContainsFunc(earlier, func(layer *yaml.Node) bool { return loses(yamlout.Get(layer, key.Value), values.Content[i+1]) }) {
+				c.untranslated(d.file, key, name, fmt.Errorf("without recursiveMerge KOTS replaces all of %s, and Lanyard merges: check that the earlier values may stay", key.Value))
+			}
+		}
+		when := cmp.Or(c.when(d.file, optional, "when", name), "false")
+		if earlier = append(earlier, values); when != "false" {
+			list.Content = append(list.Content, yamlout.Map("when", when, "values", c.tree(d.file, values)))
+		}
+	}
+	if len(list.Content) == 0 {
+		return nil
+	}
+	return list
+}
+
+// loses reports whether replacing old by next would drop a key that merging keeps.
+func loses(old, next *yaml.Node) bool {
+	for i := 0; old != nil && old.Kind == yaml.MappingNode && i < len(old.Content); i += 2 {
+		if inner := yamlout.Get(next, old.Content[i].Value); inner == nil || loses(old.Content[i+1], inner) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *converter) isChart(folder string) bool {
+	_, err := fs.Stat(c.Files, path.Join(folder, "Chart.yaml"))
+	return err == nil
+}
+
+// chartPath copies the chart's archive or folder from the release.
+func (c *converter) chartPath(d document, chart *yaml.Node) string {
+	name, version := scalarOf(chart, "name"), scalarOf(chart, "chartVersion")
+	target := "charts/" + label(name) + "-" + strings.ReplaceAll(version, "/", "-") + ".tgz"
+	found := false
+	_ = fs.WalkDir(c.Files, ".", func(file string, entry fs.DirEntry, err error) error { // readAll has walked it already.
+		if err != nil || found || path.Ext(file) != ".tgz" && (!entry.IsDir() || !c.isChart(file)) {
+			return err
+		}
+		if loaded, err := helm.Load(c.Files, file); err == nil && loaded.Name() == name && loaded.Version() == version {
+			c.result.Files[target], err = loaded.Archive()
+			found = err == nil
+		}
+		return nil
+	})
+	if !found {
+		c.untranslated(d.file, chart, name, fmt.Errorf("the release has no archive of this chart: put it at %s", target))
+	}
+	return "./" + target
+}
+
+// manifests reports whether the release has any objects of Kubernetes.
+func (c *converter) manifests(documents []document) bool {
+	byFile := map[string][]*yaml.Node{}
+	for _, d := range documents {
+		group, _, _ := strings.Cut(scalarOf(d.node, "apiVersion"), "/")
+		switch {
+		case d.is("kots.io", "Config"), d.is("kots.io", "HelmChart"), d.is("kots.io", "Application"), group == "":
+		case group == "kots.io", group == "app.k8s.io", strings.HasSuffix(group, "replicated.com"), strings.HasSuffix(group, "kurl.sh"), group == "troubleshoot.sh", d.is("velero.io", "Backup"):
+			c.note(fmt.Sprintf("%s is for KOTS itself, and is left out", scalarOf(d.node, "kind")))
+		case c.moveCondition(d):
+			byFile[d.file] = append(byFile[d.file], c.tree(d.file, d.node))
+		}
+	}
+	for file, nodes := range byFile {
+		text, err := yamlout.Marshal(nodes...)
+		if c.result.Files["manifests/"+file] = text; err != nil {
+			c.untranslated(file, nil, "", err)
+		}
+	}
+	return len(byFile) > 0
+}
+
+// moveCondition turns kots.io/when and kots.io/exclude into Lanyard's annotation. It is false for an object that is never installed.
+func (c *converter) moveCondition(d document) bool {
+	annotations := yamlout.Get(yamlout.Get(d.node, "metadata"), "annotations")
+	var tests []term
+	if when := c.when(d.file, annotations, "kots.io/when", d.name()); when != "" {
+		tests = append(tests, conditionOf(when))
+	}
+	if exclude := c.when(d.file, annotations, "kots.io/exclude", d.name()); exclude != "" {
+		tests = append(tests, not(conditionOf(exclude)))
+	}
+	for i := 0; annotations != nil && i+1 < len(annotations.Content); i += 2 {
+		if key := annotations.Content[i].Value; key == "kots.io/when" || key == "kots.io/exclude" {
+			annotations.Content = slices.Delete(annotations.Content, i, i+2)
+			i -= 2
+		}
+	}
+	all, _ := logical("and", tests) // They are conditions.
+	if all.constant == nil {
+		yamlout.Set(annotations, names.WhenAnnotation, all.cel)
+	}
+	return !all.is("false")
+}
+
+func conditionOf(cel string) term {
+	if value, err := strconv.ParseBool(cel); err == nil {
+		return truth(value)
+	}
+	return condition(cel)
+}

@@ -1,0 +1,316 @@
+package kots
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template/parse"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
+)
+
+// An item is one of a Config's. Its fields are read loosely: real files have keys and types that KOTS's own struct lacks.
+type item struct {
+	node        *yaml.Node
+	file, name  string
+	group       *group
+	kind, field string
+	// generate is the source that takes the place of RandomString.
+	generate *yaml.Node
+	// draws counts the random parts of a longer value.
+	draws int
+	// holdsKey says that its present value is a private key, whatever its name and type.
+	holdsKey bool
+
+	// initial is its translated default, once that has been asked for.
+	initial     *term
+	initialErr  error
+	translating bool
+}
+
+type group struct {
+	node        *yaml.Node
+	file, field string
+	items       []*item
+}
+
+func scalarOf(m *yaml.Node, key string) string {
+	if node := yamlout.Get(m, key); node != nil && node.Tag != "!!null" {
+		return node.Value
+	}
+	return ""
+}
+
+func (i *item) get(key string) string { return scalarOf(i.node, key) }
+
+func (i *item) flag(key string) bool { return i.get(key) == "true" }
+
+func (i *item) path() string { return "config." + i.group.field + "." + i.field }
+
+func (i *item) isDecoration() bool { return i.kind == "label" || i.kind == "heading" }
+
+var (
+	notInIdentifier = regexp.MustCompile(`\W`)
+	keyFile         = regexp.MustCompile(`(?i)key|secret|credential|token|password|kubeconfig|service_?account|p12|pfx|jks`)
+	credentialName  = regexp.MustCompile(`(?i)(password|token|(client|_)secret|(api|secret|private|secret_?access)[_-]?key)$`)
+)
+
+func identifier(name string) string {
+	name = notInIdentifier.ReplaceAllString(name, "_")
+	if name == "" || name[0] <= '9' || slices.Contains([]string{"in", "true", "false", "null"}, name) {
+		return "_" + name
+	}
+	return name
+}
+
+// isCredential is complete once initialOf has been asked.
+func (i *item) isCredential() bool {
+	return i.kind == "password" || i.generate != nil || i.flag("secret") || i.holdsKey || i.kind == "file" && keyFile.MatchString(i.name) ||
+		i.initial != nil && i.initialErr == nil && i.initial.credential
+}
+
+// source is the template of the item's first value: `value` is evaluated once and stored, and `default` is used while that is empty.
+func (i *item) source() (key, template string) {
+	if value := i.get("value"); value != "" {
+		return "value", value
+	}
+	return "default", i.get("default")
+}
+
+// generatorOf returns the source for an item whose template is one call of RandomString or genPrivateKey, or nil.
+func (c *converter) generatorOf(i *item) *yaml.Node {
+	_, template := i.source()
+	root, err := parseTemplate(strings.TrimSpace(template))
+	if err != nil || len(root.Nodes) != 1 {
+		return nil
+	}
+	action, ok := root.Nodes[0].(*parse.ActionNode)
+	if !ok || len(action.Pipe.Cmds) != 1 || slices.ContainsFunc(action.Pipe.Cmds[0].Args[1:], func(arg parse.Node) bool {
+		return arg.Type() != parse.NodeString && arg.Type() != parse.NodeNumber
+	}) {
+		return nil
+	}
+	args, _ := evaluator{converter: c}.arguments(action.Pipe.Cmds[0]) // Without them there is no generator.
+	return generator(action.Pipe.Cmds[0].Args[0].String(), args)
+}
+
+// initialOf is the item's first value. For a file it is the content, where KOTS has base64.
+func (c *converter) initialOf(i *item) (term, error) {
+	if i.translating {
+		return term{}, fmt.Errorf("the item %s depends on itself", i.name)
+	}
+	if i.initial == nil {
+		initial, err := literal(""), error(nil)
+		if _, template := i.source(); i.generate == nil {
+			i.translating = true
+			initial, err = c.evaluate(template, i)
+		}
+		if err == nil && i.kind == "file" {
+			initial, err = decode(initial.trimmed())
+		}
+		i.initial, i.initialErr, i.translating = &initial, err, false
+	}
+	return *i.initial, i.initialErr
+}
+
+// isInlined is true of an item that only carries a map to other templates. It gets no field.
+func (c *converter) isInlined(i *item) bool {
+	initial, err := c.initialOf(i)
+	return err == nil && initial.usesMap() && (i.flag("hidden") || i.flag("readonly"))
+}
+
+// hasFallback is true of a credential whose default is an expression. A field cannot have that, so it stands at each use.
+func (i *item) hasFallback() bool {
+	return i.isCredential() && i.initialErr == nil && i.initial.constant == nil && !i.initial.usesMap()
+}
+
+func (i *item) isRandom() bool { return i.generate != nil || i.draws > 0 }
+
+func (i *item) isRequired() bool { return i.flag("required") && !i.flag("hidden") && !i.hasFallback() }
+
+// ignoresWhen is true of a random value that nobody sees: KOTS makes it whatever its `when` says.
+func (i *item) ignoresWhen() bool { return i.isRandom() && i.flag("hidden") }
+
+func (i *item) isConditional() bool {
+	return scalarOf(i.group.node, "when") != "" || i.get("when") != "" && !i.ignoresWhen()
+}
+
+// option is ConfigOption. KOTS gives an item's default where its `when` is false, and "" where it has no value.
+func (c *converter) option(name term, data bool) (term, error) {
+	if name.constant == nil {
+		return name, errors.New("the name of an item is not fixed")
+	}
+	i := c.items[*name.constant]
+	if i == nil || i.isDecoration() {
+		c.note(fmt.Sprintf("a template reads the item %q, which does not exist; as in KOTS it is empty, and equals nothing", *name.constant))
+		return literal(""), nil
+	}
+	t, err := c.read(i)
+	switch {
+	case err != nil || data == (i.kind == "file"):
+		return t, err
+	case data:
+		return t, fmt.Errorf("it decodes the item %s, which is no file", i.name)
+	}
+	encoded, err := c.unary("Base64Encode", t)
+	encoded.decoded, encoded.set = &t, t.set
+	return encoded, err
+}
+
+func (c *converter) read(i *item) (term, error) {
+	// An untranslated default is reported with its item.
+	initial, err := c.initialOf(i)
+	if i.translating || c.isInlined(i) {
+		return initial, err
+	}
+	if err != nil || initial.usesMap() || i.isCredential() && !i.hasFallback() {
+		initial = literal("")
+	}
+	field, has := term{cel: i.path(), credential: i.isCredential()}, condition("has("+i.path()+")")
+	_, template := i.source()
+	always := !i.isConditional() && (i.isRequired() || i.generate != nil || i.kind == "bool" || template != "" && !field.credential)
+	t := orElse(field, initial)
+	switch {
+	case field.credential && always:
+		field.whole, field.set = field.cel, has.cel
+		return field, nil
+	case field.credential:
+		return t, nil
+	case i.kind == "bool":
+		return flagOf(condition(field.cel), has, initial, always), nil
+	case always:
+		t = field
+	}
+	if t.bare = nil; initial.bare != nil && initial.bare.kind == integer {
+		t.bare = &term{cel: "int(" + t.cel + ")", kind: integer}
+	} else if initial.bare != nil {
+		t.bare = new(condition("bool(" + t.cel + ")"))
+	}
+	return t, nil
+}
+
+func flagOf(field, has, initial term, always bool) term {
+	fallback, err := initial.parsedAsBool()
+	switch {
+	case always:
+	case err != nil || fallback.is("false"):
+		field = condition(has.cel + " && " + field.cel)
+	default:
+		field = choose(has, field, fallback)
+	}
+	t := choose(field, literal("1"), literal("0"))
+	t.flag = field.cel
+	return t
+}
+
+// declare returns the item's declaration.
+func (c *converter) declare(i *item, preface string) *yaml.Node {
+	d := yamlout.Map("type", string(i.fieldType()), "title", c.help(i.get("title")), "description", c.help(strings.TrimSpace(preface+cmp.Or(i.get("help_text"), i.get("description")))))
+	if i.fieldType() == config.TypeString && credentialName.MatchString(i.name) {
+		c.note(i.path() + " is named like a credential, and is plain text as in KOTS: if it is one, give it type secret")
+	}
+	if !i.ignoresWhen() {
+		yamlout.Set(d, "when", c.when(i.file, i.node, "when", i.name))
+	}
+	c.declareChoices(i, d)
+	yamlout.Set(d, "default", c.defaultOf(i))
+	yamlout.Set(d, "required", i.isRequired())
+	yamlout.Set(d, "hidden", i.flag("hidden") || i.flag("readonly"))
+	yamlout.Set(d, "immutable", i.isCredential() && i.flag("write_once"))
+	if i.kind == "textarea" || i.kind == "file" {
+		yamlout.Set(d, "widget", i.kind)
+	}
+	pattern := scalarOf(yamlout.Get(yamlout.Get(i.node, "validation"), "regex"), "pattern")
+	if _, err := regexp.Compile(pattern); err != nil {
+		c.untranslated(i.file, i.node, i.name, err)
+	} else if pattern != "" && i.kind != "bool" {
+		// KOTS does not hold an empty value to it.
+		yamlout.Set(d, "pattern", "^$|"+pattern)
+	}
+	if i.flag("repeatable") || !slices.Contains(strings.Fields("text textarea password file bool select select_one radio dropdown"), i.kind) {
+		c.untranslated(i.file, i.node, i.name, errors.New("it is repeatable, or of an unknown type: make it an array"))
+	}
+	return d
+}
+
+func (i *item) fieldType() config.Type {
+	switch {
+	case i.isCredential():
+		return config.TypeSecret
+	case i.kind == "bool":
+		return config.TypeBoolean
+	}
+	return config.TypeString
+}
+
+func (c *converter) declareChoices(i *item, d *yaml.Node) {
+	var choices, titles []string
+	if list := yamlout.Get(i.node, "items"); list != nil && i.fieldType() == config.TypeString {
+		for _, choice := range list.Content {
+			choices, titles = append(choices, scalarOf(choice, "name")), append(titles, cmp.Or(scalarOf(choice, "title"), scalarOf(choice, "name")))
+		}
+	}
+	yamlout.Set(d, "enum", choices)
+	yamlout.Set(d, "enumTitles", titles)
+}
+
+func (c *converter) defaultOf(i *item) *yaml.Node {
+	if i.generate != nil {
+		return i.generate
+	}
+	key, template := i.source()
+	initial, err := c.initialOf(i)
+	switch {
+	case err != nil:
+	case initial.usesMap():
+		err = errUsesMap
+	case i.isCredential():
+		return nil // An Application holds no credential: a fixed one goes into the Installation, and an expression to each use.
+	case i.kind == "bool" && template == "":
+		return yamlout.Node(false)
+	case i.kind == "bool":
+		if initial, err = initial.trimmed().parsedAsBool(); err == nil {
+			return nodeOf(initial)
+		}
+	case template == "":
+		return nil
+	default:
+		return nodeOf(initial.asText())
+	}
+	c.untranslated(i.file, yamlout.Get(i.node, key), i.name, err)
+	return nil
+}
+
+// when translates the condition under a key, and is empty for none.
+func (c *converter) when(file string, parent *yaml.Node, key, subject string) string {
+	template := scalarOf(parent, key)
+	if strings.TrimSpace(template) == "" {
+		return ""
+	}
+	t, err := c.translate(template)
+	if err == nil {
+		t, err = t.trimmed().parsedAsBool()
+	}
+	if err != nil {
+		c.untranslated(file, yamlout.Get(parent, key), subject, err)
+		return ""
+	}
+	return t.cel
+}
+
+func nodeOf(t term) *yaml.Node {
+	if t.constant == nil || t.kind == text {
+		return yamlout.Node(t.scalar())
+	}
+	if number, err := strconv.ParseInt(*t.constant, 10, 64); err == nil {
+		return yamlout.Node(number)
+	}
+	return yamlout.Node(t.is("true"))
+}

@@ -1,0 +1,59 @@
+package kots
+
+import (
+	"errors"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
+)
+
+// tree translates every scalar of a tree in place. One that has no translation stays as it is.
+func (c *converter) tree(file string, n *yaml.Node) *yaml.Node {
+	if n == nil {
+		return nil
+	}
+	for _, child := range n.Content {
+		c.tree(file, child)
+	}
+	if n.Kind != yaml.ScalarNode {
+		return n
+	}
+	if !strings.Contains(n.Value, opening) {
+		n.Value = yamlout.Escape(n.Value)
+		return n
+	}
+	t, err := c.translate(n.Value)
+	if err == nil {
+		t, err = asParsed(t, n.Style)
+	}
+	if err != nil {
+		c.untranslated(file, n, "", err)
+		return n
+	}
+	translated := nodeOf(t)
+	n.Value, n.Tag, n.Style = translated.Value, translated.Tag, translated.Style
+	return n
+}
+
+// asParsed gives what YAML makes of a template's output. KOTS parses after it has run templates, so quoting decides the type.
+func asParsed(t term, style yaml.Style) (term, error) {
+	switch {
+	case style != 0 && t.quoted && (t.parts != nil || style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0), style == 0 && t.quoted && t.parts != nil:
+		return t, errors.New("quote is used within text: write the quotes themselves, and Lanyard escapes a credential for them")
+	case style != 0 && t.indented && t.trimmed().parts != nil:
+		return t, errors.New("it indents a value within other text: Lanyard does that itself, so remove nindent")
+	case style != 0 && t.indented:
+		return t.trimmed().asText(), nil
+	case style != 0:
+		return t.asText(), nil
+	case t.indented && len(t.parts) == 2 && t.parts[0].constant != nil && strings.Trim(*t.parts[0].constant, "- ") == "|":
+		return t.parts[1].asText(), nil
+	case t.indented:
+		return t, errors.New("it pastes text that is then read as YAML: declare the item as a map or an array, or as a string if it is one")
+	case t.bare != nil:
+		return *t.bare, nil
+	}
+	return t, nil
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+)
+
+const (
+	azureLargest  = 25 << 10
+	azureMostTags = 15
+	// azureMarkPrefix stands for markPrefix, since the tags of a vault cannot have a slash. It is a stored format.
+	azureMarkPrefix = "lanyard-"
+	// wholeKey holds the whole value of a secret that Lanyard did not publish.
+	wholeKey = "value"
+)
+
+// An azure keeps all keys in one secret, as a JSON object. They change together, and Azure's rules for names do not touch them.
+type azure struct {
+	settings   config.AzureKeyVaultStore
+	env        Environment
+	options    azcore.ClientOptions
+	credential azcore.TokenCredential
+	secrets    *azsecrets.Client
+}
+
+func newAzure(settings config.AzureKeyVaultStore, env Environment) (a *azure, err error) {
+	a = &azure{settings: settings, env: env, credential: env.AzureCredential}
+	domain := "vault.azure.net"
+	switch a.options.Cloud = cloud.AzurePublic; settings.Cloud {
+	case "china":
+		a.options.Cloud, domain = cloud.AzureChina, "vault.azure.cn"
+	case "government":
+		a.options.Cloud, domain = cloud.AzureGovernment, "vault.usgovcloudapi.net"
+	}
+	// The SDK obeys Retry-After.
+	a.options.Retry = policy.RetryOptions{MaxRetries: 3, RetryDelay: 200 * time.Millisecond}
+	if a.options.Transport = env.AzureTransport; env.AzureTransport == nil {
+		a.options.Transport = newHTTPClient("")
+	}
+	if a.credential == nil {
+		if a.credential, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: a.options, TenantID: settings.TenantID}); err != nil {
+			return nil, err
+		}
+	}
+	a.secrets, err = azsecrets.NewClient("https://"+settings.Name+"."+domain, a.credential, &azsecrets.ClientOptions{ClientOptions: a.options})
+	return a, err
+}
+
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+func metadataOf(tags map[string]*string) map[string]string {
+	metadata := map[string]string{}
+	for name, value := range tags {
+		if mark, ok := strings.CutPrefix(name, azureMarkPrefix); ok {
+			name = markPrefix + mark
+		}
+		metadata[name] = orZero(value)
+	}
+	return metadata
+}
+
+func tagsOf(metadata map[string]string) map[string]*string {
+	tags := map[string]*string{}
+	for name, value := range metadata {
+		if mark, ok := strings.CutPrefix(name, markPrefix); ok {
+			name = azureMarkPrefix + mark
+		}
+		tags[name] = &value
+	}
+	return tags
+}
+
+func (a *azure) read(ctx context.Context, name string) (*record, error) {
+	secret, err := a.secrets.GetSecret(ctx, storespec.AzureName(name), "", nil)
+	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
+		return a.readDeleted(ctx, name)
+	} else if err != nil {
+		return nil, explainAzure(err, "secrets/get")
+	}
+	found := &record{state: live, metadata: metadataOf(secret.Tags)}
+	var members document
+	isObject := json.Unmarshal([]byte(orZero(secret.Value)), &members) == nil
+	if !isObject {
+		members = nil
+	}
+	if members.fill(found); members[wholeKey] == nil && (!isObject || found.metadata[ownerMark] == "") {
+		found.values[wholeKey] = config.NewSensitive(orZero(secret.Value))
+	}
+	return found, nil
+}
+
+func (a *azure) readDeleted(ctx context.Context, name string) (*record, error) {
+	secret, err := a.secrets.GetDeletedSecret(ctx, storespec.AzureName(name), nil)
+	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
+		return &record{}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot tell whether it is deleted: %w", explainAzure(err, "secrets/get"))
+	}
+	return &record{state: deleted, metadata: metadataOf(secret.Tags)}, nil
+}
+
+func (*azure) fits(next *record) error {
+	if len(documentOf(next).text()) > azureLargest {
+		return errors.New("it would be larger than 25 KB, the most that Azure Key Vault holds\n  split the connection, or publish shorter details")
+	}
+	if len(next.metadata) > azureMostTags {
+		return fmt.Errorf("its labels and Lanyard's marks are %d tags, and Azure Key Vault keeps %d\n  use fewer labels", len(next.metadata), azureMostTags)
+	}
+	return nil
+}
+
+// write has no check-and-set to use.
+func (a *azure) write(ctx context.Context, name string, _, next *record) error {
+	_, err := a.secrets.SetSecret(ctx, storespec.AzureName(name), azsecrets.SetSecretParameters{
+		Value: new(documentOf(next).text()), ContentType: new("application/json"), Tags: tagsOf(next.metadata),
+	}, nil)
+	return explainAzure(err, "secrets/set")
+}
+
+// delete waits for the secret to show as deleted. Until then it looks absent, and could not be recovered.
+func (a *azure) delete(ctx context.Context, name string, _ *record) error {
+	answer, err := a.secrets.DeleteSecret(ctx, storespec.AzureName(name), nil)
+	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
+		return nil
+	} else if err != nil || answer.RecoveryID == nil {
+		return explainAzure(err, "secrets/delete")
+	}
+	return converge(ctx, a.env.Patience, func() error {
+		found, err := a.readDeleted(ctx, name)
+		if err == nil && found.state != deleted {
+			return fmt.Errorf("%w: its deletion has not finished", errAgain)
+		}
+		return err
+	})
+}
+
+func (a *azure) recover(ctx context.Context, name string, _ *record) error {
+	if _, err := a.secrets.RecoverDeletedSecret(ctx, storespec.AzureName(name), nil); err != nil {
+		return fmt.Errorf("cannot recover it: %w", explainAzure(err, "secrets/recover"))
+	}
+	return nil
+}
+
+func (a *azure) purge(ctx context.Context, name string) error {
+	secret, err := a.secrets.GetDeletedSecret(ctx, storespec.AzureName(name), nil)
+	if err != nil {
+		return explainAzure(err, "secrets/get")
+	}
+	if level := cmp.Or(orZero(orZero(secret.Attributes).RecoveryLevel), "Purgeable"); !strings.Contains(level, "Purgeable") {
+		return errors.New("it is deleted, and the vault's purge protection forbids purging it\n  set the store's createMode to createOrRecover")
+	}
+	if _, err := a.secrets.PurgeDeletedSecret(ctx, storespec.AzureName(name), nil); err != nil {
+		return fmt.Errorf("cannot purge it: %w", explainAzure(err, "secrets/purge"))
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package store_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
+)
+
+func TestAzureHoldsASecretInItsStoredFormat(t *testing.T) {
+	r := azureRig(t)
+	r.publish("shop/db", "b", "\xff", "a", "<1>").is(store.Created)
+	stored := r.azure.secrets["shop--db"]
+	if got, want := *stored.Value+asJSON(stored.Tags), `{"a":"<1>","b:base64":"/w=="}{"lanyard-keys":"a,b","lanyard-owner":"prod/shop"}`; got != want || r.azure.challenges == 0 {
+		t.Errorf("got %s after %d challenges, want %s", got, r.azure.challenges, want)
+	}
+	for _, name := range []string{"shop--db", "Shop/db", "shop-/db"} {
+		r.publish(name, "a", "1").isRefused("could collide")
+	}
+	labels := map[string]string{}
+	for i := range 13 {
+		labels[fmt.Sprint("l", i)] = "x"
+	}
+	r.publishAs("shop", config.Publication{Name: "db", Labels: labels}, "a", "1").isRefused("16 tags")
+}
+
+func TestAzureReadsOthersSecretsWholeAndByMember(t *testing.T) {
+	r := azureRig(t)
+	for name, value := range map[string]string{"plain": "0123", "object": `{"port": 5432, "user": "app"}`} {
+		r.azure.secrets[name] = &standInSecret{Secret: azsecrets.Secret{Value: &value}, state: "live"}
+	}
+	r.holds("Plain", "value", "0123")
+	r.holds("object", "port", "5432", "user", "app", "value", `{"port": 5432, "user": "app"}`)
+}
+
+func withDeletedSecret(t *testing.T, mode config.CreateMode) *rig {
+	r := azureRig(t)
+	r.publish("db", "a", "1").is(store.Created)
+	r.unpublish("shop", "db").is(store.Deleted)
+	r.settings.CreateMode, r.azure.operations = mode, nil
+	return r
+}
+
+func TestAzurePurgesOnlyWhenTold(t *testing.T) {
+	r := withDeletedSecret(t, config.CreateModeCreateOrRecover)
+	r.publish("db", "a", "2").is(store.Created)
+	if got := fmt.Sprint(r.azure.operations); got != "[RecoverDeletedSecret SetSecret]" {
+		t.Errorf("got %s", got)
+	}
+	r = withDeletedSecret(t, config.CreateModePurgeThenCreate)
+	r.azure.vault.Properties.EnablePurgeProtection = new(true)
+	r.publish("db", "a", "2").isRefused("purge protection")
+}
+
+func TestAzureNamesAMissingPermission(t *testing.T) {
+	for _, c := range []struct {
+		mode                  config.CreateMode
+		operation, permission string
+	}{
+		{config.CreateModeRecover, "RecoverDeletedSecret", "secrets/recover"},
+		{config.CreateModePurgeThenCreate, "PurgeDeletedSecret", "secrets/purge"},
+		{config.CreateModeCreateOrRecover, "GetDeletedSecret", "secrets/get"},
+	} {
+		r := withDeletedSecret(t, c.mode)
+		r.azure.refuse[c.operation] = http.StatusForbidden
+		r.fails(r.publish("db", "a", "2").err, "the permission "+c.permission+" is missing")
+	}
+}
+
+func TestAzureWaitsOutADeleteWithABound(t *testing.T) {
+	r := withDeletedSecret(t, config.CreateModeCreateOrRecover)
+	r.azure.secrets["db"].since = r.azure.clock + 7
+	r.publish("db", "a", "2").is(store.Created)
+	r.holds("db", "a", "2")
+	r.azure.lag, r.env.Patience = 1<<30, 100*time.Millisecond
+	r.fails(r.unpublish("shop", "db").err, "after 100ms", "deletion has not finished")
+	r.fails(r.publish("db", "a", "3").err, "after 100ms", "ObjectIsBeingDeleted")
+}
+
+func managed(t *testing.T, mode config.CreateMode) *rig {
+	r := azureRig(t)
+	r.settings = config.Store{CreateMode: mode, AzureKeyVault: &config.AzureKeyVaultStore{Name: "shop", TenantID: "tenant", SubscriptionID: "sub", ResourceGroup: "group", Location: "westeurope"}}
+	return r
+}
+
+func (r *rig) provision() outcome {
+	r.Helper()
+	before := asJSON(r.settings)
+	writes := r.writes.Load()
+	preview, _ := r.as("shop").Provision(r.Context(), true)
+	if r.writes.Load() != writes {
+		r.Error("a dry run wrote")
+	}
+	done := r.do(func() (store.Action, error) { return r.as("shop").Provision(r.Context(), false) })
+	if asJSON(r.settings) != before || done.err == nil && preview != done.action {
+		r.Errorf("the settings changed, or the dry run said %q of %q", preview, done.action)
+	}
+	return done
+}
+
+func TestTheVaultItselfFollowsCreateMode(t *testing.T) {
+	for mode, want := range map[config.CreateMode][2]store.Action{
+		config.CreateModeDefault:         {store.Created, ""},
+		config.CreateModeRecover:         {"", store.Recovered},
+		config.CreateModeCreateOrRecover: {store.Created, store.Recovered},
+		config.CreateModePurgeThenCreate: {store.Created, store.Created},
+	} {
+		t.Run(string(mode), func(t *testing.T) {
+			r := managed(t, mode)
+			r.provision().is(store.Unchanged)
+			r.put("db", "value", "kept")
+			r.azure.deleteVault("GROUP")
+			switch done := r.provision(); want[1] {
+			case "":
+				done.isRefused("a deleted vault has this name")
+			case store.Recovered:
+				done.is(store.Recovered)
+				r.holds("db", "value", "kept")
+			default:
+				done.is(store.Created)
+				r.lacks("db")
+			}
+			if r.azure.vault, r.azure.deleted = nil, nil; want[0] == "" {
+				r.provision().isRefused("no deleted vault")
+				return
+			}
+			r.provision().is(want[0])
+			r.provision().is(store.Unchanged)
+		})
+	}
+}
+
+// These are the steps of an apply, whose own entry point would use the default credential chain.
+func TestARecoveredVaultIsReadInTheSamePass(t *testing.T) {
+	r, server := managed(t, config.CreateModeCreateOrRecover), testenv.APIServer(t)
+	namespace := server.Namespace(t)
+	r.put("db", "pw", "kept")
+	r.azure.deleteVault("group")
+	stored, err := recipe.Recipe{Target: recipe.Target{Name: "copy"}, FromStore: &recipe.StoreCopy{Field: "config.password"}}.Secret("shop", namespace)
+	r.must(err)
+	stores := rotation.NewStores(storespec.Settings{
+		Stores: map[string]config.Store{"corp": r.settings}, References: map[string]storespec.Reference{"copy": {Store: "corp", Name: "db", Keys: map[string]string{"value": "pw"}}},
+	}, server.Client, namespace, "shop")
+	stores.Env = r.env
+	for _, pass := range []struct {
+		dryRun bool
+		copied string
+	}{{true, ""}, {false, "a2VwdA=="}} {
+		syncer := &rotation.Syncer{Client: server.Client, Namespace: namespace, Installation: "shop", Stores: stores, DryRun: pass.dryRun}
+		syncer.Provision(t.Context())
+		syncer.Follow(t.Context(), []*corev1.Secret{stored})
+		r.must(syncer.Report.Problems.Err())
+		copied := server.Kubectl(t, "", "get", "secret", "copy", "-n", namespace, "--ignore-not-found", "-o", "jsonpath={.data.value}")
+		if got := fmt.Sprint(syncer.Report.Changes); got != "[{Store/corp recovered [] []} {Secret/copy created [value] [config.password]}]" || copied != pass.copied || pass.dryRun != (r.azure.vault == nil) {
+			t.Errorf("with dryRun %v: got %s, and the copy %q", pass.dryRun, got, copied)
+		}
+	}
+}
+
+func TestADeletedVaultThatIsNotOursStays(t *testing.T) {
+	for _, mode := range []config.CreateMode{config.CreateModeCreateOrRecover, config.CreateModePurgeThenCreate} {
+		r := managed(t, mode)
+		r.azure.deleteVault("elsewhere")
+		r.provision().isRefused("resource group elsewhere")
+	}
+	r := managed(t, config.CreateModePurgeThenCreate)
+	r.azure.vault.Tags = map[string]*string{"lanyard-owner": new("prod/other")}
+	r.azure.deleteVault("group")
+	r.provision().isRefused("prod/other")
+}
+
+func TestAFailedLookUpOfTheVaultDecidesNothing(t *testing.T) {
+	for _, operation := range []string{"Get", "GetDeleted"} {
+		for _, status := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusNotImplemented} {
+			r := managed(t, config.CreateModePurgeThenCreate)
+			r.azure.deleteVault("group")
+			r.azure.refuse[operation] = status
+			r.provision().isRefused("cannot tell whether")
+		}
+	}
+	r := managed(t, config.CreateModePurgeThenCreate)
+	r.azure.deleteVault("group")
+	r.azure.refuse["BeginPurgeDeleted"] = http.StatusForbidden
+	r.fails(r.provision().err, "deletedVaults/purge/action is missing")
+}
+
+func TestPurgeProtectionOnlyEverComesOn(t *testing.T) {
+	r := managed(t, config.CreateModeCreateOrRecover)
+	settings := r.settings.AzureKeyVault
+	r.azure.vault, settings.EnablePurgeProtection, settings.SoftDeleteRetentionInDays = nil, new(false), 7
+	r.provision().is(store.Created)
+	settings.SoftDeleteRetentionInDays = 30
+	r.provision().isRefused("7 days, which cannot change")
+	settings.EnablePurgeProtection, settings.SoftDeleteRetentionInDays = new(true), 7
+	r.provision().is(store.Updated)
+	r.provision().is(store.Unchanged)
+	settings.EnablePurgeProtection = new(false)
+	r.provision().isRefused("can never be turned off")
+	r.azure.deleteVault("group")
+	r.provision().isRefused("can never be turned off")
+	settings.EnablePurgeProtection, r.settings.CreateMode = nil, config.CreateModePurgeThenCreate
+	r.provision().isRefused("forbids purging")
+}

@@ -1,2 +1,0 @@
-// Package installed holds the tests of stores as an installation uses them: through render, apply, sync, the agent and the command line.
-package installed

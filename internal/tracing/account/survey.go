@@ -1,0 +1,150 @@
+// Package account serves credentials that a service account replaces.
+//
+// A component is first rendered with markers for them, only to learn which pods
+// would have read them and where. Those pods then run as the account, and the
+// places are removed from the real render.
+package account
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+)
+
+// A Survey says where a component would have put the credentials.
+type Survey struct {
+	// readers are the fields that each pod would have read.
+	readers   map[podID][]string
+	variables map[variableID]bool
+	keys      map[keyID]bool
+}
+
+type podID struct{ object, path string }
+
+type variableID struct {
+	podID
+	container, name string
+}
+
+type keyID struct {
+	podspec.Holder
+	key string
+}
+
+var kustomizeHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// keyOf leaves out the hash that kustomize adds to a name, as it differs from one render to the next.
+func keyOf(holder podspec.Holder, key string) keyID {
+	holder.Name = kustomizeHash.ReplaceAllString(holder.Name, "")
+	return keyID{holder, key}
+}
+
+func idOf(o *manifest.Object, pod podspec.Pod) podID { return podID{o.String(), pod.Path.String()} }
+
+// NewSurvey examines a render in which the credentials had stand-ins from table.
+func NewSurvey(objects []*manifest.Object, table *marker.Table) *Survey {
+	s := &Survey{readers: map[podID][]string{}, variables: map[variableID]bool{}, keys: map[keyID]bool{}}
+	data := map[podspec.Holder]manifest.Map{}
+	for _, o := range objects {
+		if o.Is(podspec.Secret, podspec.ConfigMap) {
+			holder := podspec.Holder{Kind: o.Kind(), Name: o.Name()}
+			data[holder] = o.Data()
+			for key, value := range data[holder] {
+				s.keys[keyOf(holder, key)] = isStaticKey(value, table)
+			}
+		}
+	}
+	for _, o := range objects {
+		for _, pod := range podspec.Pods(o) {
+			fields := fieldsIn(pod.Spec, table)
+			for _, read := range pod.Reads(func(h podspec.Holder) []string { return manifest.SortedKeys(data[h]) }) {
+				fields = append(fields, fieldsIn(data[read.Holder][read.Key], table)...)
+			}
+			slices.Sort(fields)
+			s.readers[idOf(o, pod)] = slices.Compact(fields)
+			s.noteVariables(o, pod, table)
+		}
+	}
+	return s
+}
+
+func (s *Survey) noteVariables(o *manifest.Object, pod podspec.Pod, table *marker.Table) {
+	for _, container := range pod.Containers() {
+		for _, entry := range manifest.Maps(container, "env") {
+			ref, _ := podspec.OfVariable(entry)
+			if isStaticKey(entry["value"], table) || s.keys[keyOf(ref.Holder, ref.Key())] || len(fieldsIn(entry["valueFrom"], table)) > 0 {
+				s.variables[variableOf(o, pod, container, entry)] = true
+			}
+		}
+	}
+}
+
+func variableOf(o *manifest.Object, pod podspec.Pod, container, entry manifest.Map) variableID {
+	return variableID{idOf(o, pod), manifest.Get[string](container, "name"), manifest.Get[string](entry, "name")}
+}
+
+func fieldsIn(tree any, table *marker.Table) (fields []string) {
+	manifest.AnyLeaf(tree, func(leaf any) bool {
+		for _, source := range recipe.Sources(table.Split(manifest.Get[string](leaf))) {
+			if source.Secret == marker.Account {
+				fields = append(fields, source.Field)
+			}
+		}
+		return false
+	})
+	return fields
+}
+
+// isStaticKey reports whether a value is such a credential and nothing else.
+func isStaticKey(value any, table *marker.Table) bool {
+	segments := marker.Tidy(table.Split(strings.TrimSpace(manifest.Get[string](value))))
+	return len(segments) == 1 && segments[0].Secret == marker.Account
+}
+
+// Strip removes the static keys. Even an empty one would come before the account in an SDK's chain of credentials.
+func (s *Survey) Strip(o *manifest.Object) {
+	if o.Is(podspec.Secret, podspec.ConfigMap) {
+		for key := range o.Data() {
+			if s.keys[keyOf(podspec.Holder{Kind: o.Kind(), Name: o.Name()}, key)] {
+				o.DeleteKey(key)
+			}
+		}
+	}
+	for _, pod := range podspec.Pods(o) {
+		if len(s.readers[idOf(o, pod)]) == 0 {
+			continue
+		}
+		for _, container := range pod.Containers() {
+			manifest.SetMaps(container, "env", slices.DeleteFunc(manifest.Maps(container, "env"), func(entry manifest.Map) bool {
+				return s.variables[variableOf(o, pod, container, entry)]
+			}))
+		}
+		for _, volume := range manifest.Maps(pod.Spec, "volumes") {
+			s.stripVolume(volume)
+		}
+	}
+}
+
+// stripVolume drops the files whose keys are gone.
+func (s *Survey) stripVolume(volume manifest.Map) {
+	for _, source := range podspec.VolumeSources(volume) {
+		ref, _ := podspec.OfVolumeSource(source)
+		items, _ := podspec.Items(ref, nil)
+		kept := slices.DeleteFunc(slices.Clone(items), func(item manifest.Map) bool {
+			return s.keys[keyOf(ref.Holder, manifest.Get[string](item, "key"))]
+		})
+		switch {
+		case len(kept) == len(items):
+		case len(kept) > 0:
+			manifest.SetMaps(ref.Node, "items", kept)
+		default:
+			// An empty list would mount every key.
+			ref.Node["optional"] = true
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package helm
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	validator "github.com/santhosh-tekuri/jsonschema/v5"
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+)
+
+// A SchemaCheck holds values to their charts' schemas, and loads nothing from outside them.
+type SchemaCheck struct {
+	// IsStandIn tells the strings whose content says nothing about the real value.
+	IsStandIn func(string) bool
+	// Skipped gathers the $refs to other files and hosts, which accept anything.
+	Skipped []string
+}
+
+// A valuesSchema is a compiled values.schema.json.
+type valuesSchema struct {
+	*validator.Schema
+	skipped []string
+}
+
+func (c *Chart) addSchema(text []byte) func() (*valuesSchema, error) {
+	if c.schemas[string(text)] == nil {
+		c.schemas[string(text)] = sync.OnceValues(func() (*valuesSchema, error) { return compileSchema(text) })
+	}
+	return c.schemas[string(text)]
+}
+
+func (s *SchemaCheck) check(loaded *Chart, c *chart.Chart, values map[string]any) error {
+	var faults []string
+	if len(c.Schema) > 0 {
+		found, err := s.faults(loaded.schemas[string(c.Schema)], values)
+		if err != nil {
+			return fmt.Errorf("%s/values.schema.json: %w", c.Name(), err)
+		}
+		faults = slices.Compact(slices.Sorted(slices.Values(found)))
+	}
+	var errs []error
+	if len(faults) > 0 {
+		errs = append(errs, fmt.Errorf("the values do not meet the schema of chart %s:\n%s", c.Name(), strings.Join(faults, "\n")))
+	}
+	for _, sub := range c.Dependencies() {
+		if subValues, ok := values[sub.Name()].(map[string]any); ok {
+			errs = append(errs, s.check(loaded, sub, subValues))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *SchemaCheck) faults(compiled func() (*valuesSchema, error), values map[string]any) ([]string, error) {
+	schema, err := compiled()
+	if err != nil {
+		return nil, err
+	}
+	s.Skipped = append(s.Skipped, schema.skipped...)
+	var instance any
+	if data, err := json.Marshal(values); err != nil || json.Unmarshal(data, &instance) != nil {
+		return nil, errors.New("the values are not JSON")
+	}
+	var failure *validator.ValidationError
+	if err := schema.Validate(instance); !errors.As(err, &failure) {
+		return nil, err
+	}
+	return s.describe(failure, instance), nil
+}
+
+func compileSchema(text []byte) (*valuesSchema, error) {
+	var (
+		document any
+		schema   valuesSchema
+	)
+	if err := json.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	id := manifest.Get[string](document, "$id")
+	manifest.Walk(document, nil, func(m manifest.Map, _ manifest.Path) bool {
+		if file, _, _ := strings.Cut(manifest.Get[string](m, "$ref"), "#"); file != "" && file != id {
+			schema.skipped = append(schema.skipped, file)
+			delete(m, "$ref")
+		}
+		return true
+	})
+	text, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	compiler := validator.NewCompiler()
+	compiler.LoadURL = func(address string) (io.ReadCloser, error) {
+		return nil, fmt.Errorf("%s is outside the chart, and is not loaded", address)
+	}
+	const name = "chart:///values.schema.json"
+	if err := compiler.AddResource(name, bytes.NewReader(text)); err != nil {
+		return nil, err
+	}
+	schema.Schema, err = compiler.Compile(name)
+	return &schema, err
+}
+
+func (s *SchemaCheck) describe(failure *validator.ValidationError, instance any) []string {
+	keyword := failure.KeywordLocation[strings.LastIndex(failure.KeywordLocation, "/")+1:]
+	value, path := resolve(instance, failure.InstanceLocation)
+	if len(failure.Causes) == 0 {
+		if text, ok := value.(string); ok && s.IsStandIn(text) && slices.Contains([]string{"pattern", "format", "minLength", "maxLength"}, keyword) {
+			return nil
+		}
+		return []string{path + ": " + failure.Message}
+	}
+	var faults []string
+	for _, cause := range failure.Causes {
+		found := s.describe(cause, instance)
+		if len(found) == 0 && (keyword == "anyOf" || keyword == "oneOf") {
+			return nil
+		}
+		faults = append(faults, found...)
+	}
+	return faults
+}
+
+// resolve follows a JSON pointer, and returns the value with its dotted path.
+func resolve(value any, pointer string) (any, string) {
+	path := "values"
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		step, _ = url.PathUnescape(step)
+		step = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+		if list, ok := value.([]any); ok {
+			index, _ := strconv.Atoi(step)
+			value, path = list[index], path+"["+step+"]"
+		} else {
+			value, path = manifest.Get[any](value, step), path+"."+step
+		}
+	}
+	return value, path
+}

@@ -1,0 +1,75 @@
+package kustomize
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+)
+
+// Kustomize has no switch for remotes: its loader fetches or clones any path that looks like one.
+var remote = regexp.MustCompile(`(?i)^([^=]*=)?\s*(git::|[a-z][a-z0-9+.-]*://|[\w.-]+@|github\.com[/:])`)
+
+// pathFields are the fields of a kustomization, or of a built-in transformer, that are given to the loader.
+const pathFields = "resources bases components crds configurations generators transformers validators patchesStrategicMerge path paths files env envs targetFilePath"
+
+// isPathField ignores case, as kustomize does.
+func isPathField(field string) bool {
+	return slices.Contains(strings.Fields(strings.ToLower(pathFields)), strings.ToLower(field))
+}
+
+// refuseOutsideInput stops a file that would make kustomize reach the network or run a program.
+func refuseOutsideInput(name string, data []byte) error {
+	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+	// A double-quoted escape could spell "builtin" too.
+	if !isKustomization && !bytes.Contains(data, []byte(konfig.BuiltinPluginApiVersion)) && !bytes.Contains(data, []byte(`\`)) {
+		return nil
+	}
+	documents, err := yamldoc.ParseAll(name, data)
+	if err != nil && (isKustomization || bytes.Contains(data, []byte("apiVersion: "+konfig.BuiltinPluginApiVersion))) {
+		return err
+	}
+	var problems problem.List
+	for _, document := range documents {
+		if isKustomization || isBuiltin(document) {
+			findRemotes(document, "", &problems)
+		}
+	}
+	return problems.Err()
+}
+
+func isBuiltin(document *yamldoc.Node) bool {
+	return document.Get("apiVersion").Text() == konfig.BuiltinPluginApiVersion ||
+		slices.ContainsFunc(document.Get("items").Items(), isBuiltin)
+}
+
+func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
+	for _, entry := range n.Entries() {
+		if strings.HasPrefix(strings.ToLower(entry.Key), "helm") && field == "" {
+			problems.Add(entry.At, entry.Key, "kustomize's Helm plugin is not loaded", "make the chart a helm component")
+		}
+		findRemotes(entry.Value, entry.Key, problems)
+	}
+	for _, item := range n.Items() {
+		findRemotes(item, field, problems)
+	}
+	if n.Kind() != yamldoc.Scalar || !isPathField(field) {
+		return
+	}
+	if remote.MatchString(n.Text()) && !strings.Contains(n.Text(), "\n") {
+		problems.Add(n.At(), field, "remote files are not loaded, as rendering uses no network", "copy them into the Application's folder")
+		return
+	}
+	for _, inline := range manifest.SplitDocuments("", n.Text()) {
+		if document, _ := yamldoc.Parse(n.At().File, []byte(inline.Text)); isBuiltin(document) {
+			findRemotes(document, field+" ", problems)
+		}
+	}
+}

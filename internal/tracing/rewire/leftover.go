@@ -1,0 +1,131 @@
+package rewire
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
+)
+
+func deliverable(value *trace.Value) bool {
+	return value.Fault == nil && !value.NotText && !slices.ContainsFunc(recipe.Sources(value.Segments), isAccount)
+}
+
+func isAccount(s recipe.Segment) bool { return s.Secret == marker.Account }
+
+// Leftovers are the values that could not be delivered.
+type Leftovers struct {
+	namespace string
+	faults    []problem.Problem
+}
+
+var leftoverToken = regexp.MustCompile(`LanyardLeftover(\d+)\.`)
+
+// Seal replaces each value that is still in the objects by a token, so that
+// patches can be applied and may remove it. Where kept is not nil it gives
+// chart-made values, which are then filled in.
+func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment) ([]byte, error)) *Leftovers {
+	l := &Leftovers{namespace: namespace}
+	for _, o := range objects {
+		if !manifest.AnyLeaf(o.Content, isValue) {
+			continue
+		}
+		manifest.Rewrite(o.Content, nil, func(leaf any, path manifest.Path) any {
+			value, traced := leaf.(*trace.Value)
+			if !traced {
+				return leaf
+			}
+			if filled, ok := fill(value, kept); ok {
+				return filled
+			}
+			l.faults = append(l.faults, l.explain(o, path, value))
+			return fmt.Sprintf("LanyardLeftover%d.", len(l.faults)-1)
+		})
+	}
+	return l
+}
+
+func fill(value *trace.Value, kept func(recipe.Segment) ([]byte, error)) (filled any, ok bool) {
+	if kept == nil || value.Fault != nil || len(marker.Fields(value.Segments)) > 0 || trace.IsSalted(value.Segments) {
+		return nil, false
+	}
+	text, err := recipe.Evaluate(value.Segments, kept, nil)
+	if filled = string(text); err == nil && value.NotText {
+		err = utiljson.Unmarshal(text, &filled)
+	}
+	return filled, err == nil
+}
+
+func (l *Leftovers) explain(o *manifest.Object, path manifest.Path, value *trace.Value) problem.Problem {
+	if value.Fault != nil {
+		return *value.Fault
+	}
+	fault := problem.Problem{Field: strings.Join(marker.Fields(value.Segments), ", ")}
+	const existingSecret = "pass secretName() and secretKey() to an option that takes an existing Secret, or remove this with a patch"
+	switch {
+	case slices.ContainsFunc(recipe.Sources(value.Segments), isAccount):
+		fault.Message, fault.Remedy = "a service account has no value to put here, and the component does not render without one", "leave this out when source() is a service account, with optionalValues or when"
+	case o.Is(podspec.Secret) && path[0] == "data" && (o.Namespace() == l.namespace || o.Namespace() == ""):
+		fault.Message = "sync would have to make this Secret, and cannot, as the chart gives it another value that cannot be delivered"
+		fault.Remedy = "use the chart's options to leave that value out; a patch comes too late for a Secret that is read by name"
+	case fault.Field == "":
+		fault.Field = "component " + o.Component
+		fault.Message = "the chart makes this value up anew on every render, and it is outside a Secret of this namespace"
+		fault.Remedy = "install with `lanyard apply`, which draws it once and keeps it; or bind it to a field: declare one in config, and pass it to the chart value that sets this"
+	case o.Namespace() != l.namespace && o.Namespace() != "":
+		fault.Message = fmt.Sprintf("it lands in namespace %s, where a Secret in %s cannot be read", o.Namespace(), l.namespace)
+		fault.Remedy = "render this object into the installation's namespace, or make it a separate installation"
+	case o.Is(podspec.ConfigMap) && path[0] != "metadata":
+		fault.Message, fault.Remedy = "it lands in a ConfigMap that is read by name, so a Secret cannot be mounted in its place", existingSecret
+	default:
+		fault.Message, fault.Remedy = "it lands in a field that cannot refer to a Secret", existingSecret
+	}
+	return fault
+}
+
+// Check searches the final objects for leftovers, and for stand-ins in any other place. Its error is a problem.List.
+func (l *Leftovers) Check(objects []*manifest.Object) error {
+	var problems problem.List
+	suspect := func(leaf any) bool {
+		text, _ := leaf.(string)
+		return strings.Contains(text, "LanyardLeftover") || marker.Appears(text)
+	}
+	for _, o := range objects {
+		if !manifest.AnyLeaf(o.Content, suspect) {
+			continue
+		}
+		before := len(problems)
+		manifest.Rewrite(o.Content, nil, func(leaf any, path manifest.Path) any {
+			if suspect(leaf) {
+				problems.Append(l.locate(o, path, leaf.(string)))
+			}
+			return leaf
+		})
+		if len(problems) == before {
+			problems.Append(l.locate(o, manifest.Path{"a key"}, ""))
+		}
+	}
+	return problems.Err()
+}
+
+func (l *Leftovers) locate(o *manifest.Object, path manifest.Path, text string) problem.Problem {
+	fault := problem.Problem{Message: "text that looks like one of Lanyard's stand-ins is here", Remedy: "remove it"}
+	if match := leftoverToken.FindStringSubmatch(text); match != nil {
+		if index, err := strconv.Atoi(match[1]); err == nil && index < len(l.faults) {
+			fault = l.faults[index]
+		}
+	}
+	name := leftoverToken.ReplaceAllString(o.String(), "… in "+o.Source)
+	fault.Message = fmt.Sprintf("%s at %s: %s", name, leftoverToken.ReplaceAllString(path.String(), "…"), fault.Message)
+	return fault
+}

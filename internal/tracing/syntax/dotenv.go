@@ -1,0 +1,49 @@
+package syntax
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+)
+
+var (
+	// dotenvEntry captures a value, which may span lines if it is quoted.
+	dotenvEntry = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[ \t]*` +
+		`("(?:[^"\\]|\\[\s\S])*"|'[^']*'|[^"'\s#].*?)(?:[ \t]+#.*|[ \t]*)\r?$`)
+	variableLine = regexp.MustCompile(`^(?:export +)?[A-Z_][A-Z0-9_]*=`)
+	bareDotenv   = regexp.MustCompile(`^[\w.@%+=:,/-]*$`)
+)
+
+func looksLikeDotenv(text string) bool {
+	for _, line := range statements(text, "#") {
+		if !variableLine.MatchString(line) {
+			return false
+		}
+	}
+	return isMultiline(text) || strings.HasPrefix(text, "export ")
+}
+
+// readDotenv adds quotes to a value only if mayQuote, as some KEY=VALUE readers would keep them.
+func (p placer) readDotenv(text string, mayQuote bool) []edit {
+	var edits []edit
+	for _, match := range dotenvEntry.FindAllStringSubmatchIndex(text, -1) {
+		value := span{match[2], match[3]}
+		edits = append(edits, p.editDotenv(p.unquoted(text, value, quoteWidth(value.of(text))), mayQuote)...)
+	}
+	return edits
+}
+
+func (p placer) editDotenv(s scalar, mayQuote bool) []edit {
+	switch {
+	case allInert(s.inner):
+		return s.inPlace()
+	case s.raw[0] == '"':
+		return s.inPlace(recipe.DotenvDouble)
+	case s.raw[0] == '\'':
+		return s.inPlace(recipe.DotenvSingle)
+	case mayQuote && bareDotenv.MatchString(s.raw):
+		return p.rewritten(s, recipe.Dotenv)
+	}
+	return s.inPlace(recipe.DotenvBare)
+}
