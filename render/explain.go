@@ -12,7 +12,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 // An explainer reads the uses of credentials off the final objects, so that what it says is what is mounted.
@@ -77,7 +76,7 @@ func (e *explainer) findFeeds() {
 	}
 	for _, made := range e.own.recipes {
 		for _, key := range slices.Sorted(maps.Keys(made.Keys)) {
-			fields := marker.Fields(made.Keys[key])
+			fields := recipe.Fields(made.Keys[key])
 			*e.feed(made.Target.Name, key) = feed{fields: fields, derived: true}
 			if len(fields) > 0 {
 				e.report.Derived = append(e.report.Derived, Derived{made.Target.Name, key, fields, encodingsOf(made.Keys[key], nil)})

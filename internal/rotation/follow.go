@@ -18,7 +18,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 // shapeAnnotation is a digest of a derived Secret's metadata and key names, which tells when some were removed.
@@ -81,7 +80,7 @@ func (s *Syncer) attempt(ctx context.Context, r *recipe.Recipe, fields []string,
 
 func (s *Syncer) derive(ctx context.Context, r *recipe.Recipe) {
 	var failures map[string]error
-	s.attempt(ctx, r, marker.Fields(r.Sources()), func() error {
+	s.attempt(ctx, r, recipe.Fields(r.Sources()), func() error {
 		// Without a role it is a chart's Secret that was once rendered whole.
 		current, err := s.own(ctx, r.Target.Name, names.Derived, "")
 		if err != nil {
@@ -183,10 +182,10 @@ func (s *Syncer) failKey(r *recipe.Recipe, key string, err error) {
 	case errors.As(err, &refusal):
 		s.fail(refusal.Fields, remedied{fmt.Errorf("%s; %s", refusal.Reason, where), refusal.Remedy})
 	case errors.As(err, &source):
-		s.fail(marker.Fields([]recipe.Segment{source.source}), fmt.Errorf("%w; %s", source.error, where))
+		s.fail(recipe.Fields([]recipe.Segment{source.source}), fmt.Errorf("%w; %s", source.error, where))
 		mark(&s.behind, r.Target.Name)
 	default:
-		s.fail(marker.Fields(r.Keys[key]), fmt.Errorf("%w; %s", err, where))
+		s.fail(recipe.Fields(r.Keys[key]), fmt.Errorf("%w; %s", err, where))
 	}
 }
 
@@ -212,7 +211,7 @@ func (s *Syncer) writeDerived(ctx context.Context, r *recipe.Recipe, data map[st
 	}
 	var fields []string
 	for _, key := range changed {
-		fields = append(fields, marker.Fields(r.Keys[key])...)
+		fields = append(fields, recipe.Fields(r.Keys[key])...)
 	}
 	s.noteWrite(desired.Name, current, changed, slices.Compact(slices.Sorted(slices.Values(fields))))
 	return nil

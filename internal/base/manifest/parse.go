@@ -11,7 +11,7 @@ import (
 	yaml11 "go.yaml.in/yaml/v2"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/base/markerprefix"
 )
 
 // A Document is the text of one YAML document, and the file that it came from.
@@ -178,7 +178,7 @@ func (o *Object) decodeData() error {
 		text := textOf(value)
 		decoded, err := base64.StdEncoding.DecodeString(text)
 		switch {
-		case marker.Appears(text):
+		case markerprefix.Appears(text):
 			decoded = []byte(NotEncoded + text)
 		case err != nil:
 			return fmt.Errorf("%s: %s.%s is not base64", o, o.encodedField(), key)

@@ -109,3 +109,14 @@ func Sources(segments []Segment) []Segment {
 	}
 	return sources
 }
+
+// Fields returns the config fields that the segments read, each once, in order.
+func Fields(segments []Segment) []string {
+	var fields []string
+	for _, source := range Sources(segments) {
+		if source.Field != "" && !slices.Contains(fields, source.Field) {
+			fields = append(fields, source.Field)
+		}
+	}
+	return fields
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lanyard-dev/lanyard/internal/base/markerprefix"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -25,7 +26,7 @@ const (
 // A marker is a round's prefix and a hash, in mixed case with digits, which every chart takes.
 const markerLength = 32
 
-func (r Round) prefix() string { return [...]string{"Kq7wYe3Gs9Ua", "Lr8xZf4Ht0Vb"}[r] }
+func (r Round) prefix() string { return [...]string{markerprefix.First, markerprefix.Second}[r] }
 
 func (r Round) alphabet() string {
 	return [...]string{"ACEGIKMOQSUWYacegikmoqsuwy13579", "BDFHJLNPRTVXZbdfhjlnprtvxz02468"}[r]
@@ -134,17 +135,6 @@ func allLiteral(segments []recipe.Segment) bool {
 	return !slices.ContainsFunc(segments, func(s recipe.Segment) bool { return !s.IsLiteral() })
 }
 
-// Fields returns the fields whose stand-ins the segments hold.
-func Fields(segments []recipe.Segment) []string {
-	var fields []string
-	for _, source := range recipe.Sources(segments) {
-		if source.Field != "" && !slices.Contains(fields, source.Field) {
-			fields = append(fields, source.Field)
-		}
-	}
-	return fields
-}
-
 // Scrub replaces the stand-ins in a message by the names of their fields.
 func (t *Table) Scrub(message string) string {
 	var scrubbed strings.Builder
@@ -152,20 +142,14 @@ func (t *Table) Scrub(message string) string {
 		if segment.IsLiteral() {
 			scrubbed.WriteString(segment.LiteralText())
 		} else {
-			scrubbed.WriteString("<" + strings.Join(Fields([]recipe.Segment{segment}), ", ") + ">")
+			scrubbed.WriteString("<" + strings.Join(recipe.Fields([]recipe.Segment{segment}), ", ") + ">")
 		}
 	}
 	return scrubbed.String()
 }
 
 // Pattern is a regular expression that matches where Appears does.
-func Pattern() string { return "(?i)" + First.prefix() + "|" + Second.prefix() }
+func Pattern() string { return markerprefix.Pattern }
 
-// Appears reports whether the text has the start of any round's stand-in, in any case.
-func Appears(text string) bool {
-	if len(text) < len(First.prefix()) {
-		return false
-	}
-	lower := strings.ToLower(text)
-	return strings.Contains(lower, strings.ToLower(First.prefix())) || strings.Contains(lower, strings.ToLower(Second.prefix()))
-}
+// Appears reports whether the text has the start of a marker of either round, in any case.
+func Appears(text string) bool { return markerprefix.Appears(text) }

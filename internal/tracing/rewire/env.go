@@ -9,7 +9,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
 
@@ -84,7 +83,7 @@ func (c *container) envFrom(own []manifest.Map) []manifest.Map {
 
 func (c *container) warnOfLostOverride(later podspec.Reference, prefix string, winners map[string]location) {
 	for _, name := range manifest.SortedKeys(winners) {
-		if fields := marker.Fields(c.known[name].segments); strings.HasPrefix(name, prefix) && len(fields) > 0 {
+		if fields := recipe.Fields(c.known[name].segments); strings.HasPrefix(name, prefix) && len(fields) > 0 {
 			c.warnings.Add(problem.Position{}, strings.Join(fields, ", "),
 				fmt.Sprintf("%s: %s %s comes later in envFrom, but can no longer override %s", c.object, later.Kind, later.Name, name),
 				"if it has that key, bind the field to it with secretRef")
@@ -93,7 +92,7 @@ func (c *container) warnOfLostOverride(later podspec.Reference, prefix string, w
 }
 
 func (h *holder) variable(key string) variable {
-	if value := h.value(key); value != nil && len(marker.Fields(value.Segments)) > 0 {
+	if value := h.value(key); value != nil && len(recipe.Fields(value.Segments)) > 0 {
 		return variable{segments: value.Segments}
 	}
 	return variable{}

@@ -12,7 +12,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
@@ -51,7 +50,7 @@ func (c *container) read(value any) (t text, ok bool) {
 		}
 	}
 	t.segments = recipe.Merge(t.segments)
-	return t, t.traced || len(marker.Fields(t.segments)) > 0
+	return t, t.traced || len(recipe.Fields(t.segments)) > 0
 }
 
 func (c *container) expand(literal string, t *text) {
@@ -103,7 +102,7 @@ func expressible(placed []recipe.Segment) bool {
 
 func (t text) refused() *trace.Value {
 	return &trace.Value{Fault: &problem.Problem{
-		Field:   strings.Join(marker.Fields(t.segments), ", "),
+		Field:   strings.Join(recipe.Fields(t.segments), ", "),
 		Message: "the value shares a quoted string with a $(VARIABLE), and cannot be encoded apart from it",
 		Remedy:  "write the variable's value into the string, or pass the credential in a variable of its own",
 	}}
@@ -146,7 +145,7 @@ var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
 
 func helperName(s recipe.Segment) string {
 	label := "VALUE"
-	if fields := marker.Fields([]recipe.Segment{s}); len(fields) > 0 {
+	if fields := recipe.Fields([]recipe.Segment{s}); len(fields) > 0 {
 		label = notInVariable.ReplaceAllString(strings.ToUpper(strings.TrimPrefix(fields[0], "config.")), "_")
 	}
 	identity, _ := json.Marshal(s) // A segment is strings and lists of them.

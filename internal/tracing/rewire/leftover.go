@@ -56,7 +56,7 @@ func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment
 }
 
 func fill(value *trace.Value, kept func(recipe.Segment) ([]byte, error)) (filled any, ok bool) {
-	if kept == nil || value.Fault != nil || len(marker.Fields(value.Segments)) > 0 || trace.IsSalted(value.Segments) {
+	if kept == nil || value.Fault != nil || len(recipe.Fields(value.Segments)) > 0 || trace.IsSalted(value.Segments) {
 		return nil, false
 	}
 	text, err := recipe.Evaluate(value.Segments, kept, nil)
@@ -70,7 +70,7 @@ func (l *Leftovers) explain(o *manifest.Object, path manifest.Path, value *trace
 	if value.Fault != nil {
 		return *value.Fault
 	}
-	fault := problem.Problem{Field: strings.Join(marker.Fields(value.Segments), ", ")}
+	fault := problem.Problem{Field: strings.Join(recipe.Fields(value.Segments), ", ")}
 	const existingSecret = "pass secretName() and secretKey() to an option that takes an existing Secret, or remove this with a patch"
 	switch {
 	case slices.ContainsFunc(recipe.Sources(value.Segments), isAccount):

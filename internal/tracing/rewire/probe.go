@@ -5,7 +5,6 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
-	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
@@ -29,7 +28,7 @@ func (c *container) hooksAndProbes() {
 func (c *container) withLiteralVariables(word any) any {
 	literal := &container{known: map[string]variable{}}
 	for name, v := range c.known {
-		if v.literal && len(marker.Fields(v.segments)) > 0 {
+		if v.literal && len(recipe.Fields(v.segments)) > 0 {
 			literal.known[name] = v
 		}
 	}

@@ -24,7 +24,7 @@ func (t *tracer) leaf(a, b any, s site) any {
 		return t.nonText(a, s)
 	}
 	if strings.HasPrefix(first, manifest.NotEncoded) {
-		return fault(strings.Join(marker.Fields(t.Tables[marker.First].Split(first)), ", "),
+		return fault(strings.Join(recipe.Fields(t.Tables[marker.First].Split(first)), ", "),
 			"the chart expects this value in base64 already", "pass it as ${{ base64(…) }}")
 	}
 	again := func() []recipe.Segment {

@@ -18,7 +18,7 @@ func resolveText(segments []recipe.Segment, s site) any {
 	resolved, ok := withText(segments, syntax.Hint{Names: []string{s.path.FromEnd(0)}})
 	switch {
 	case !ok:
-		return fault(strings.Join(marker.Fields(segments), ", "),
+		return fault(strings.Join(recipe.Fields(segments), ", "),
 			"the text has a line break or {{, and lands where it would change the structure of a YAML or JSON file",
 			"pass structured values to the chart, or keep the text to one line")
 	case len(resolved) == 0:

@@ -183,7 +183,7 @@ func (t *tracer) reportShape(a any, s site) {
 }
 
 func (t *tracer) fields() []string {
-	fields := marker.Fields(t.Tables[marker.First].Split(strings.Join(t.Markers, " ")))
+	fields := recipe.Fields(t.Tables[marker.First].Split(strings.Join(t.Markers, " ")))
 	slices.Sort(fields)
 	return fields
 }
