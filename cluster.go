@@ -44,7 +44,7 @@ type Permissions = release.Permissions
 
 // WithPermissions returns a Cluster whose Preflight, Diff, Apply and Rollback have those permissions.
 func (c *Cluster) WithPermissions(permissions Permissions) *Cluster {
-	return &Cluster{c.clients, permissions}
+	return &Cluster{clients: c.clients, permissions: permissions}
 }
 
 // Connect prepares a connection. It makes no request.
@@ -72,7 +72,7 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 	if len(found) != 1 {
 		return target, ambiguous(target.Namespace, found)
 	}
-	return Target{target.Namespace, found[0]}, nil
+	return Target{Namespace: target.Namespace, Name: found[0]}, nil
 }
 
 // Preflight checks, by reading and by dry runs, all that Apply checks before its first write.
@@ -113,6 +113,15 @@ func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error
 		return nil, err
 	}
 	return c.site(target).History(ctx)
+}
+
+// Compare says how revision to differs from revision from, in its config and in the objects that it renders.
+func (c *Cluster) Compare(ctx context.Context, target Target, from, to int) (*Diff, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.site(target).Compare(ctx, from, to)
 }
 
 // Rollback restores a revision's Application and plain config, and keeps every

@@ -2,10 +2,55 @@ package lanyard
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
+	"github.com/lanyard-dev/lanyard/internal/load"
 	"github.com/lanyard-dev/lanyard/render"
 )
+
+// An Installation is an operator's file, loaded with its Application. It is safe for concurrent use.
+type Installation struct {
+	input    render.Input
+	renderer *render.Renderer
+	// source is zero for an Installation that was made with New.
+	source bundle.Source
+}
+
+// Load reads the Installation at path, and the Application that it names.
+func Load(path string) (*Installation, error) {
+	data, err := load.File(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse is Load for a file that has been read. Its paths are relative to path, which need not exist.
+func Parse(path string, data []byte) (*Installation, error) {
+	loaded, err := load.Installation(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Installation{input: loaded.Input, renderer: loaded.Renderer, source: loaded.Source}, nil
+}
+
+// New makes an Installation of parts that are at hand, such as an Application that is declared in Go.
+func New(input render.Input) (*Installation, error) {
+	if input.Application == nil || input.Installation == nil {
+		return nil, errors.New("lanyard.New needs an Application and an Installation")
+	}
+	renderer, err := render.New(input)
+	if err != nil {
+		return nil, err
+	}
+	return &Installation{input: input, renderer: renderer}, nil
+}
+
+// LoadApplication reads and checks an Application: a file, a folder with app.yaml, a bundle, or an oci:// address.
+func LoadApplication(path string) (*config.Application, error) { return load.Application(path) }
 
 // A Target names an installation in a cluster.
 type Target struct {
@@ -16,7 +61,7 @@ type Target struct {
 
 // Target returns the installation's namespace and name.
 func (i *Installation) Target() Target {
-	return Target{i.input.Installation.Namespace, i.input.Installation.Name}
+	return Target{Namespace: i.input.Installation.Namespace, Name: i.input.Installation.Name}
 }
 
 // Application returns the Application that is installed. It must not be changed.
@@ -31,8 +76,20 @@ func (i *Installation) Render(ctx context.Context, options render.Options) (*ren
 // returns the account of the credentials, with any warnings. Unlike Render it
 // accepts a chart-made value outside a Secret, so its objects are not to be applied.
 func (i *Installation) Validate(ctx context.Context, cluster render.Cluster) (*render.Result, error) {
-	asDrawn := func(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		return drawn, nil
+	keepGenerated := func(_ string, generated map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		return generated, nil
 	}
-	return i.renderer.Render(ctx, render.Options{Cluster: cluster, Settle: asDrawn})
+	return i.renderer.Render(ctx, render.Options{Cluster: cluster, Settle: keepGenerated})
+}
+
+type (
+	// An ImageList has Images, and Warnings of what may be missing.
+	ImageList = bundle.ImageList
+	// An Image has a Name, a Digest, a Relocated name, and what it is UsedBy.
+	Image = images.Image
+)
+
+// Images lists every image that the application can use, with this config or another. It needs no cluster.
+func (i *Installation) Images(ctx context.Context, cluster render.Cluster) (*ImageList, error) {
+	return bundle.ListImages(ctx, i.input, cluster)
 }

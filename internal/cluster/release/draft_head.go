@@ -10,6 +10,9 @@ import (
 	"github.com/lanyard-dev/lanyard/render"
 )
 
+// ErrConflict says that a write was based on a config that is no longer the present one.
+var ErrConflict = errors.New("someone else has saved or deployed the config since you loaded it: load it again, and repeat your change")
+
 // A Head is where the history stands. Its zero value is that of a site with none.
 type Head struct {
 	// Latest is the last revision, and Succeeded the last that succeeded.

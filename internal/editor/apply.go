@@ -1,0 +1,53 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+)
+
+// Apply deploys the Draft, or returns release.ErrConflict if a revision has been made since it was read.
+// The saved changes are kept until it succeeds.
+func (d *Draft) Apply(ctx context.Context, options release.Options) (*release.Outcome, error) {
+	d, err := d.extendToNextRevision(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := d.editor.releases.ApplyAfter(ctx, d.head.Latest, d.Input(), options)
+	if outcome != nil && (outcome.NewRevision || err == nil) {
+		d.editor.noteDeployed(outcome.Revision, d.base)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	// A conflict means that someone has saved a newer draft meanwhile, which is theirs to keep.
+	if err := d.Discard(ctx); err != nil && !errors.Is(err, release.ErrConflict) {
+		outcome.Warnings.Add(config.Position{}, "", err.Error(), "discard it: it may hold values that were entered")
+	}
+	return outcome, nil
+}
+
+// extendToNextRevision saves the draft again, so that the revision which
+// Apply is about to make does not set the draft aside if that apply is cut short.
+func (d *Draft) extendToNextRevision(ctx context.Context) (*Draft, error) {
+	if d.Saved.IsZero() && !d.existingFromFile {
+		return d, nil
+	}
+	return d.save(ctx, d.editable, d.head.Latest+1, cmp.Or(d.Saved, time.Now()))
+}
+
+// Redeploy applies the latest revision again, without the saved changes.
+func (d *Draft) Redeploy(ctx context.Context, options release.Options) (*release.Outcome, error) {
+	in, complete, err := d.editor.releases.Restore(ctx, d.head.Latest)
+	if err != nil {
+		return nil, err
+	}
+	if !complete {
+		return nil, goFunctionsError(d.head.Latest)
+	}
+	return d.editor.releases.ApplyAfter(ctx, d.head.Latest, in, options)
+}

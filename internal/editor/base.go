@@ -1,0 +1,176 @@
+package editor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// A base is what drafts start from at one revision. It is compiled once, and then only read.
+type base struct {
+	// revision and salt identify the point in the history that the base was loaded at.
+	revision int
+	salt     string
+
+	// template is the input of a render, except that each draft puts in its own config.
+	template    render.Input
+	declaration *bind.Declaration
+	variables   map[string]any
+
+	// editable is the config before any saved change, and notices tell of the settings that were left out of it.
+	editable bind.Editable
+	notices  config.Problems
+	links    []config.Link
+
+	// configFromFile says that editable is the config of the operator's file, and not that of a revision.
+	configFromFile bool
+	// templateFromFile says the same of template.
+	templateFromFile bool
+	// fileValues are the inline credentials of the operator's file, if templateFromFile is set.
+	fileValues map[string]bind.Held
+
+	// upload is the bundle that the template's Application is from, if any.
+	upload *upload
+	// isOffered says that the upload has not been deployed yet.
+	isOffered bool
+}
+
+// baseAt returns the base for a point in the history, and loads it only if the history has moved.
+func (e *Editor) baseAt(ctx context.Context, head release.Head) (*base, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.base != nil && e.base.revision == head.Latest && e.base.salt == head.Salt {
+		return e.base, nil
+	}
+	loaded, err := e.loadBase(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	e.base = loaded
+	return loaded, nil
+}
+
+// noteDeployed records that a revision was made from b. The file or the bundle behind b stays
+// in force at that revision, because the history has only those parts of it that were rendered.
+func (e *Editor) noteDeployed(revision int, b *base) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.base = nil
+	if b.templateFromFile {
+		e.fileRevision = revision
+	}
+	if b.upload != nil {
+		e.deployed = &upload{source: b.upload.source, id: b.upload.id, baseRevision: revision}
+	}
+	if e.offered == b.upload {
+		e.offered = nil
+	}
+}
+
+// loadBase must be called with the mutex held.
+func (e *Editor) loadBase(ctx context.Context, head release.Head) (*base, error) {
+	b, configured, err := e.chooseInputs(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	apis, err := e.store.clients.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.compile(render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions}); err != nil {
+		return nil, err
+	}
+	b.editable, b.notices = b.open(configured)
+	if b.templateFromFile {
+		opened, _ := b.open(*e.file) // Notices are about the config that is shown, and this one is not.
+		b.fileValues = opened.Held
+	}
+	if head.Installed {
+		b.links = b.declaration.Links(b.evaluate(b.editable).Config, b.template.Application.Links)
+	}
+	return b, nil
+}
+
+// chooseInputs decides between the operator's file, the history and an upload.
+// It returns a base that has its template, and the input whose config is the present one.
+func (e *Editor) chooseInputs(ctx context.Context, head release.Head) (b *base, configured render.Input, err error) {
+	b = &base{revision: head.Latest, salt: head.Salt, links: []config.Link{}}
+	if e.file != nil && !head.Installed {
+		configured = *e.file
+		b.configFromFile = true
+		b.templateFromFile = true
+	} else {
+		var complete bool
+		configured, complete, err = e.releases.Restore(ctx, head.Latest)
+		if err != nil {
+			return nil, render.Input{}, err
+		}
+		if !complete && e.file == nil {
+			return nil, render.Input{}, goFunctionsError(head.Latest)
+		}
+		b.templateFromFile = e.file != nil && (head.Latest == e.fileRevision || !complete)
+	}
+
+	b.template = configured
+	if b.templateFromFile {
+		b.template = *e.file
+	}
+	if e.deployed.isValidAt(head.Latest) {
+		b.useUpload(e.deployed)
+	}
+	if e.offered.isValidAt(head.Latest) {
+		b.useUpload(e.offered)
+		b.isOffered = true
+	}
+	return b, configured, nil
+}
+
+func goFunctionsError(revision int) error {
+	return fmt.Errorf("revision %d has components that are Go functions, which history cannot hold: use the program that has them", revision)
+}
+
+// compile checks the template, and prepares the declaration of its fields and the variables of their expressions.
+func (b *base) compile(cluster render.Cluster) error {
+	if _, err := render.New(b.template); err != nil {
+		return err
+	}
+	variables, err := bind.Builtins(b.template.Application, b.template.Installation, cluster.KubeVersion, cluster.APIVersions)
+	if err != nil {
+		return err
+	}
+	b.variables = variables
+	b.declaration, err = bind.Declare(b.template.Application.Config)
+	return err
+}
+
+// open takes an input's config apart for a form. The problems are of settings that were left out.
+func (b *base) open(in render.Input) (bind.Editable, config.Problems) {
+	return b.declaration.Open(in.Installation.Config.Reveal(), in.Sources)
+}
+
+// input returns the template with a draft's config in it.
+func (b *base) input(editable bind.Editable) render.Input {
+	installation := *b.template.Installation
+	installation.Config = config.NewSettings(editable.Node())
+
+	in := b.template
+	in.Installation = &installation
+	in.Sources = editable.Sources()
+	return in
+}
+
+// evaluate binds a draft's config as a render would, and goes on in spite of problems.
+func (b *base) evaluate(editable bind.Editable) *bind.Evaluation {
+	in := b.input(editable)
+	return b.declaration.Evaluate(bind.Input{
+		Installation: in.Installation,
+		Variables:    b.variables,
+		LookupEnv:    in.LookupEnv,
+		ReadFile:     in.ReadFile,
+		Sources:      in.Sources,
+	})
+}
