@@ -1,4 +1,4 @@
-package lanyard_test
+package e2e_test
 
 import (
 	"os"
@@ -6,5 +6,8 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
+
+// repository is the path from this package to the root of the checkout.
+const repository = "../../../"
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }

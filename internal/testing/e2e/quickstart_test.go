@@ -1,4 +1,4 @@
-package lanyard_test
+package e2e_test
 
 import (
 	"os"
@@ -20,7 +20,7 @@ func TestTheQuickStartEndsInARunningApplication(t *testing.T) {
 
 	const separator = "<end of block>"
 	script, wanted := "", []string{}
-	for _, block := range manual.Read(t, "docs/quick-start.md").Blocks {
+	for _, block := range manual.Read(t, repository+"docs/quick-start.md").Blocks {
 		if block.Language == "sh" {
 			script, wanted = script+block.Text+"echo '"+separator+"'\n", append(wanted, "")
 		} else {

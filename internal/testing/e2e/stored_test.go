@@ -1,4 +1,4 @@
-package lanyard_test
+package e2e_test
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ import (
 )
 
 // storedV1 was written by the first release, and users have its like. Where a test of it fails, change the code.
-const storedV1 = "testdata/formats/v1/"
+const storedV1 = repository + "testdata/formats/v1/"
 
 func (s *site) storedObjects(name string) []*unstructured.Unstructured {
 	return s.parseObjects(s.read(storedV1 + name))

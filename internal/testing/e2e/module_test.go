@@ -1,4 +1,4 @@
-package lanyard_test
+package e2e_test
 
 import (
 	"fmt"
@@ -12,15 +12,17 @@ import (
 	"github.com/lanyard-dev/lanyard/render"
 )
 
+const modulePath = "github.com/lanyard-dev/lanyard"
+
 func TestAnotherModuleImportsTheRootPackageAndRenders(t *testing.T) {
 	t.Parallel()
 	s := &site{t: t, folder: t.TempDir()}
-	checkout, err := os.Getwd()
+	checkout, err := filepath.Abs(repository)
 	s.must(err)
 	// It requires what Lanyard does, since `go mod tidy` would need the network.
-	s.write("go.mod", strings.Replace(s.read("go.mod"), "module "+modulePath, "module example.com/consumer", 1)+
+	s.write("go.mod", strings.Replace(s.read(repository+"go.mod"), "module "+modulePath, "module example.com/consumer", 1)+
 		fmt.Sprintf("\nrequire %s v0.0.0\nreplace %[1]s => %q\n", modulePath, checkout))
-	s.write("go.sum", s.read("go.sum"))
+	s.write("go.sum", s.read(repository+"go.sum"))
 	s.write("main.go", s.read("testdata/consumer/main.go"))
 
 	file := filepath.Join(checkout, "examples", "forge", "install.yaml")
