@@ -9,11 +9,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
-	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -32,7 +32,7 @@ func (c *Cluster) stores(installation *Installation) *rotation.Stores {
 	return stores
 }
 
-func (s StoreSecret) change(action store.Action) SyncChange {
+func (s StoreSecret) change(action event.Action) SyncChange {
 	return SyncChange{Object: rotation.StoreObject(s.Store, s.Name), Action: string(action)}
 }
 
@@ -48,21 +48,21 @@ func (c *Cluster) Publish(ctx context.Context, installation *Installation, publi
 	if err != nil {
 		return nil, err
 	}
-	syncer, report := c.syncer(installation.Target()), &SyncReport{Changes: []SyncChange{}}
-	syncer.Stores = c.stores(installation)
-	syncer.Stores.Stores = map[string]config.Store{}
+	report := &SyncReport{Changes: []SyncChange{}}
+	stores := c.stores(installation)
+	stores.Stores = map[string]config.Store{}
 	for _, p := range publications {
 		// No other store's vault is to be created or purged.
-		syncer.Stores.Stores[p.Store] = installation.input.Installation.Stores[p.Store]
+		stores.Stores[p.Store] = installation.input.Installation.Stores[p.Store]
 	}
-	syncer.Provision(ctx)
-	report.add(syncer.Report)
-	problems := syncer.Report.Problems
+	provisioned := stores.Provision(ctx, false)
+	report.add(provisioned)
+	problems := provisioned.Problems
 	for _, p := range publications {
-		var action store.Action
-		to, err := syncer.Stores.Open(p.Store)
+		var action event.Action
+		to, err := stores.Open(p.Store)
 		if err == nil {
-			action, err = to.Publish(ctx, p, syncer.Details(recipes[p.Connection]), false)
+			action, err = to.Publish(ctx, p, c.pass(installation.Target()).Details(recipes[p.Connection]), false)
 		}
 		if err != nil {
 			problems.Append(rotation.StoreProblem("connections."+p.Connection, err))

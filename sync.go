@@ -40,9 +40,7 @@ type StaleWorkload = rotation.Stale
 
 func (r *SyncReport) add(report rotation.Report) {
 	for _, c := range report.Changes {
-		if c.Action != rotation.Stamped {
-			r.Changes = append(r.Changes, SyncChange{c.Object, string(c.Action), c.Keys, c.Fields})
-		}
+		r.Changes = append(r.Changes, SyncChange{Object: c.Object, Action: string(c.Action), Keys: c.Keys, Fields: c.Fields})
 	}
 	r.Stale = append(r.Stale, report.Stale...)
 }
@@ -78,10 +76,11 @@ func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) 
 	}
 	report, problems := &SyncReport{Changes: []SyncChange{}}, problem.List{}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		syncer := c.syncer(Target{target.Namespace, name})
-		syncer.LoadStores(ctx, found[name].Recipes)
-		problems.AddError(problem.Position{}, "", follow(ctx, syncer, *found[name], options))
-		report.add(syncer.Report)
+		pass := c.pass(Target{Namespace: target.Namespace, Name: name})
+		pass.Recipes, pass.Workloads = found[name].Recipes, found[name].Workloads
+		pass.Stores, err = pass.AppliedStores(ctx)
+		problems.AddError(problem.Position{}, "", err)
+		problems.AddError(problem.Position{}, "", follow(ctx, pass, options, report))
 	}
 	return report, problems.Err()
 }
@@ -117,17 +116,14 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if err != nil {
 		return nil, err
 	}
-	syncer, report, problems := c.syncer(target), &SyncReport{Changes: []SyncChange{}}, problem.List{}
-	if syncer.Stores, err = c.site(target).Stores(installation.input, result); err != nil {
+	pass, report, problems := c.pass(target), &SyncReport{Changes: []SyncChange{}}, problem.List{}
+	pass.Recipes, pass.Workloads, pass.ChartMade, pass.Rotate.ChartMadeSecret = parts.Recipes, parts.Workloads, drawn, redraw
+	if pass.Stores, err = c.site(target).Stores(installation.input, result); err != nil {
 		return nil, err
 	}
-	syncer.PreferAppliedStores(ctx, parts.Recipes)
-	for _, secret := range slices.Sorted(maps.Keys(drawn)) {
-		_, err := syncer.Keep(ctx, secret, drawn[secret], secret == redraw)
-		problems.AddError(problem.Position{}, "", err)
-	}
-	problems.AddError(problem.Position{}, "", follow(ctx, syncer, parts, options))
-	report.add(syncer.Report)
+	pass.Stores, err = pass.PreferAppliedStores(ctx)
+	problems.AddError(problem.Position{}, "", err)
+	problems.AddError(problem.Position{}, "", follow(ctx, pass, options, report))
 	return report, problems.Err()
 }
 
@@ -137,23 +133,20 @@ func (c *Cluster) hasNamespace(ctx context.Context, name string) bool {
 	return !kube.IsAbsent(err)
 }
 
-func (c *Cluster) syncer(target Target) *rotation.Syncer {
-	return &rotation.Syncer{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
+func (c *Cluster) pass(target Target) rotation.Pass {
+	return rotation.Pass{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
 }
 
-func follow(ctx context.Context, syncer *rotation.Syncer, parts rotation.Parts, options SyncOptions) error {
+func follow(ctx context.Context, pass rotation.Pass, options SyncOptions, report *SyncReport) error {
 	if strings.HasPrefix(options.Rotate, componentPrefix) {
 		return fmt.Errorf("drawing %s anew needs the chart: name the Installation's file", options.Rotate)
 	}
 	if options.Rotate != "" {
-		if err := syncer.Rotate(ctx, parts.Recipes, "config."+strings.TrimPrefix(options.Rotate, "config."), options.Force); err != nil {
-			return err
-		}
+		pass.Rotate.Field, pass.Rotate.Force = "config."+strings.TrimPrefix(options.Rotate, "config."), options.Force
 	}
-	syncer.Follow(ctx, parts.Recipes)
-	syncer.Restart(ctx, parts.Workloads)
-	syncer.Publish(ctx)
-	return syncer.Report.Problems.Err()
+	done, err := pass.Run(ctx)
+	report.add(done)
+	return err
 }
 
 const componentPrefix = "components."

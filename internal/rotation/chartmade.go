@@ -22,9 +22,30 @@ import (
 
 const redrawRemedy = "draw all of the component's values anew with `lanyard rotate -f FILE --force components.NAME`"
 
-// Keep stores those of a component's freshly drawn values that the Secret does
-// not have yet, and returns the values that then hold. With redraw it replaces them all.
-func (s *Syncer) Keep(ctx context.Context, name string, drawn map[string]config.Sensitive, redraw bool) (map[string]config.Sensitive, error) {
+// KeptValues returns the chart-made values that would hold in a Secret, given those that a chart has just made:
+// the stored value of each key that has one. It writes nothing.
+func (p Pass) KeptValues(ctx context.Context, secret string, made map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+	p.DryRun = true
+	return newSyncer(p).keepChartMade(ctx, secret, made, false)
+}
+
+// storeChartMade stores the ChartMade values that their Secrets lack.
+func (s *syncer) storeChartMade(ctx context.Context) (failures problem.List) {
+	for _, secret := range manifest.SortedKeys(s.ChartMade) {
+		made := s.ChartMade[secret]
+		kept, err := s.keepChartMade(ctx, secret, made, secret == s.Rotate.ChartMadeSecret)
+		// The objects that are about to be rolled out may hold the values themselves.
+		if err == nil && s.Rollout != nil && !maps.EqualFunc(kept, made, sameValue) {
+			err = fmt.Errorf("someone else has just drawn the chart-made values in Secret %q: apply again", secret)
+		}
+		failures.AddError(problem.Position{}, "", err)
+	}
+	return failures
+}
+
+func sameValue(a, b config.Sensitive) bool { return a.Reveal() == b.Reveal() }
+
+func (s *syncer) keepChartMade(ctx context.Context, name string, drawn map[string]config.Sensitive, redraw bool) (map[string]config.Sensitive, error) {
 	fresh := map[string][]byte{}
 	for key, value := range drawn {
 		fresh[key] = []byte(value.Reveal())
@@ -48,7 +69,7 @@ func (s *Syncer) Keep(ctx context.Context, name string, drawn map[string]config.
 	return settled, nil
 }
 
-func (s *Syncer) keep(ctx context.Context, name string, fresh map[string][]byte, redraw bool) (map[string][]byte, error) {
+func (s *syncer) keep(ctx context.Context, name string, fresh map[string][]byte, redraw bool) (map[string][]byte, error) {
 	l, _, err := s.ledger(ctx)
 	if err != nil {
 		return nil, err

@@ -25,8 +25,7 @@ const shapeAnnotation = "lanyard.dev/shape"
 
 // Follow makes the Secrets of the stored recipes: generated ones first, as derived ones may read them.
 // What fails is reported, and holds back nothing else.
-func (s *Syncer) Follow(ctx context.Context, stored []*corev1.Secret) {
-	recipes := s.parse(stored)
+func (s *syncer) follow(ctx context.Context, recipes []*recipe.Recipe) {
 	s.targets = nil
 	for _, r := range recipes {
 		s.targets = append(s.targets, r.Target.Name)
@@ -48,7 +47,7 @@ func (s *Syncer) Follow(ctx context.Context, stored []*corev1.Secret) {
 // readAhead reads in the order that keeps two syncs at once from misleading each other.
 // The ledger is written after what it records, so read first it names nothing that seems to be gone.
 // Targets come before sources: a sync that read an older source then also holds an older target, and its write conflicts.
-func (s *Syncer) readAhead(ctx context.Context) {
+func (s *syncer) readAhead(ctx context.Context) {
 	if len(s.targets) == 0 {
 		return
 	}
@@ -57,7 +56,7 @@ func (s *Syncer) readAhead(ctx context.Context) {
 	}
 }
 
-func (s *Syncer) parse(stored []*corev1.Secret) []*recipe.Recipe {
+func (s *syncer) parse(stored []*corev1.Secret) []*recipe.Recipe {
 	var recipes []*recipe.Recipe
 	for _, secret := range stored {
 		r, err := recipe.FromSecret(secret)
@@ -71,14 +70,14 @@ func (s *Syncer) parse(stored []*corev1.Secret) []*recipe.Recipe {
 	return recipes
 }
 
-func (s *Syncer) attempt(ctx context.Context, r *recipe.Recipe, fields []string, operation func() error) {
+func (s *syncer) attempt(ctx context.Context, r *recipe.Recipe, fields []string, operation func() error) {
 	if err := s.retry(ctx, operation); err != nil {
 		s.fail(fields, err)
 		mark(&s.behind, r.Target.Name)
 	}
 }
 
-func (s *Syncer) derive(ctx context.Context, r *recipe.Recipe) {
+func (s *syncer) derive(ctx context.Context, r *recipe.Recipe) {
 	var failures map[string]error
 	s.attempt(ctx, r, recipe.Fields(r.Sources()), func() error {
 		// Without a role it is a chart's Secret that was once rendered whole.
@@ -96,7 +95,7 @@ func (s *Syncer) derive(ctx context.Context, r *recipe.Recipe) {
 }
 
 // evaluate keeps the last good value of each key that fails.
-func (s *Syncer) evaluate(ctx context.Context, r *recipe.Recipe, current *corev1.Secret) (map[string][]byte, map[string]error) {
+func (s *syncer) evaluate(ctx context.Context, r *recipe.Recipe, current *corev1.Secret) (map[string][]byte, map[string]error) {
 	data, failures := map[string][]byte{}, map[string]error{}
 	var previous map[string][]byte
 	if current != nil {
@@ -127,7 +126,7 @@ type sourceError struct {
 
 func (e sourceError) Unwrap() error { return e.error }
 
-func (s *Syncer) read(ctx context.Context, source recipe.Segment) (value []byte, err error) {
+func (s *syncer) read(ctx context.Context, source recipe.Segment) (value []byte, err error) {
 	var secret *corev1.Secret
 	err = kube.Retry(ctx, func() (err error) {
 		secret, err = s.secret(ctx, source.Secret)
@@ -168,7 +167,7 @@ func isValueRole(role string) bool {
 	return slices.Contains([]names.Role{names.Inline, names.Generated, names.External, names.Certificate, names.Store, names.Derived, names.ChartMade}, names.Role(role))
 }
 
-func (s *Syncer) failKey(r *recipe.Recipe, key string, err error) {
+func (s *syncer) failKey(r *recipe.Recipe, key string, err error) {
 	outcome := "is not written"
 	if current := s.secrets[r.Target.Name]; current != nil && current.Data[key] != nil {
 		outcome = "keeps its last good value"
@@ -189,7 +188,7 @@ func (s *Syncer) failKey(r *recipe.Recipe, key string, err error) {
 	}
 }
 
-func (s *Syncer) writeDerived(ctx context.Context, r *recipe.Recipe, data map[string][]byte, current *corev1.Secret) error {
+func (s *syncer) writeDerived(ctx context.Context, r *recipe.Recipe, data map[string][]byte, current *corev1.Secret) error {
 	desired := &corev1.Secret{Type: cmp.Or(r.Target.Type, corev1.SecretTypeOpaque), Data: data}
 	desired.Name, desired.Labels, desired.Annotations = r.Target.Name, r.Target.Labels, map[string]string{}
 	maps.Copy(desired.Annotations, r.Target.Annotations)

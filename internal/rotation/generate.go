@@ -15,7 +15,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-func (s *Syncer) generate(ctx context.Context, r *recipe.Recipe, rotate bool) error {
+func (s *syncer) generate(ctx context.Context, r *recipe.Recipe, rotate bool) error {
 	g, name := r.Generate, r.Target.Name
 	l, _, err := s.ledger(ctx)
 	if err != nil {
@@ -40,6 +40,9 @@ func (s *Syncer) generate(ctx context.Context, r *recipe.Recipe, rotate bool) er
 	}
 	if err := s.writeGenerated(ctx, r, data, current); err != nil {
 		return err
+	}
+	if g.Certificate != nil {
+		s.report.noteRenewal(g.Certificate.RenewAt(data))
 	}
 	entries := map[string]made{name: {Field: g.Field, Keys: g.Keys()}}
 	if holder != name {
@@ -66,7 +69,7 @@ func (l ledger) holderOf(target string, g *recipe.Generator) string {
 }
 
 // keptValues refuses to go on where a value is on record and gone: a database may still hold the old one.
-func (s *Syncer) keptValues(ctx context.Context, holder string, recorded []string, g *recipe.Generator, rotate bool) (map[string][]byte, error) {
+func (s *syncer) keptValues(ctx context.Context, holder string, recorded []string, g *recipe.Generator, rotate bool) (map[string][]byte, error) {
 	secret, err := s.own(ctx, holder, names.Generated)
 	if err != nil {
 		return nil, err
@@ -84,12 +87,7 @@ func (s *Syncer) keptValues(ctx context.Context, holder string, recorded []strin
 	return data, nil
 }
 
-func (s *Syncer) writeGenerated(ctx context.Context, r *recipe.Recipe, data map[string][]byte, current *corev1.Secret) error {
-	if certificate := r.Generate.Certificate; certificate != nil {
-		if due := certificate.RenewAt(data); s.Report.RenewAt.IsZero() || due.Before(s.Report.RenewAt) {
-			s.Report.RenewAt = due
-		}
-	}
+func (s *syncer) writeGenerated(ctx context.Context, r *recipe.Recipe, data map[string][]byte, current *corev1.Secret) error {
 	changed := changedKeys(current, data)
 	if len(changed) == 0 {
 		return nil
@@ -105,12 +103,12 @@ func (s *Syncer) writeGenerated(ctx context.Context, r *recipe.Recipe, data map[
 }
 
 // Rotate makes a generated field's value anew. Follow and Restart then carry it on.
-func (s *Syncer) Rotate(ctx context.Context, stored []*corev1.Secret, field string, force bool) error {
+func (s *syncer) rotate(ctx context.Context, recipes []*recipe.Recipe) error {
+	field, force := s.Rotate.Field, s.Rotate.Force
 	var generated []string
-	for _, secret := range stored {
-		r, err := recipe.FromSecret(secret)
-		if err != nil || r.Generate == nil {
-			continue // Follow reports a broken recipe.
+	for _, r := range recipes {
+		if r.Generate == nil {
+			continue
 		}
 		if generated = append(generated, strings.TrimPrefix(r.Generate.Field, "config.")); r.Generate.Field != field {
 			continue

@@ -38,7 +38,7 @@ const (
 // LedgerName returns the name of an installation's ledger.
 func LedgerName(installation string) string { return names.Object(installation, names.Ledger, "") }
 
-func (s *Syncer) ledger(ctx context.Context) (ledger, *corev1.Secret, error) {
+func (s *syncer) ledger(ctx context.Context) (ledger, *corev1.Secret, error) {
 	l := ledger{Version: ledgerVersion, Made: map[string]made{}}
 	secret, err := s.own(ctx, LedgerName(s.Installation), names.Ledger)
 	if secret != nil && (json.Unmarshal(secret.Data[ledgerKey], &l) != nil || l.Version != ledgerVersion) {
@@ -48,7 +48,7 @@ func (s *Syncer) ledger(ctx context.Context) (ledger, *corev1.Secret, error) {
 }
 
 // record enters what has been made, and creates the ledger if there is none.
-func (s *Syncer) record(ctx context.Context, entries map[string]made) error {
+func (s *syncer) record(ctx context.Context, entries map[string]made) error {
 	l, current, err := s.ledger(ctx)
 	if err != nil {
 		return err
@@ -66,11 +66,11 @@ func (s *Syncer) record(ctx context.Context, entries map[string]made) error {
 		desired.Data[stampKeyKey] = current.Data[stampKeyKey]
 	}
 	desired.Labels = names.Labels(s.Installation, names.Ledger)
-	s.Report.Bookkeeping = true
+	s.report.Bookkeeping = true
 	return s.write(ctx, desired, current, names.Ledger)
 }
 
-func (s *Syncer) stampKey(ctx context.Context) ([]byte, error) {
+func (s *syncer) stampKey(ctx context.Context) ([]byte, error) {
 	if secret := s.secrets[LedgerName(s.Installation)]; secret == nil || !s.ledgerChecked {
 		if err := s.record(ctx, nil); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
@@ -21,7 +22,7 @@ import (
 const parallelPublications = 8
 
 // Publish copies the connections that Follow has derived to their stores, and unpublishes what is no longer to be there.
-func (s *Syncer) Publish(ctx context.Context) {
+func (s *syncer) publish(ctx context.Context) {
 	if s.Stores == nil {
 		return
 	}
@@ -41,8 +42,8 @@ func (s *Syncer) Publish(ctx context.Context) {
 		} else if actions[i] != "" && !known {
 			added = append(added, entry)
 		}
-		if actions[i] != "" && actions[i] != store.Unchanged {
-			s.Report.Changes = append(s.Report.Changes, Change{StoreObject(p.Store, p.Name), Action(actions[i]), p.Keys, []string{field}})
+		if actions[i] != "" && actions[i] != event.Unchanged {
+			s.report.Changes = append(s.report.Changes, Change{StoreObject(p.Store, p.Name), actions[i], p.Keys, []string{field}})
 		}
 	}
 	for _, entry := range before {
@@ -56,15 +57,15 @@ func (s *Syncer) Publish(ctx context.Context) {
 }
 
 // publishAll gives no action for a connection that could not be derived, which has been reported.
-func (s *Syncer) publishAll(ctx context.Context) ([]store.Action, []error) {
-	actions, errs := make([]store.Action, len(s.Stores.Publications)), make([]error, len(s.Stores.Publications))
+func (s *syncer) publishAll(ctx context.Context) ([]event.Action, []error) {
+	actions, errs := make([]event.Action, len(s.Stores.Publications)), make([]error, len(s.Stores.Publications))
 	var group errgroup.Group
 	group.SetLimit(parallelPublications)
 	for i, p := range s.Stores.Publications {
 		switch {
 		case s.behind[p.Secret]:
 		case s.DryRun && s.Stores.Pending[p.Store]:
-			actions[i] = store.Created
+			actions[i] = event.Created
 		default:
 			group.Go(func() error {
 				errs[i] = s.Stores.use(p.Store, func(to *store.Store) (err error) {
@@ -80,7 +81,7 @@ func (s *Syncer) publishAll(ctx context.Context) ([]store.Action, []error) {
 }
 
 // derivedDetails reads the cluster afresh, as a store.Source must. A dry run has only what it would have written.
-func (s *Syncer) derivedDetails(p storespec.Publication) store.Source {
+func (s *syncer) derivedDetails(p storespec.Publication) store.Source {
 	return func(ctx context.Context, _ store.Values) (_ store.Values, err error) {
 		secret := s.secrets[p.Secret]
 		if !s.DryRun {
@@ -103,13 +104,13 @@ func (s *Syncer) derivedDetails(p storespec.Publication) store.Source {
 }
 
 // Details makes a connection's values from the credentials' own Secrets, and writes nothing. It serves one that has no derived Secret.
-func (s *Syncer) Details(stored *corev1.Secret) store.Source {
+func (p Pass) Details(stored *corev1.Secret) store.Source {
 	return func(ctx context.Context, before store.Values) (store.Values, error) {
 		r, err := recipe.FromSecret(stored)
 		if err != nil {
 			return nil, err
 		}
-		clear(s.secrets)
+		s := newSyncer(p)
 		values := store.Values{}
 		for _, key := range manifest.SortedKeys(r.Keys) {
 			value, err := recipe.Evaluate(r.Keys[key], func(source recipe.Segment) ([]byte, error) { return s.read(ctx, source) }, []byte(before[key].Reveal()))
@@ -125,19 +126,19 @@ func (s *Syncer) Details(stored *corev1.Secret) store.Source {
 var errStoreIsGone = errors.New("the Installation no longer has that store\n  remove the secret yourself; or put the store back, and run `lanyard connection unpublish`")
 
 // unpublish reports whether the entry is done with.
-func (s *Syncer) unpublish(ctx context.Context, entry published) bool {
+func (s *syncer) unpublish(ctx context.Context, entry published) bool {
 	action, err := s.withdraw(ctx, entry)
 	object, final := StoreObject(entry.Store, entry.Name), errors.Is(err, errStoreIsGone) || errors.Is(err, store.ErrNotOwner)
 	if err != nil {
 		s.failInStore("publish", fmt.Errorf("%s is not unpublished: %w", object, err), true)
-	} else if action != store.Unchanged {
-		s.Report.Changes = append(s.Report.Changes, Change{Object: object, Action: Action(action), Fields: []string{"publish"}})
+	} else if action != event.Unchanged {
+		s.report.Changes = append(s.report.Changes, Change{Object: object, Action: action, Fields: []string{"publish"}})
 	}
 	return err == nil || final
 }
 
 // withdraw leaves a secret that is still published, by another address or kubeconfig of the same store.
-func (s *Syncer) withdraw(ctx context.Context, entry published) (store.Action, error) {
+func (s *syncer) withdraw(ctx context.Context, entry published) (event.Action, error) {
 	from, err := s.Stores.locate(ctx, entry)
 	if err != nil {
 		return "", err
@@ -152,7 +153,7 @@ func (s *Syncer) withdraw(ctx context.Context, entry published) (store.Action, e
 			stays, err = to.Shares(ctx, p.Name, from)
 		}
 		if stays || err != nil {
-			return store.Unchanged, err
+			return event.Unchanged, err
 		}
 	}
 	return from.Unpublish(ctx, entry.Name, s.DryRun)

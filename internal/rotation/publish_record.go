@@ -32,7 +32,7 @@ func (p published) is(other published) bool {
 // HasPublished reports whether a ledger, which may be nil, lists any publication.
 func HasPublished(ledger *corev1.Secret) bool { return ledger != nil && hasKey(ledger, publishedKey) }
 
-func (s *Syncer) publishedBefore(ctx context.Context) (entries []published, err error) {
+func (s *syncer) publishedBefore(ctx context.Context) (entries []published, err error) {
 	_, ledger, err := s.ledger(ctx)
 	if err == nil && HasPublished(ledger) && json.Unmarshal(ledger.Data[publishedKey], &entries) != nil {
 		err = remedied{fmt.Errorf("key %s of Secret %q is not a list of publications", publishedKey, ledger.Name), "remove the key"}
@@ -40,11 +40,11 @@ func (s *Syncer) publishedBefore(ctx context.Context) (entries []published, err 
 	return entries, err
 }
 
-func (s *Syncer) recordPublished(ctx context.Context, added, removed []published) error {
+func (s *syncer) recordPublished(ctx context.Context, added, removed []published) error {
 	if len(added)+len(removed) == 0 {
 		return nil
 	}
-	if s.Report.Bookkeeping = true; s.DryRun {
+	if s.report.Bookkeeping = true; s.DryRun {
 		return nil
 	}
 	return s.retry(ctx, func() error {
@@ -61,7 +61,7 @@ func (s *Syncer) recordPublished(ctx context.Context, added, removed []published
 }
 
 // writePublished has a field manager of its own, so that the ledger's other writes leave its key.
-func (s *Syncer) writePublished(ctx context.Context, entries []published) error {
+func (s *syncer) writePublished(ctx context.Context, entries []published) error {
 	name := LedgerName(s.Installation)
 	configuration := applycorev1.Secret(name, s.Namespace).WithResourceVersion(s.secrets[name].ResourceVersion)
 	if len(entries) > 0 {

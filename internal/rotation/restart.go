@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
@@ -24,7 +25,7 @@ import (
 const parallelRequests = 16
 
 // Restart restarts, once, each workload whose pods were started with other values than its Secrets now hold.
-func (s *Syncer) Restart(ctx context.Context, workloads []Workload) {
+func (s *syncer) restart(ctx context.Context, workloads []Workload) {
 	workloads = slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return len(w.Consumed) == 0 })
 	s.prefetch(ctx, workloads)
 	steps, errs := make([]step, len(workloads)), make([]error, len(workloads))
@@ -45,19 +46,22 @@ func (s *Syncer) Restart(ctx context.Context, workloads []Workload) {
 		}
 		if errs[i] != nil {
 			s.fail(fieldsOf(w.Consumed), fmt.Errorf("%s: %w", w, errs[i]))
+			s.report.Undecided = append(s.report.Undecided, w.String())
 			continue
 		}
-		if steps[i].patch != nil {
-			s.Report.Changes = append(s.Report.Changes, steps[i].change)
+		if steps[i].patch != nil && steps[i].change.Action == "" {
+			s.report.Stamped, s.report.Bookkeeping = append(s.report.Stamped, w.String()), true
+		} else if steps[i].patch != nil {
+			s.report.Changes = append(s.report.Changes, steps[i].change)
 		}
 		if steps[i].stale.Reason != "" {
-			s.Report.Stale = append(s.Report.Stale, steps[i].stale)
+			s.report.Stale = append(s.report.Stale, steps[i].stale)
 		}
 	}
 }
 
 // prefetch reads the consumed Secrets side by side. A failure comes up again when one is needed.
-func (s *Syncer) prefetch(ctx context.Context, workloads []Workload) {
+func (s *syncer) prefetch(ctx context.Context, workloads []Workload) {
 	var wanted []string
 	for _, w := range workloads {
 		for _, consumed := range w.Consumed {
@@ -86,7 +90,7 @@ func (s *Syncer) prefetch(ctx context.Context, workloads []Workload) {
 }
 
 // restartAfresh serves a workload that has changed since it was read, as its status does all the time.
-func (s *Syncer) restartAfresh(ctx context.Context, w Workload) (done step, err error) {
+func (s *syncer) restartAfresh(ctx context.Context, w Workload) (done step, err error) {
 	err = kube.Retry(ctx, func() (err error) {
 		if w, err = s.reread(ctx, w); err != nil {
 			return err
@@ -100,7 +104,7 @@ func (s *Syncer) restartAfresh(ctx context.Context, w Workload) (done step, err 
 }
 
 // reread returns the workload as it is now. One that is gone consumes nothing.
-func (s *Syncer) reread(ctx context.Context, w Workload) (Workload, error) {
+func (s *syncer) reread(ctx context.Context, w Workload) (Workload, error) {
 	object, err := workloadRequest(s.Client.AppsV1().RESTClient().Get(), s.Namespace, w.Kind).Name(w.Name).Do(ctx).Get()
 	if kube.IsAbsent(err) {
 		return Workload{Kind: w.Kind, Name: w.Name}, nil
@@ -138,7 +142,7 @@ type step struct {
 
 const onDeleteReason = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
 
-func (s *Syncer) decide(ctx context.Context, w Workload) (next step, err error) {
+func (s *syncer) decide(ctx context.Context, w Workload) (next step, err error) {
 	if len(w.Consumed) == 0 {
 		return next, nil
 	}
@@ -155,7 +159,7 @@ func (s *Syncer) decide(ctx context.Context, w Workload) (next step, err error) 
 			next.stale = Stale{w.String(), w.stamp.RestartedFor, onDeleteReason}
 		}
 		if c.now.KeyID != w.stamp.KeyID || !maps.Equal(c.now.Values, w.stamp.Values) {
-			next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: Stamped}
+			next.patch = stampPatch(w, c.now)
 		}
 	case c.blocked != "":
 		next.stale = Stale{w.String(), fields, c.blocked}
@@ -163,17 +167,17 @@ func (s *Syncer) decide(ctx context.Context, w Workload) (next step, err error) 
 		next.stale = Stale{w.String(), fields, "it is paused; it is restarted by the first sync after it is resumed"}
 	default:
 		c.now.RestartedFor = fields
-		next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: Restarted, Fields: fields}
+		next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: event.Restarted, Fields: fields}
 		// Chained, so that going back to an earlier value is a change too.
 		manifest.Ensure(next.patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = mac(key, w.rotation, fmt.Sprint(c.now.Values))
 		if w.onDelete {
-			next.change.Action, next.stale = Updated, Stale{w.String(), fields, onDeleteReason}
+			next.change.Action, next.stale = event.Updated, Stale{w.String(), fields, onDeleteReason}
 		}
 	}
 	return next, err
 }
 
-func (s *Syncer) compare(ctx context.Context, w Workload, key []byte) (comparison, error) {
+func (s *syncer) compare(ctx context.Context, w Workload, key []byte) (comparison, error) {
 	c := comparison{now: stamp{KeyID: mac(key, "id")[:8], Values: map[string]string{}, RestartedFor: w.stamp.RestartedFor}}
 	before := w.stamp.Values
 	if w.stamp.KeyID != c.now.KeyID {
@@ -209,7 +213,7 @@ func hasKey(secret *corev1.Secret, key string) bool {
 
 // changedSinceStart decides for a key that has no stamp yet, as when kubectl
 // applied the workload and the key was rotated before the first sync.
-func (s *Syncer) changedSinceStart(w Workload, secret *corev1.Secret, key string) bool {
+func (s *syncer) changedSinceStart(w Workload, secret *corev1.Secret, key string) bool {
 	if s.replaced[secret.Name+"/"+key] {
 		return true
 	}
@@ -232,7 +236,7 @@ func stampPatch(w Workload, now stamp) manifest.Map {
 	return manifest.Map{"metadata": manifest.Map{"resourceVersion": w.version, "annotations": manifest.Map{stampAnnotation: string(text)}}}
 }
 
-func (s *Syncer) send(ctx context.Context, w Workload, next step) error {
+func (s *syncer) send(ctx context.Context, w Workload, next step) error {
 	body, err := json.Marshal(next.patch)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func StateOfCopy(secret *corev1.Secret) CopyState {
 }
 
 // copyFromStores leaves the copies as they are if the Syncer has no Stores.
-func (s *Syncer) copyFromStores(ctx context.Context, recipes []*recipe.Recipe) {
+func (s *syncer) copyFromStores(ctx context.Context, recipes []*recipe.Recipe) {
 	for _, r := range recipes {
 		if r.FromStore == nil || s.Stores == nil {
 			continue
@@ -63,7 +63,7 @@ func (s *Syncer) copyFromStores(ctx context.Context, recipes []*recipe.Recipe) {
 }
 
 type storeCopy struct {
-	*Syncer
+	*syncer
 	recipe    *recipe.Recipe
 	reference storespec.Reference
 	current   *corev1.Secret
@@ -162,6 +162,6 @@ func (c *storeCopy) keepLastGood(ctx context.Context, failure error) error {
 func (c *storeCopy) save(ctx context.Context, data map[string][]byte, annotations map[string]string) error {
 	desired := &corev1.Secret{Type: cmp.Or(c.recipe.Target.Type, corev1.SecretTypeOpaque), Data: data}
 	desired.Name, desired.Labels, desired.Annotations = c.recipe.Target.Name, names.Labels(c.Installation, names.Store), annotations
-	c.Report.Bookkeeping = true
+	c.report.Bookkeeping = true
 	return c.write(ctx, desired, c.current, names.Store)
 }

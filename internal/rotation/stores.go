@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -91,12 +92,16 @@ func (s *Stores) run(name string, operation func(*store.Store) error) error {
 }
 
 // failInStore reports a fault. A mild one may be only a warning.
-func (s *Syncer) failInStore(field string, err error, mild bool) {
-	list := &s.Report.Problems
-	if mild && s.Stores.Lenient {
-		list = &s.Stores.Warnings
+func (s *syncer) failInStore(field string, err error, mild bool) {
+	s.Stores.fail(&s.report, field, err, mild)
+}
+
+func (s *Stores) fail(report *Report, field string, err error, mild bool) {
+	if mild && s.Lenient {
+		s.Warnings.Append(StoreProblem(field, err))
+	} else {
+		report.Problems.Append(StoreProblem(field, err))
 	}
-	list.Append(StoreProblem(field, err))
 }
 
 // StoreProblem takes a store's error apart into its message and its remedy.
@@ -116,27 +121,31 @@ func UsesStores(stored *corev1.Secret) bool {
 	return err == nil && (r.FromStore != nil || r.Target.Annotations[storespec.ConnectionAnnotation] != "")
 }
 
-// LoadStores takes the settings from the cluster, if the installation has a use for them.
-// It keeps the Stores that it has, with their logins, unless the settings have changed.
-func (s *Syncer) LoadStores(ctx context.Context, recipes []*corev1.Secret) {
-	needed := slices.ContainsFunc(recipes, UsesStores)
-	if ledger, _ := s.secret(ctx, LedgerName(s.Installation)); !needed && !HasPublished(ledger) {
-		s.Stores = nil
-		return
+// AppliedStores returns the stores as the cluster describes them, or nil if the installation has no use for any.
+// It returns the pass's own Stores, with their logins, unless the settings have changed.
+func (p Pass) AppliedStores(ctx context.Context) (*Stores, error) {
+	needed := slices.ContainsFunc(p.Recipes, UsesStores)
+	if !needed {
+		// A ledger that cannot be read is reported by the step that needs it.
+		ledger, _ := newSyncer(p).secret(ctx, LedgerName(p.Installation))
+		if !HasPublished(ledger) {
+			return nil, nil
+		}
 	}
-	settings, err := s.readSettings(ctx)
-	switch {
-	case err != nil && (needed || !kube.IsAbsent(err)):
-		s.Stores = nil
-		s.fail(nil, remedied{fmt.Errorf("cannot read the stores' settings in ConfigMap %q: %w", storespec.SettingsName(s.Installation), err), "apply the installation again, and see that you may read it"})
-	case s.Stores == nil || !reflect.DeepEqual(s.Stores.Settings, settings):
-		s.Stores = NewStores(settings, s.Client, s.Namespace, s.Installation)
+	settings, err := p.readSettings(ctx)
+	if err != nil && (needed || !kube.IsAbsent(err)) {
+		message := fmt.Sprintf("cannot read the stores' settings in ConfigMap %q: %v", storespec.SettingsName(p.Installation), err)
+		return nil, problem.New(problem.Position{}, "", message, "apply the installation again, and see that you may read it")
 	}
+	if p.Stores != nil && reflect.DeepEqual(p.Stores.Settings, settings) {
+		return p.Stores, nil
+	}
+	return NewStores(settings, p.Client, p.Namespace, p.Installation), nil
 }
 
-func (s *Syncer) readSettings(ctx context.Context) (settings storespec.Settings, err error) {
+func (p Pass) readSettings(ctx context.Context) (settings storespec.Settings, err error) {
 	err = kube.Retry(ctx, func() error {
-		configMap, err := s.Client.CoreV1().ConfigMaps(s.Namespace).Get(ctx, storespec.SettingsName(s.Installation), metav1.GetOptions{})
+		configMap, err := p.Client.CoreV1().ConfigMaps(p.Namespace).Get(ctx, storespec.SettingsName(p.Installation), metav1.GetOptions{})
 		if err == nil {
 			settings, err = storespec.Parse(configMap.Data)
 		}
@@ -145,39 +154,42 @@ func (s *Syncer) readSettings(ctx context.Context) (settings storespec.Settings,
 	return settings, err
 }
 
-// Provision creates or recovers the vaults that the settings describe. Only an operator's command calls it, never the agent.
-func (s *Syncer) Provision(ctx context.Context) {
-	for _, name := range manifest.SortedKeys(s.Stores.Stores) {
-		if azure := s.Stores.Stores[name].AzureKeyVault; azure == nil || azure.SubscriptionID == "" {
+// Provision creates or recovers the vaults that the settings describe.
+func (s *Stores) Provision(ctx context.Context, dryRun bool) Report {
+	var report Report
+	for _, name := range manifest.SortedKeys(s.Stores) {
+		azure := s.Stores[name].AzureKeyVault
+		if azure == nil || azure.SubscriptionID == "" {
 			continue
 		}
-		opened, err := s.Stores.Open(name)
-		var action store.Action
+		opened, err := s.Open(name)
+		var action event.Action
 		if err == nil {
-			action, err = opened.Provision(ctx, s.DryRun)
+			action, err = opened.Provision(ctx, dryRun)
 		}
 		if err != nil {
-			s.failInStore("stores."+name, err, isOutage(err))
-		} else if action != store.Unchanged {
-			s.Stores.Pending[name] = action != store.Updated
-			s.Report.Changes = append(s.Report.Changes, Change{Object: "Store/" + name, Action: Action(action)})
+			s.fail(&report, "stores."+name, err, isOutage(err))
+		} else if action != event.Unchanged {
+			s.Pending[name] = action != event.Updated
+			report.Changes = append(report.Changes, Change{Object: "Store/" + name, Action: action})
 		}
 	}
+	return report
 }
 
-// PreferAppliedStores replaces a file's settings with the cluster's, if it has other ones.
+// PreferAppliedStores returns the pass's Stores, which come from a file, unless the cluster has other settings.
 // An outdated file would read a store where it used to be, and unpublish what has been added since.
-func (s *Syncer) PreferAppliedStores(ctx context.Context, recipes []*corev1.Secret) {
-	if len(s.Stores.Stores) == 0 {
-		s.LoadStores(ctx, recipes)
-		return
+func (p Pass) PreferAppliedStores(ctx context.Context) (*Stores, error) {
+	if len(p.Stores.Stores) == 0 {
+		return p.AppliedStores(ctx)
 	}
-	applied, err := s.readSettings(ctx)
+	applied, err := p.readSettings(ctx)
 	switch {
 	case kube.IsAbsent(err):
-	case err == nil && reflect.DeepEqual(applied.Stores, s.Stores.Stores):
-		s.Stores.Settings = applied
-	default:
-		s.LoadStores(ctx, recipes)
+		return p.Stores, nil
+	case err == nil && reflect.DeepEqual(applied.Stores, p.Stores.Stores):
+		p.Stores.Settings = applied
+		return p.Stores, nil
 	}
+	return p.AppliedStores(ctx)
 }

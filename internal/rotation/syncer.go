@@ -1,8 +1,3 @@
-// Package rotation follows recipes inside the cluster, keeps generated and
-// chart-made values, and restarts the workloads whose values have changed.
-//
-// It compares state and counts no events, so every operation can be repeated,
-// and one that has nothing to do writes nothing.
 package rotation
 
 import (
@@ -17,29 +12,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/client-go/kubernetes"
 
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
-// A Syncer makes one pass over one installation. It remembers the Secrets that
-// it has read, so that a restart is stamped with the values that were derived from.
-// It is not safe for concurrent use.
-type Syncer struct {
-	Client                  kubernetes.Interface
-	Namespace, Installation string
-	// DryRun reports what would change, and writes nothing.
-	DryRun bool
-	// Cached, if set, is read in place of the API server. It gives nil for a Secret that does not exist.
-	Cached func(name string) (*corev1.Secret, error)
-	// Stores, if set, are copied from by Follow and written to by Publish.
-	Stores *Stores
-	// Now defaults to time.Now.
-	Now func() time.Time
-
-	Report Report
+// A syncer is a Pass under way. It remembers the Secrets that it has read, so that
+// a restart is stamped with the values that were derived from. It is not safe for concurrent use.
+type syncer struct {
+	Pass
+	report Report
 
 	secrets map[string]*corev1.Secret
 	// targets are the Secrets that the recipes make.
@@ -51,46 +35,9 @@ type Syncer struct {
 	ledgerChecked bool
 }
 
-// A Report is the outcome of a pass. It holds no value.
-type Report struct {
-	Changes  []Change
-	Stale    []Stale
-	Problems problem.List
-	// RenewAt is when the next generated certificate is due, if there is one.
-	RenewAt time.Time
-	// Bookkeeping says that the ledger was written.
-	Bookkeeping bool
-}
+func newSyncer(p Pass) *syncer { return &syncer{Pass: p} }
 
-// A Change is one object that was written.
-type Change struct {
-	// Object is Kind/name.
-	Object string
-	Action Action
-	Keys   []string
-	Fields []string
-}
-
-// An Action is what was done to an object.
-type Action string
-
-// The actions.
-const (
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Restarted Action = "restarted"
-	// Stamped is the first note of the values that a workload runs with. It restarts nothing.
-	Stamped Action = "stamped"
-)
-
-// A Stale is a workload that runs with an older value, and was not restarted.
-type Stale struct {
-	Object string   `json:"object"`
-	Fields []string `json:"fields"`
-	Reason string   `json:"reason"`
-}
-
-func (s *Syncer) now() time.Time {
+func (s *syncer) now() time.Time {
 	if s.Now != nil {
 		return s.Now()
 	}
@@ -98,7 +45,7 @@ func (s *Syncer) now() time.Time {
 }
 
 // secret returns nil, and no error, only on a definite NotFound.
-func (s *Syncer) secret(ctx context.Context, name string) (*corev1.Secret, error) {
+func (s *syncer) secret(ctx context.Context, name string) (*corev1.Secret, error) {
 	if secret, known := s.secrets[name]; known {
 		return secret, nil
 	}
@@ -110,7 +57,7 @@ func (s *Syncer) secret(ctx context.Context, name string) (*corev1.Secret, error
 	return secret, nil
 }
 
-func (s *Syncer) fetch(ctx context.Context, name string) (secret *corev1.Secret, err error) {
+func (s *syncer) fetch(ctx context.Context, name string) (secret *corev1.Secret, err error) {
 	if s.Cached != nil {
 		return s.Cached(name)
 	}
@@ -121,7 +68,7 @@ func (s *Syncer) fetch(ctx context.Context, name string) (secret *corev1.Secret,
 	return secret, err
 }
 
-func (s *Syncer) remember(name string, secret *corev1.Secret) {
+func (s *syncer) remember(name string, secret *corev1.Secret) {
 	if s.secrets == nil {
 		s.secrets = map[string]*corev1.Secret{}
 	}
@@ -129,7 +76,7 @@ func (s *Syncer) remember(name string, secret *corev1.Secret) {
 }
 
 // retry forgets all that was read before each further attempt, since a conflict means that the cluster has moved on.
-func (s *Syncer) retry(ctx context.Context, operation func() error) error {
+func (s *syncer) retry(ctx context.Context, operation func() error) error {
 	again := false
 	return kube.Retry(ctx, func() error {
 		if again {
@@ -142,7 +89,7 @@ func (s *Syncer) retry(ctx context.Context, operation func() error) error {
 }
 
 // own returns a Secret that this installation may write in one of those roles, or nil if there is none.
-func (s *Syncer) own(ctx context.Context, name string, roles ...names.Role) (*corev1.Secret, error) {
+func (s *syncer) own(ctx context.Context, name string, roles ...names.Role) (*corev1.Secret, error) {
 	secret, err := s.secret(ctx, name)
 	switch {
 	case secret == nil:
@@ -164,18 +111,13 @@ type remedied struct {
 
 func (r remedied) Unwrap() error { return r.error }
 
-// createOnly is a resourceVersion that no Secret has. Applying with it creates
-// an absent Secret and conflicts with an existing one, as POST would; but unlike
-// POST it is allowed by a Role that names its Secrets.
-const createOnly = "1"
-
 // write applies a Secret if current is still what the cluster has. Keys that others have added stay.
-func (s *Syncer) write(ctx context.Context, desired, current *corev1.Secret, role names.Role) error {
+func (s *syncer) write(ctx context.Context, desired, current *corev1.Secret, role names.Role) error {
 	if s.DryRun {
 		s.remember(desired.Name, desired)
 		return nil
 	}
-	version := createOnly
+	version := kube.CreateOnly
 	if current != nil {
 		version = current.ResourceVersion
 	}
@@ -202,20 +144,20 @@ func unmanagedByGitOps() map[string]string {
 	}
 }
 
-func (s *Syncer) noteWrite(name string, current *corev1.Secret, keys, fields []string) {
-	action := Updated
+func (s *syncer) noteWrite(name string, current *corev1.Secret, keys, fields []string) {
+	action := event.Updated
 	if current == nil {
-		action = Created
+		action = event.Created
 	}
 	for _, key := range keys {
 		if current != nil && hasKey(current, key) {
 			mark(&s.replaced, name+"/"+key)
 		}
 	}
-	s.Report.Changes = append(s.Report.Changes, Change{"Secret/" + name, action, keys, fields})
+	s.report.Changes = append(s.report.Changes, Change{"Secret/" + name, action, keys, fields})
 }
 
-func (s *Syncer) fail(fields []string, err error) {
+func (s *syncer) fail(fields []string, err error) {
 	var (
 		known  remedied
 		remedy string
@@ -226,7 +168,7 @@ func (s *Syncer) fail(fields []string, err error) {
 	case apierrors.IsForbidden(err):
 		remedy = "nothing was changed for it; grant that right, and sync again"
 	}
-	s.Report.Problems.Add(problem.Position{}, strings.Join(fields, ", "), err.Error(), remedy)
+	s.report.Problems.Add(problem.Position{}, strings.Join(fields, ", "), err.Error(), remedy)
 }
 
 func mark(set *map[string]bool, member string) {

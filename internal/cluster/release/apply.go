@@ -51,7 +51,7 @@ func (s Site) deploy(ctx context.Context, options Options, makePlan func(context
 	if err := d.createNamespace(ctx); err != nil {
 		return d.outcome(), err
 	}
-	err := s.locked(ctx, d.journal, func(ctx context.Context) error {
+	err := s.locked(ctx, "apply", d.journal, func(ctx context.Context) error {
 		// Another operation may have run since the plan was made.
 		if _, version, err := s.loadState(ctx); err != nil {
 			return err
@@ -75,10 +75,10 @@ type deployment struct {
 	writing *semaphore.Weighted
 
 	// mutex guards what follows, and the state: components are applied side by side.
-	mutex     sync.Mutex
-	inventory map[id]entry
-	syncer    *rotation.Syncer
-	stale     []rotation.Stale
+	mutex            sync.Mutex
+	inventory        map[id]entry
+	restartWorkloads rotation.Restart
+	stale            []rotation.Stale
 }
 
 func newDeployment(p *plan, options Options) *deployment {
@@ -122,7 +122,7 @@ func (d *deployment) createNamespace(ctx context.Context) error {
 }
 
 func (d *deployment) run(ctx context.Context) error {
-	d.syncer, d.inventory = d.Site.syncer(), maps.Clone(d.recorded)
+	d.inventory = maps.Clone(d.recorded)
 	if !d.makesRevision() {
 		return d.install(ctx)
 	}
@@ -187,7 +187,7 @@ func (s Site) conclude(ctx context.Context, concluded *state, failure error) err
 }
 
 func (d *deployment) install(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync, d.hideCopies, d.applyComponents, d.awaitOwn, d.publish} {
+	for _, step := range []func(context.Context) error{d.applyFoundations, d.applyOwn, d.awaitControllers, d.runSync} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -224,16 +224,25 @@ func (d *deployment) awaitOwn(ctx context.Context) error {
 }
 
 func (d *deployment) runSync(ctx context.Context) error {
-	err := d.keepValues(ctx, d.syncer)
-	if err == nil {
-		err = d.takeOver(ctx)
+	pass := d.rotationPass()
+	pass.BeforeDerive = d.takeOver
+	pass.Rollout = func(ctx context.Context, written rotation.Report, restart rotation.Restart) error {
+		d.noteSync("", written)
+		d.restartWorkloads = restart
+		for _, step := range []func(context.Context) error{d.recordDerived, d.hideCopies, d.applyComponents, d.awaitOwn} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	if err == nil {
-		d.syncer.Follow(ctx, d.recipes)
-	}
-	if err = cmp.Or(err, d.drainSync("")); err != nil {
-		return err
-	}
+	report, err := pass.Run(ctx)
+	d.noteSync("", report)
+	d.warnings.Append(d.stores.Warnings...)
+	return err
+}
+
+func (d *deployment) recordDerived(ctx context.Context) error {
 	for _, r := range d.parsedRecipes() {
 		// The UID of a derived Secret is known only now. So are the values that messages must not show.
 		secret, err := d.secret(ctx, r.Target.Name)
@@ -252,16 +261,14 @@ func (d *deployment) runSync(ctx context.Context) error {
 	return nil
 }
 
-// drainSync passes on what the syncer has done since it was last called.
-func (d *deployment) drainSync(component string) error {
-	report := d.syncer.Report
-	d.syncer.Report, d.stale = rotation.Report{}, append(d.stale, report.Stale...)
+// noteSync passes on what the rotation pass has done.
+func (d *deployment) noteSync(component string, report rotation.Report) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.stale = append(d.stale, report.Stale...)
 	for _, change := range report.Changes {
-		if change.Action != rotation.Stamped {
-			d.journal.note(eventOf(component, change))
-		}
+		d.journal.note(eventOf(component, change))
 	}
-	return report.Problems.Err()
 }
 
 func (d *deployment) prune(ctx context.Context) error {

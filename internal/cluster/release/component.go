@@ -99,14 +99,12 @@ func (d *deployment) restart(ctx context.Context, c render.Component, objects []
 			workloads = append(workloads, workloadOf(o, o.live, before[i])...)
 		}
 	}
-	d.mutex.Lock()
-	d.syncer.Restart(ctx, workloads)
-	restarted := slices.DeleteFunc(slices.Clone(d.syncer.Report.Changes), func(change rotation.Change) bool { return change.Action == rotation.Stamped })
-	err := d.drainSync(c.Name)
-	d.mutex.Unlock()
+	report := d.restartWorkloads(ctx, workloads)
+	d.noteSync(c.Name, report)
+	err := report.Problems.Err()
 	for _, o := range objects {
 		// Its readiness from before the restart no longer counts.
-		if err == nil && slices.ContainsFunc(restarted, func(change rotation.Change) bool { return change.Object == o.String() }) {
+		if err == nil && slices.ContainsFunc(report.Changes, func(change rotation.Change) bool { return change.Object == o.String() }) {
 			o.live, err = o.get(ctx)
 		}
 	}

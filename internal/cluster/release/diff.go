@@ -12,7 +12,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -46,9 +45,7 @@ func (s Site) Diff(ctx context.Context, in render.Input) (*Diff, error) {
 		}
 	}
 	for _, change := range p.sync.Changes {
-		if change.Action != rotation.Stamped {
-			diff.add(eventOf("", change), "")
-		}
+		diff.add(eventOf("", change), "")
 	}
 	for _, c := range p.result.Components {
 		for _, phase := range []string{"pre-", "post-"} {

@@ -117,8 +117,7 @@ func (p *plan) render(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	keeper := p.syncer()
-	keeper.DryRun, p.chartMade = true, map[string]map[string]config.Sensitive{}
+	p.chartMade = map[string]map[string]config.Sensitive{}
 	p.result, err = renderer.Render(ctx, render.Options{
 		Cluster:  render.Cluster{KubeVersion: p.apis.KubeVersion, APIVersions: p.apis.Versions, Complete: true},
 		AllHooks: true,
@@ -126,7 +125,7 @@ func (p *plan) render(ctx context.Context) error {
 			for key, value := range p.seeds[secret] {
 				drawn[key] = config.NewSensitive(string(value))
 			}
-			p.chartMade[secret], err = keeper.Keep(ctx, secret, drawn, false)
+			p.chartMade[secret], err = p.pass().KeptValues(ctx, secret, drawn)
 			for _, value := range p.chartMade[secret] {
 				p.redactor.add([]byte(value.Reveal()))
 			}
@@ -249,7 +248,7 @@ func (p *plan) isNewInput() bool {
 }
 
 func (p *plan) writes() bool {
-	return p.makesRevision() || len(p.sync.Changes) > 0 || p.sync.Bookkeeping
+	return p.makesRevision() || p.sync.Writes()
 }
 
 func (p *plan) noteUndoneRollback() {

@@ -31,8 +31,8 @@ type Permissions struct {
 	Force bool
 }
 
-func (s Site) syncer() *rotation.Syncer {
-	return &rotation.Syncer{Client: s.Typed, Namespace: s.Namespace, Installation: s.Name}
+func (s Site) pass() rotation.Pass {
+	return rotation.Pass{Client: s.Typed, Namespace: s.Namespace, Installation: s.Name}
 }
 
 // Options vary Apply, Rollback and Uninstall.

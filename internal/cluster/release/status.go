@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
@@ -119,7 +120,7 @@ const notSynced = "`lanyard sync` has not run since the change"
 func (c *CredentialStatus) noteOutdatedDerivations(pending []rotation.Change) {
 	for _, use := range c.Uses {
 		isOutdated := use.Derived && slices.ContainsFunc(pending, func(change rotation.Change) bool {
-			return change.Object == "Secret/"+use.Secret && change.Action == rotation.Updated && slices.Contains(change.Fields, c.Field)
+			return change.Object == "Secret/"+use.Secret && change.Action == event.Updated && slices.Contains(change.Fields, c.Field)
 		})
 		if isOutdated && !slices.ContainsFunc(c.Stale, func(stale rotation.Stale) bool { return stale.Object == use.Object }) {
 			c.Stale = append(c.Stale, rotation.Stale{Object: use.Object, Fields: []string{c.Field}, Reason: notSynced})
@@ -157,13 +158,11 @@ func (s Site) previewRotation(ctx context.Context) (rotation.Report, error) {
 	if err = cmp.Or(recipesErr, err); err != nil {
 		return rotation.Report{}, err
 	}
-	syncer := s.syncer()
-	syncer.DryRun = true
-	syncer.Follow(ctx, recipes)
-	syncer.Restart(ctx, workloads)
-	report := syncer.Report
+	pass := s.pass()
+	pass.DryRun, pass.Recipes, pass.Workloads = true, recipes, workloads
+	report, _ := pass.Run(ctx) // The error is the report's problems.
 	for _, change := range report.Changes {
-		if change.Action == rotation.Restarted {
+		if change.Action == event.Restarted {
 			report.Stale = append(report.Stale, rotation.Stale{Object: change.Object, Fields: change.Fields, Reason: notSynced})
 		}
 	}

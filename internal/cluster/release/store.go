@@ -119,13 +119,6 @@ func (p *plan) openStores(context.Context) (err error) {
 	return nil
 }
 
-// publish comes last, so that others learn of a connection once it works.
-func (d *deployment) publish(ctx context.Context) error {
-	d.syncer.Publish(ctx)
-	d.warnings.Append(d.stores.Warnings...)
-	return d.drainSync("")
-}
-
 // hideCopies keeps the values that sync has just copied out of messages.
 func (d *deployment) hideCopies(ctx context.Context) error {
 	for _, c := range d.result.Credentials {
@@ -143,9 +136,13 @@ func (d *deployment) hideCopies(ctx context.Context) error {
 
 // unpublish comes before the ledger and the history go, which say what was published and where.
 func (u *removal) unpublish(ctx context.Context) error {
-	u.stores, u.syncer = u.newStores(storespec.Settings{}), u.Site.syncer()
-	u.stores.Lenient, u.syncer.Stores = true, u.stores
-	return u.publish(ctx)
+	pass := u.pass()
+	pass.Stores = u.newStores(storespec.Settings{})
+	pass.Stores.Lenient = true
+	report, err := pass.Run(ctx)
+	u.noteSync("", report)
+	u.warnings.Append(pass.Stores.Warnings...)
+	return err
 }
 
 func (c *CredentialStatus) inspectCopy(secret *corev1.Secret, problems *problem.List) {

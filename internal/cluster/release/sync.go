@@ -3,7 +3,6 @@ package release
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,29 +20,23 @@ import (
 
 // previewSync finds, before the first write, the values that cannot be derived and the restarts that are due.
 func (p *plan) previewSync(ctx context.Context) error {
-	syncer := p.syncer()
-	syncer.DryRun = true
-	syncer.Cached = func(name string) (*corev1.Secret, error) {
+	pass := p.rotationPass()
+	pass.DryRun = true
+	pass.Cached = func(name string) (*corev1.Secret, error) {
 		secret, err := p.liveSecret(ctx, name)
 		if c := p.credentialIn(name); secret == nil && err == nil && isWrittenByController(c) {
 			return standInFor(c), nil
 		}
 		return secret, err
 	}
-	err := p.keepValues(ctx, syncer)
-	syncer.Follow(ctx, p.recipes)
-	var workloads []rotation.Workload
 	for _, o := range p.objects {
 		if o.live != nil && !o.isHook() {
-			workloads = append(workloads, workloadOf(o, cmp.Or(o.merged, o.live), o.live)...)
+			pass.Workloads = append(pass.Workloads, workloadOf(o, cmp.Or(o.merged, o.live), o.live)...)
 		}
 	}
-	syncer.Restart(ctx, workloads)
-	syncer.Publish(ctx)
+	p.sync, _ = pass.Run(ctx) // The error is the report's problems.
 	p.warnings.Append(p.stores.Warnings...)
-	p.sync = syncer.Report
-	p.problems.AddError(problem.Position{}, "", err)
-	for _, found := range syncer.Report.Problems {
+	for _, found := range p.sync.Problems {
 		// A missing Secret or key has been reported by its field already.
 		if !slices.ContainsFunc(p.problems, func(known problem.Problem) bool { return known.Field != "" && known.Field == found.Field }) {
 			p.problems.Append(found)
@@ -52,29 +45,11 @@ func (p *plan) previewSync(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// keepValues stores the chart-made values and the seeds.
-func (p *plan) keepValues(ctx context.Context, syncer *rotation.Syncer) error {
-	for _, secret := range manifest.SortedKeys(p.chartMade) {
-		kept, err := syncer.Keep(ctx, secret, p.chartMade[secret], false)
-		if err != nil {
-			return err
-		}
-		for key, value := range kept {
-			if value.Reveal() != p.chartMade[secret][key].Reveal() {
-				return fmt.Errorf("someone else has just drawn the chart-made values in Secret %q: apply again", secret)
-			}
-		}
-	}
-	syncer.Stores = p.stores
-	syncer.Provision(ctx)
-	for _, r := range p.parsedRecipes() {
-		if data := p.seeds[r.Target.Name]; r.Generate != nil && data != nil {
-			if err := syncer.Seed(ctx, r, data); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (p *plan) rotationPass() rotation.Pass {
+	pass := p.pass()
+	pass.Recipes, pass.Stores, pass.Provision = p.recipes, p.stores, true
+	pass.ChartMade, pass.Existing, pass.Awaited = p.chartMade, p.seeds, p.provided()
+	return pass
 }
 
 func isWrittenByController(c render.Credential) bool {

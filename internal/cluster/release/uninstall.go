@@ -28,7 +28,7 @@ func (s Site) Uninstall(ctx context.Context, deleteData bool, options Options) (
 		return nil, err
 	}
 	u := &removal{deployment: newDeployment(&plan{Site: s}, options), deleteData: deleteData}
-	err := s.locked(ctx, u.journal, u.run)
+	err := s.locked(ctx, "uninstall", u.journal, u.run)
 	if err == nil {
 		err = s.Typed.CoordinationV1().Leases(s.Namespace).Delete(ctx, names.LockName(s.Name), metav1.DeleteOptions{})
 		if apierrors.IsForbidden(err) || kube.IsAbsent(err) {

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
@@ -31,44 +32,53 @@ func (a *agent) reconcile(ctx context.Context, installation string, parts rotati
 		a.memories[installation] = &memory{followed: map[string]string{}}
 	}
 	m := a.memories[installation]
-	preview := &rotation.Syncer{Client: a.Typed, Namespace: a.namespace, Installation: installation, DryRun: true, Cached: seen.secret}
-	preview.Restart(ctx, parts.Workloads)
-	due := affected(parts.Workloads, preview.Report, nil)
-	live := &rotation.Syncer{Client: a.Typed, Namespace: a.namespace, Installation: installation}
-	publish := a.openStores(ctx, m, live, parts.Recipes, seen)
-	m.follow(ctx, live, parts.Recipes, due, seen)
-	due = affected(parts.Workloads, preview.Report, live.Report.Changes)
-	live.Restart(ctx, due)
-	publish()
+	live := rotation.Pass{Client: a.Typed, Namespace: a.namespace, Installation: installation}
+	cached := live
+	cached.DryRun, cached.Cached, cached.Workloads = true, seen.secret, parts.Workloads
+	preview, _ := cached.Run(ctx)
+	finish := a.openStores(ctx, m, &live, parts.Recipes, seen)
+	var versions map[string]string
+	live.Recipes, versions = m.dueRecipes(parts.Recipes, affected(parts.Workloads, preview, nil), seen)
+	due := affected(parts.Workloads, preview, live.Recipes)
+	live.Workloads = due
+	report, _ := live.Run(ctx)
+	m.remember(report, live.Recipes, versions)
+	finish(&report)
 	if ctx.Err() != nil {
 		return false
 	}
 	if !m.renewAt.IsZero() {
 		a.queue.AddAfter(a.namespace, time.Until(m.renewAt))
 	}
-	report := live.Report
-	report.Stale = append(report.Stale, slices.DeleteFunc(preview.Report.Stale, func(stale rotation.Stale) bool {
+	report.Stale = append(report.Stale, slices.DeleteFunc(preview.Stale, func(stale rotation.Stale) bool {
 		return slices.ContainsFunc(due, func(w rotation.Workload) bool { return w.String() == stale.Object })
 	})...)
 	a.announce(installation, m, report, parts.Workloads, since)
 	return len(report.Problems) == 0
 }
 
-// affected returns the workloads that the cache says need a write, or could say nothing of, and those that consume a Secret just written.
-func affected(workloads []rotation.Workload, preview rotation.Report, written []rotation.Change) []rotation.Workload {
+// affected returns the workloads that the cache says need a write, or could say nothing of, and those that consume a due recipe's Secret.
+func affected(workloads []rotation.Workload, preview rotation.Report, due []*corev1.Secret) []rotation.Workload {
 	objects := map[string]bool{}
-	for _, change := range slices.Concat(preview.Changes, written) {
+	for _, change := range preview.Changes {
 		objects[change.Object] = true
 	}
+	for _, object := range slices.Concat(preview.Stamped, preview.Undecided) {
+		objects[object] = true
+	}
+	for _, stored := range due {
+		if secrets := secretsOf(stored); len(secrets) > 0 {
+			objects["Secret/"+secrets[0]] = true
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(workloads), func(w rotation.Workload) bool {
-		unknown := slices.ContainsFunc(preview.Problems, func(p problem.Problem) bool { return strings.HasPrefix(p.Message, w.String()+":") })
-		return !objects[w.String()] && !unknown && !slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return objects["Secret/"+c.Secret] })
+		return !objects[w.String()] && !slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return objects["Secret/"+c.Secret] })
 	})
 }
 
-// follow runs the recipes whose Secrets have changed, and those that feed a
-// workload about to be restarted: the cache may not have caught up with their sources.
-func (m *memory) follow(ctx context.Context, live *rotation.Syncer, recipes []*corev1.Secret, restarting []rotation.Workload, seen *snapshot) {
+// dueRecipes returns the recipes whose Secrets have changed, and those of a workload
+// that is about to be restarted: the cache may not have caught up with their sources.
+func (m *memory) dueRecipes(recipes []*corev1.Secret, restarting []rotation.Workload, seen *snapshot) ([]*corev1.Secret, map[string]string) {
 	consumed := map[string]bool{}
 	for _, w := range restarting {
 		for _, c := range w.Consumed {
@@ -87,13 +97,16 @@ func (m *memory) follow(ctx context.Context, live *rotation.Syncer, recipes []*c
 			due = append(due, stored)
 		}
 	}
-	due = withDependants(due, recipes)
-	if live.Follow(ctx, due); len(live.Report.Problems) > 0 {
+	return withDependants(due, recipes), versions
+}
+
+func (m *memory) remember(report rotation.Report, due []*corev1.Secret, versions map[string]string) {
+	if len(report.Problems) > 0 {
 		for _, stored := range due {
 			delete(versions, stored.Name)
 		}
 	}
-	if next := live.Report.RenewAt; !next.IsZero() && (m.renewAt.IsZero() || next.Before(m.renewAt)) {
+	if next := report.RenewAt; !next.IsZero() && (m.renewAt.IsZero() || next.Before(m.renewAt)) {
 		m.renewAt = next
 	}
 	m.followed = versions
@@ -135,9 +148,7 @@ func (a *agent) announce(installation string, m *memory, report rotation.Report,
 	for _, change := range report.Changes {
 		fields := cmp.Or(strings.Join(change.Fields, ", "), "a value of its chart")
 		switch change.Action {
-		case rotation.Stamped:
-			continue
-		case rotation.Restarted:
+		case event.Restarted:
 			a.metrics.restarts.WithLabelValues(installation).Inc()
 			say(change.Object, corev1.EventTypeNormal, "Restarted", "restarted, as "+fields+" changed")
 		default:

@@ -26,11 +26,11 @@ type storeMemory struct {
 }
 
 // openStores gives the syncer its stores if a poll is due or a connection has changed, and returns what to call after its restarts.
-func (a *agent) openStores(ctx context.Context, m *memory, live *rotation.Syncer, recipes []*corev1.Secret, seen *snapshot) (publish func()) {
+func (a *agent) openStores(ctx context.Context, m *memory, live *rotation.Pass, recipes []*corev1.Secret, seen *snapshot) (finish func(*rotation.Report)) {
 	recipes = slices.DeleteFunc(slices.Clone(recipes), func(stored *corev1.Secret) bool { return !rotation.UsesStores(stored) })
 	if len(recipes) == 0 && !rotation.HasPublished(seen.secrets[rotation.LedgerName(live.Installation)]) {
 		m.stores = storeMemory{}
-		return func() {}
+		return func(report *rotation.Report) {}
 	}
 	var secrets []string
 	for _, stored := range recipes {
@@ -38,26 +38,27 @@ func (a *agent) openStores(ctx context.Context, m *memory, live *rotation.Syncer
 	}
 	versions := seen.versions(slices.Sorted(slices.Values(secrets)))
 	if versions == m.stores.versions && time.Now().Before(m.stores.next) {
-		return func() {
+		return func(report *rotation.Report) {
 			// They have not been looked at again, so they still hold, and are not announced twice.
-			live.Report.Problems.Append(m.stores.problems...)
+			report.Problems.Append(m.stores.problems...)
 			a.queue.AddAfter(a.namespace, time.Until(m.stores.next))
 		}
 	}
 	for _, stored := range recipes {
 		delete(m.followed, stored.Name)
 	}
-	live.Stores = m.stores.stores
-	live.LoadStores(ctx, recipes)
-	return func() {
-		live.Publish(ctx)
-		m.stores = rememberPoll(live, versions)
+	live.Stores, live.Recipes = m.stores.stores, recipes
+	var err error
+	live.Stores, err = live.AppliedStores(ctx)
+	return func(report *rotation.Report) {
+		report.Problems.AddError(problem.Position{}, "", err)
+		m.stores = rememberPoll(live, report.Problems, versions)
 		a.queue.AddAfter(a.namespace, time.Until(m.stores.next))
 	}
 }
 
-func rememberPoll(live *rotation.Syncer, versions string) storeMemory {
-	m, wait := storeMemory{stores: live.Stores, versions: versions, problems: live.Report.Problems}, time.Hour
+func rememberPoll(live *rotation.Pass, problems problem.List, versions string) storeMemory {
+	m, wait := storeMemory{stores: live.Stores, versions: versions, problems: problems}, time.Hour
 	if live.Stores != nil {
 		for _, s := range live.Stores.Stores {
 			wait = min(wait, storespec.RefreshInterval(s))

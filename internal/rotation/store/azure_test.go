@@ -10,16 +10,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
-	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 func TestAzureHoldsASecretInItsStoredFormat(t *testing.T) {
 	r := azureRig(t)
-	r.publish("shop/db", "b", "\xff", "a", "<1>").is(store.Created)
+	r.publish("shop/db", "b", "\xff", "a", "<1>").is(event.Created)
 	stored := r.azure.secrets["shop--db"]
 	if got, want := *stored.Value+asJSON(stored.Tags), `{"a":"<1>","b:base64":"/w=="}{"lanyard-keys":"a,b","lanyard-owner":"prod/shop"}`; got != want || r.azure.challenges == 0 {
 		t.Errorf("got %s after %d challenges, want %s", got, r.azure.challenges, want)
@@ -45,15 +45,15 @@ func TestAzureReadsOthersSecretsWholeAndByMember(t *testing.T) {
 
 func withDeletedSecret(t *testing.T, mode config.CreateMode) *rig {
 	r := azureRig(t)
-	r.publish("db", "a", "1").is(store.Created)
-	r.unpublish("shop", "db").is(store.Deleted)
+	r.publish("db", "a", "1").is(event.Created)
+	r.unpublish("shop", "db").is(event.Deleted)
 	r.settings.CreateMode, r.azure.operations = mode, nil
 	return r
 }
 
 func TestAzurePurgesOnlyWhenTold(t *testing.T) {
 	r := withDeletedSecret(t, config.CreateModeCreateOrRecover)
-	r.publish("db", "a", "2").is(store.Created)
+	r.publish("db", "a", "2").is(event.Created)
 	if got := fmt.Sprint(r.azure.operations); got != "[RecoverDeletedSecret SetSecret]" {
 		t.Errorf("got %s", got)
 	}
@@ -80,7 +80,7 @@ func TestAzureNamesAMissingPermission(t *testing.T) {
 func TestAzureWaitsOutADeleteWithABound(t *testing.T) {
 	r := withDeletedSecret(t, config.CreateModeCreateOrRecover)
 	r.azure.secrets["db"].since = r.azure.clock + 7
-	r.publish("db", "a", "2").is(store.Created)
+	r.publish("db", "a", "2").is(event.Created)
 	r.holds("db", "a", "2")
 	r.azure.lag, r.env.Patience = 1<<30, 100*time.Millisecond
 	r.fails(r.unpublish("shop", "db").err, "after 100ms", "deletion has not finished")
@@ -101,7 +101,7 @@ func (r *rig) provision() outcome {
 	if r.writes.Load() != writes {
 		r.Error("a dry run wrote")
 	}
-	done := r.do(func() (store.Action, error) { return r.as("shop").Provision(r.Context(), false) })
+	done := r.do(func() (event.Action, error) { return r.as("shop").Provision(r.Context(), false) })
 	if asJSON(r.settings) != before || done.err == nil && preview != done.action {
 		r.Errorf("the settings changed, or the dry run said %q of %q", preview, done.action)
 	}
@@ -109,25 +109,25 @@ func (r *rig) provision() outcome {
 }
 
 func TestTheVaultItselfFollowsCreateMode(t *testing.T) {
-	for mode, want := range map[config.CreateMode][2]store.Action{
-		config.CreateModeDefault:         {store.Created, ""},
-		config.CreateModeRecover:         {"", store.Recovered},
-		config.CreateModeCreateOrRecover: {store.Created, store.Recovered},
-		config.CreateModePurgeThenCreate: {store.Created, store.Created},
+	for mode, want := range map[config.CreateMode][2]event.Action{
+		config.CreateModeDefault:         {event.Created, ""},
+		config.CreateModeRecover:         {"", event.Recovered},
+		config.CreateModeCreateOrRecover: {event.Created, event.Recovered},
+		config.CreateModePurgeThenCreate: {event.Created, event.Created},
 	} {
 		t.Run(string(mode), func(t *testing.T) {
 			r := managed(t, mode)
-			r.provision().is(store.Unchanged)
+			r.provision().is(event.Unchanged)
 			r.put("db", "value", "kept")
 			r.azure.deleteVault("GROUP")
 			switch done := r.provision(); want[1] {
 			case "":
 				done.isRefused("a deleted vault has this name")
-			case store.Recovered:
-				done.is(store.Recovered)
+			case event.Recovered:
+				done.is(event.Recovered)
 				r.holds("db", "value", "kept")
 			default:
-				done.is(store.Created)
+				done.is(event.Created)
 				r.lacks("db")
 			}
 			if r.azure.vault, r.azure.deleted = nil, nil; want[0] == "" {
@@ -135,7 +135,7 @@ func TestTheVaultItselfFollowsCreateMode(t *testing.T) {
 				return
 			}
 			r.provision().is(want[0])
-			r.provision().is(store.Unchanged)
+			r.provision().is(event.Unchanged)
 		})
 	}
 }
@@ -156,12 +156,13 @@ func TestARecoveredVaultIsReadInTheSamePass(t *testing.T) {
 		dryRun bool
 		copied string
 	}{{true, ""}, {false, "a2VwdA=="}} {
-		syncer := &rotation.Syncer{Client: server.Client, Namespace: namespace, Installation: "shop", Stores: stores, DryRun: pass.dryRun}
-		syncer.Provision(t.Context())
-		syncer.Follow(t.Context(), []*corev1.Secret{stored})
-		r.must(syncer.Report.Problems.Err())
+		report, err := rotation.Pass{
+			Client: server.Client, Namespace: namespace, Installation: "shop", DryRun: pass.dryRun,
+			Recipes: []*corev1.Secret{stored}, Stores: stores, Provision: true,
+		}.Run(t.Context())
+		r.must(err)
 		copied := server.Kubectl(t, "", "get", "secret", "copy", "-n", namespace, "--ignore-not-found", "-o", "jsonpath={.data.value}")
-		if got := fmt.Sprint(syncer.Report.Changes); got != "[{Store/corp recovered [] []} {Secret/copy created [value] [config.password]}]" || copied != pass.copied || pass.dryRun != (r.azure.vault == nil) {
+		if got := fmt.Sprint(report.Changes); got != "[{Store/corp recovered [] []} {Secret/copy created [value] [config.password]}]" || copied != pass.copied || pass.dryRun != (r.azure.vault == nil) {
 			t.Errorf("with dryRun %v: got %s, and the copy %q", pass.dryRun, got, copied)
 		}
 	}
@@ -198,12 +199,12 @@ func TestPurgeProtectionOnlyEverComesOn(t *testing.T) {
 	r := managed(t, config.CreateModeCreateOrRecover)
 	settings := r.settings.AzureKeyVault
 	r.azure.vault, settings.EnablePurgeProtection, settings.SoftDeleteRetentionInDays = nil, new(false), 7
-	r.provision().is(store.Created)
+	r.provision().is(event.Created)
 	settings.SoftDeleteRetentionInDays = 30
 	r.provision().isRefused("7 days, which cannot change")
 	settings.EnablePurgeProtection, settings.SoftDeleteRetentionInDays = new(true), 7
-	r.provision().is(store.Updated)
-	r.provision().is(store.Unchanged)
+	r.provision().is(event.Updated)
+	r.provision().is(event.Unchanged)
 	settings.EnablePurgeProtection = new(false)
 	r.provision().isRefused("can never be turned off")
 	r.azure.deleteVault("group")

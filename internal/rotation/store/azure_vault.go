@@ -14,16 +14,17 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 )
 
 // Provision makes the store itself exist, where its settings say how. Only an Azure vault can be made.
-func (s *Store) Provision(ctx context.Context, dryRun bool) (Action, error) {
+func (s *Store) Provision(ctx context.Context, dryRun bool) (event.Action, error) {
 	a, isAzure := s.backend.(*azure)
 	if !isAzure || a.settings.SubscriptionID == "" {
-		return Unchanged, nil
+		return event.Unchanged, nil
 	}
 	vaults, err := armkeyvault.NewVaultsClient(a.settings.SubscriptionID, a.credential, &arm.ClientOptions{ClientOptions: a.options})
-	var action Action
+	var action event.Action
 	if err == nil {
 		v := &azureVault{a.settings, vaults, cmp.Or(s.settings.CreateMode, config.CreateModeDefault), s.env, dryRun}
 		action, err = v.provision(ctx)
@@ -50,7 +51,7 @@ func isNoSuchVault(err error) bool {
 	return azureFaultOf(err).is(http.StatusNotFound, "ResourceNotFound", "NotFound", "DeletedVaultNotFound", "VaultNotFound")
 }
 
-func (v *azureVault) provision(ctx context.Context) (Action, error) {
+func (v *azureVault) provision(ctx context.Context) (event.Action, error) {
 	existing, err := v.vaults.Get(ctx, v.ResourceGroup, v.Name, nil)
 	if err == nil {
 		return v.update(ctx, orZero(existing.Properties))
@@ -64,18 +65,18 @@ func (v *azureVault) provision(ctx context.Context) (Action, error) {
 	case gone == nil && v.mode == config.CreateModeRecover:
 		return "", fmt.Errorf("createMode is recover, and no deleted vault in %s has this name\n  to create it, use createOrRecover", v.Location)
 	case gone == nil:
-		return Created, v.create(ctx, armkeyvault.CreateModeDefault, nil)
+		return event.Created, v.create(ctx, armkeyvault.CreateModeDefault, nil)
 	}
 	if err := v.checkDeleted(gone); err != nil {
 		return "", err
 	}
 	if v.mode != config.CreateModePurgeThenCreate {
-		return Recovered, v.create(ctx, armkeyvault.CreateModeRecover, gone)
+		return event.Recovered, v.create(ctx, armkeyvault.CreateModeRecover, gone)
 	}
 	if err := v.purge(ctx); err != nil {
 		return "", err
 	}
-	return Created, v.create(ctx, armkeyvault.CreateModeDefault, nil)
+	return event.Created, v.create(ctx, armkeyvault.CreateModeDefault, nil)
 }
 
 // deleted returns nil only on Azure's word that there is none.
@@ -114,7 +115,7 @@ func (v *azureVault) checkProtection(present *bool) error {
 	return nil
 }
 
-func (v *azureVault) update(ctx context.Context, present armkeyvault.VaultProperties) (Action, error) {
+func (v *azureVault) update(ctx context.Context, present armkeyvault.VaultProperties) (event.Action, error) {
 	if err := v.checkProtection(present.EnablePurgeProtection); err != nil {
 		return "", err
 	}
@@ -124,12 +125,12 @@ func (v *azureVault) update(ctx context.Context, present armkeyvault.VaultProper
 	case orZero(present.EnablePurgeProtection) && v.mode == config.CreateModePurgeThenCreate:
 		return "", errors.New("its purge protection is on, so purgeThenCreate cannot work\n  set the store's createMode to createOrRecover")
 	case orZero(present.EnablePurgeProtection) || !orZero(v.EnablePurgeProtection):
-		return Unchanged, nil
+		return event.Unchanged, nil
 	case v.dryRun:
-		return Updated, nil
+		return event.Updated, nil
 	}
 	_, err := v.vaults.Update(ctx, v.ResourceGroup, v.Name, armkeyvault.VaultPatchParameters{Properties: &armkeyvault.VaultPatchProperties{EnablePurgeProtection: new(true)}}, nil)
-	return Updated, explainAzure(err, vaultPermission+"write")
+	return event.Updated, explainAzure(err, vaultPermission+"write")
 }
 
 func (v *azureVault) parameters(mode armkeyvault.CreateMode, gone *armkeyvault.DeletedVaultProperties) armkeyvault.VaultCreateOrUpdateParameters {

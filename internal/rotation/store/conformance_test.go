@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 )
 
@@ -40,31 +41,31 @@ func TestConformance(t *testing.T) {
 
 func lifeCycle(r *rig) {
 	r.lacks("db")
-	r.unpublish("shop", "db").is(store.Unchanged)
-	r.publish("db", "a", "1", "b", "2").is(store.Created)
-	r.publish("db", "b", "2", "a", "1").is(store.Unchanged)
-	r.publish("db", "a", "3", "c", "4").is(store.Updated)
+	r.unpublish("shop", "db").is(event.Unchanged)
+	r.publish("db", "a", "1", "b", "2").is(event.Created)
+	r.publish("db", "b", "2", "a", "1").is(event.Unchanged)
+	r.publish("db", "a", "3", "c", "4").is(event.Updated)
 	r.holds("db", "a", "3", "c", "4")
-	r.publish("db", "a", "3", "c", "4").is(store.Unchanged)
-	r.unpublish("shop", "db").is(store.Deleted)
+	r.publish("db", "a", "3", "c", "4").is(event.Unchanged)
+	r.unpublish("shop", "db").is(event.Deleted)
 	r.lacks("db")
-	r.unpublish("shop", "db").is(store.Unchanged)
+	r.unpublish("shop", "db").is(event.Unchanged)
 }
 
 func labelsFollow(r *rig) {
 	labelled := func(labels map[string]string) outcome {
 		return r.publishAs("shop", config.Publication{Name: "db", Labels: labels}, "a", "1")
 	}
-	labelled(map[string]string{"team": "red", "tier": "one"}).is(store.Created)
-	labelled(map[string]string{"team": "red", "tier": "one"}).is(store.Unchanged)
-	labelled(map[string]string{"team": "blue"}).is(store.Updated)
+	labelled(map[string]string{"team": "red", "tier": "one"}).is(event.Created)
+	labelled(map[string]string{"team": "red", "tier": "one"}).is(event.Unchanged)
+	labelled(map[string]string{"team": "blue"}).is(event.Updated)
 	if team, tier := r.label("db", "team"), r.label("db", "tier"); team != "blue" || tier != "" {
 		r.Errorf("team is %q and tier is %q", team, tier)
 	}
 }
 
 func onlyTheOwnerWrites(r *rig) {
-	r.publish("db", "a", "1").is(store.Created)
+	r.publish("db", "a", "1").is(event.Created)
 	r.publishAs("other", config.Publication{Name: "db"}, "a", "hunter2").isRefused("belongs to the installation prod/shop")
 	r.unpublish("other", "db").isRefused("belongs to the installation prod/shop")
 	r.holds("db", "a", "1")
@@ -76,16 +77,16 @@ func onlyTheOwnerWrites(r *rig) {
 }
 
 func othersKeysStay(r *rig) {
-	r.publish("db", "a", "1", "b", "2").is(store.Created)
+	r.publish("db", "a", "1", "b", "2").is(event.Created)
 	r.put("db", "theirs", "x")
-	r.publish("db", "a", "1", "b", "2").is(store.Unchanged)
+	r.publish("db", "a", "1", "b", "2").is(event.Unchanged)
 	r.publish("db", "a", "1", "theirs", "hunter2").isRefused(`someone else has written its key "theirs"`)
-	r.publish("db", "a", "3").is(store.Updated)
+	r.publish("db", "a", "3").is(event.Updated)
 	r.holds("db", "a", "3", "theirs", "x")
-	r.unpublish("shop", "db").is(store.Updated)
+	r.unpublish("shop", "db").is(event.Updated)
 	r.holds("db", "theirs", "x")
-	r.unpublish("shop", "db").is(store.Unchanged)
-	r.publish("db", "a", "4").is(store.Updated)
+	r.unpublish("shop", "db").is(event.Unchanged)
+	r.publish("db", "a", "4").is(event.Updated)
 }
 
 func everyValueComesBack(r *rig) {
@@ -96,10 +97,10 @@ func everyValueComesBack(r *rig) {
 	for i := range 30 {
 		pairs = append(pairs, fmt.Sprint("a-key-with-a-rather-long-name-", i), "x")
 	}
-	r.publish("db", pairs...).is(store.Created)
+	r.publish("db", pairs...).is(event.Created)
 	r.holds("db", pairs...)
-	r.publish("db", pairs...).is(store.Unchanged)
-	r.publish("db", "binary", "text").is(store.Updated)
+	r.publish("db", pairs...).is(event.Unchanged)
+	r.publish("db", "binary", "text").is(event.Updated)
 	r.holds("db", "binary", "text")
 }
 
@@ -111,15 +112,15 @@ func badInputWritesNothing(r *rig) {
 	r.publish("db").isRefused("nothing to publish")
 	r.publish("db", "a", strings.Repeat("hunter2", r.largest/7+1)).isRefused("larger than")
 	r.publishAs("shop", config.Publication{Name: "db", Labels: map[string]string{"lanyard.dev/owner": "x"}}, "a", "1").isRefused("keeps for itself")
-	r.publish("db", "a", strings.Repeat("x", r.largest-100)).is(store.Created)
+	r.publish("db", "a", strings.Repeat("x", r.largest-100)).is(event.Created)
 }
 
 func failedReadIsNotAbsence(r *rig) {
 	s := r.as("shop")
-	publish := func() (store.Action, error) {
+	publish := func() (event.Action, error) {
 		return s.Publish(r.Context(), config.Publication{Name: "db"}, source("a", "1"), false)
 	}
-	r.do(publish).is(store.Created)
+	r.do(publish).is(event.Created)
 	for _, status := range []int64{http.StatusForbidden, http.StatusNotFound, http.StatusBadGateway} {
 		r.failReads.Store(status)
 		r.do(publish).isRefused("store corp, secret db")
@@ -131,32 +132,32 @@ func failedReadIsNotAbsence(r *rig) {
 
 func throttlingIsWaitedOut(r *rig) {
 	r.throttle.Store(1)
-	r.publish("db", "a", "1").is(store.Created)
+	r.publish("db", "a", "1").is(event.Created)
 	if r.throttle.Load() != 0 {
 		r.Error("no request was throttled")
 	}
 }
 
 func dryRunWritesNothing(r *rig) {
-	r.publish("db", "a", "1").is(store.Created)
+	r.publish("db", "a", "1").is(event.Created)
 	before, s := r.writes.Load(), r.as("shop")
 	created, createErr := s.Publish(r.Context(), config.Publication{Name: "new"}, source("a", "2"), true)
 	updated, updateErr := s.Publish(r.Context(), config.Publication{Name: "db"}, source("a", "2"), true)
 	deleted, deleteErr := s.Unpublish(r.Context(), "db", true)
 	r.must(errors.Join(createErr, updateErr, deleteErr))
-	if created != store.Created || updated != store.Updated || deleted != store.Deleted || r.writes.Load() != before {
+	if created != event.Created || updated != event.Updated || deleted != event.Deleted || r.writes.Load() != before {
 		r.Errorf("got %s, %s and %s, with %d writes", created, updated, deleted, r.writes.Load()-before)
 	}
 }
 
 func slowWriterLoses(r *rig) {
-	r.publish("db", "a", "first").is(store.Created)
+	r.publish("db", "a", "first").is(event.Created)
 	present := "second"
 	_, err := r.as("shop").Publish(r.Context(), config.Publication{Name: "db"}, func(ctx context.Context, _ store.Values) (store.Values, error) {
 		read := present
 		if present == "second" {
 			present = "third"
-			r.publish("db", "a", present).is(store.Updated)
+			r.publish("db", "a", present).is(event.Updated)
 		}
 		return source("a", read)(ctx, nil)
 	}, false)
@@ -176,23 +177,23 @@ func createModeGoverns(r *rig) {
 	r.settings.CreateMode = config.CreateModeRecover
 	r.publish("db", "a", "1").isRefused("no deleted secret has this name")
 	r.settings.CreateMode = config.CreateModeCreateOrRecover
-	r.publish("db", "a", "1", "old", "1").is(store.Created)
+	r.publish("db", "a", "1", "old", "1").is(event.Created)
 	for _, mode := range []config.CreateMode{config.CreateModeRecover, config.CreateModeCreateOrRecover, config.CreateModePurgeThenCreate} {
 		r.settings.CreateMode = ""
-		r.unpublish("shop", "db").is(store.Deleted)
+		r.unpublish("shop", "db").is(event.Deleted)
 		r.publish("db", "a", "2").isRefused("a deleted secret has this name", "createOrRecover")
 		r.settings.CreateMode = mode
 		r.publish("db", "a/b", "2").isRefused("not a valid key")
 		r.lacks("db")
-		r.publish("db", "a", string(mode)).is(store.Created)
+		r.publish("db", "a", string(mode)).is(event.Created)
 		r.holds("db", "a", string(mode))
-		r.publish("db", "a", string(mode)).is(store.Unchanged)
+		r.publish("db", "a", string(mode)).is(event.Unchanged)
 	}
 }
 
 func anothersDeletedSecretStays(r *rig) {
-	r.publishAs("other", config.Publication{Name: "db"}, "a", "1").is(store.Created)
-	r.unpublish("other", "db").is(store.Deleted)
+	r.publishAs("other", config.Publication{Name: "db"}, "a", "1").is(event.Created)
+	r.unpublish("other", "db").is(event.Deleted)
 	for _, r.settings.CreateMode = range []config.CreateMode{config.CreateModeCreateOrRecover, config.CreateModePurgeThenCreate} {
 		r.publish("db", "a", "2").isRefused("belongs to the installation prod/other")
 	}
@@ -205,19 +206,19 @@ func TestPropagateChecksBothEnds(t *testing.T) {
 		t.Run(k.name+" to "+next.name, func(t *testing.T) {
 			from, to := k.start(t), next.start(t)
 			propagate := func(name, toName string) outcome {
-				return to.do(func() (store.Action, error) {
+				return to.do(func() (event.Action, error) {
 					return from.as("shop").Propagate(t.Context(), name, to.as("shop"), toName)
 				})
 			}
-			from.publishAs("shop", config.Publication{Name: "db", Labels: map[string]string{"team": "red"}}, "a", "\xff", "b", "2").is(store.Created)
+			from.publishAs("shop", config.Publication{Name: "db", Labels: map[string]string{"team": "red"}}, "a", "\xff", "b", "2").is(event.Created)
 			from.put("db", "theirs", "x")
-			propagate("db", "copy").is(store.Created)
-			propagate("db", "copy").is(store.Unchanged)
+			propagate("db", "copy").is(event.Created)
+			propagate("db", "copy").is(event.Unchanged)
 			if to.holds("copy", "a", "\xff", "b", "2"); to.label("copy", "team") != "red" {
 				t.Error("the label was not copied")
 			}
 			for _, r := range []*rig{from, to} {
-				r.publishAs("other", config.Publication{Name: "foreign", SharedWith: sharedIn(r)}, "a", "hunter2").is(store.Created)
+				r.publishAs("other", config.Publication{Name: "foreign", SharedWith: sharedIn(r)}, "a", "hunter2").is(event.Created)
 			}
 			propagate("foreign", "stolen").isRefused("belongs to the installation prod/other")
 			propagate("db", "foreign").isRefused("belongs to the installation prod/other")

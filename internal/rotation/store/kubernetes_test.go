@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/rotation/store"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
@@ -23,9 +23,9 @@ func TestASecretElsewhereMustBeShared(t *testing.T) {
 	share("db", "staging/shop, prod/shop")
 	r.holds("db", "a", "hunter2")
 
-	r.publishAs("other", config.Publication{Name: "given", SharedWith: []string{"prod/*"}}, "a", "1").is(store.Created)
+	r.publishAs("other", config.Publication{Name: "given", SharedWith: []string{"prod/*"}}, "a", "1").is(event.Created)
 	r.holds("given", "a", "1")
-	r.publishAs("other", config.Publication{Name: "given"}, "a", "1").is(store.Updated)
+	r.publishAs("other", config.Publication{Name: "given"}, "a", "1").is(event.Updated)
 	_ = r.cannotFetch("given", "not shared")
 
 	r.env.Namespace = namespace

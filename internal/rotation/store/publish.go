@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 )
 
@@ -14,7 +15,7 @@ import (
 type Source func(ctx context.Context, stored Values) (Values, error)
 
 // Publish makes the secret p.Name hold the source's values and p's labels, beside any that others have added.
-func (s *Store) Publish(ctx context.Context, p config.Publication, source Source, dryRun bool) (Action, error) {
+func (s *Store) Publish(ctx context.Context, p config.Publication, source Source, dryRun bool) (event.Action, error) {
 	if err := errorOf(storespec.CheckPublication(s.settings, p)); err != nil {
 		return "", s.about(p.Name, err)
 	}
@@ -31,7 +32,7 @@ type publisher struct {
 	source Source
 	dryRun bool
 
-	action             Action
+	action             event.Action
 	recovering, purged bool
 }
 
@@ -55,11 +56,11 @@ func (w *publisher) step(ctx context.Context) error {
 	case current.state == absent && w.settings.CreateMode == config.CreateModeRecover:
 		return errors.New("createMode is recover, and no deleted secret has this name\n  to create it, use createOrRecover")
 	case current.state == absent || w.recovering:
-		w.action = Created
+		w.action = event.Created
 	case current.sameAs(next):
-		w.action = Unchanged
+		w.action = event.Unchanged
 	default:
-		w.action = Updated
+		w.action = event.Updated
 	}
 	if w.dryRun || current.state == live && current.sameAs(next) {
 		return nil
@@ -87,7 +88,7 @@ func (w *publisher) freeName(ctx context.Context, current *record) (err error) {
 	case mode == "" || mode == config.CreateModeDefault:
 		return errors.New("a deleted secret has this name\n  set the store's createMode to createOrRecover; or to purgeThenCreate, which destroys its old versions")
 	case w.dryRun:
-		w.action = Created
+		w.action = event.Created
 		return nil
 	case mode != config.CreateModePurgeThenCreate:
 		err = w.backend.(softDeleter).recover(ctx, w.Name, current)
@@ -103,11 +104,11 @@ func (w *publisher) freeName(ctx context.Context, current *record) (err error) {
 }
 
 // Unpublish removes the keys and labels that this installation wrote, and the secret if no key is left. It never purges.
-func (s *Store) Unpublish(ctx context.Context, name string, dryRun bool) (Action, error) {
+func (s *Store) Unpublish(ctx context.Context, name string, dryRun bool) (event.Action, error) {
 	if err := errorOf(storespec.CheckName(s.settings, name)); err != nil {
 		return "", s.about(name, err)
 	}
-	var action Action
+	var action event.Action
 	err := converge(ctx, s.env.Patience, func() (err error) {
 		action, err = s.withdraw(ctx, name, dryRun)
 		return err
@@ -118,30 +119,30 @@ func (s *Store) Unpublish(ctx context.Context, name string, dryRun bool) (Action
 	return action, nil
 }
 
-func (s *Store) withdraw(ctx context.Context, name string, dryRun bool) (Action, error) {
+func (s *Store) withdraw(ctx context.Context, name string, dryRun bool) (event.Action, error) {
 	current, err := s.backend.read(ctx, name)
 	if err != nil || current.state != live {
-		return Unchanged, err
+		return event.Unchanged, err
 	}
 	if err := current.checkOwner(s.env.owner()); err != nil {
 		return "", err
 	}
 	switch next := current.withoutOwn(); {
 	case len(next.values) == 0 && dryRun:
-		return Deleted, nil
+		return event.Deleted, nil
 	case len(next.values) == 0:
-		return Deleted, s.backend.delete(ctx, name, current)
+		return event.Deleted, s.backend.delete(ctx, name, current)
 	case next.sameAs(current):
-		return Unchanged, nil
+		return event.Unchanged, nil
 	case dryRun:
-		return Updated, nil
+		return event.Updated, nil
 	default:
-		return Updated, s.backend.write(ctx, name, current, next)
+		return event.Updated, s.backend.write(ctx, name, current, next)
 	}
 }
 
 // Propagate copies what this installation published under name to another secret, which it must also own if it exists.
-func (s *Store) Propagate(ctx context.Context, name string, to *Store, toName string) (Action, error) {
+func (s *Store) Propagate(ctx context.Context, name string, to *Store, toName string) (event.Action, error) {
 	if name == toName && storespec.Location(s.settings) == storespec.Location(to.settings) {
 		return "", s.about(name, errors.New("it cannot be propagated to itself\n  name another store or secret"))
 	}

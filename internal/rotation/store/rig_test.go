@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
@@ -211,19 +212,19 @@ func source(pairs ...string) store.Source {
 // An outcome is an operation's result, to be checked in one call.
 type outcome struct {
 	*rig
-	action store.Action
+	action event.Action
 	err    error
 	writes int64
 }
 
-func (r *rig) do(operation func() (store.Action, error)) outcome {
+func (r *rig) do(operation func() (event.Action, error)) outcome {
 	before := r.writes.Load()
 	action, err := operation()
 	return outcome{r, action, err, r.writes.Load() - before}
 }
 
 func (r *rig) publishAs(installation string, p config.Publication, pairs ...string) outcome {
-	return r.do(func() (store.Action, error) {
+	return r.do(func() (event.Action, error) {
 		return r.as(installation).Publish(r.Context(), p, source(pairs...), false)
 	})
 }
@@ -233,12 +234,12 @@ func (r *rig) publish(name string, pairs ...string) outcome {
 }
 
 func (r *rig) unpublish(installation, name string) outcome {
-	return r.do(func() (store.Action, error) { return r.as(installation).Unpublish(r.Context(), name, false) })
+	return r.do(func() (event.Action, error) { return r.as(installation).Unpublish(r.Context(), name, false) })
 }
 
-func (o outcome) is(want store.Action) {
+func (o outcome) is(want event.Action) {
 	o.Helper()
-	if o.err != nil || o.action != want || (o.writes == 0) != (want == store.Unchanged) {
+	if o.err != nil || o.action != want || (o.writes == 0) != (want == event.Unchanged) {
 		o.Fatalf("got %q with %d writes and the error %v, want %q", o.action, o.writes, o.err, want)
 	}
 }

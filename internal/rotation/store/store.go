@@ -32,19 +32,6 @@ func (v Values) equal(other Values) bool {
 	return maps.EqualFunc(v, other, func(a, b config.Sensitive) bool { return a.Reveal() == b.Reveal() })
 }
 
-// An Action is what an operation did.
-type Action string
-
-// The actions.
-const (
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Unchanged Action = "unchanged"
-	Deleted   Action = "deleted"
-	// Recovered is only ever a vault.
-	Recovered Action = "recovered"
-)
-
 // A backend is one kind of store.
 type backend interface {
 	// read gives the state absent only on the store's definite word.

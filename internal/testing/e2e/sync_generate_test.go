@@ -121,13 +121,15 @@ func TestAGeneratedCertificateIsRenewedUnderItsCA(t *testing.T) {
 	}
 	ca := r.data(secret)["ca.crt"]
 	serialAfter := func(wait time.Duration) string {
-		at, syncer := time.Now().Add(wait), r.syncer()
+		at, pass := time.Now().Add(wait), r.pass()
 		recipes, err := rotation.ListRecipes(t.Context(), r.server.Client, r.namespace, "rig")
 		r.must(err)
-		syncer.Now = func() time.Time { return at }
-		syncer.Follow(t.Context(), recipes)
-		if r.must(syncer.Report.Problems.Err()); !syncer.Report.RenewAt.After(at) {
-			t.Errorf("after %v the next renewal is at %v", wait, syncer.Report.RenewAt)
+		pass.Now = func() time.Time { return at }
+		pass.Recipes = recipes
+		report, err := pass.Run(t.Context())
+		r.must(err)
+		if !report.RenewAt.After(at) {
+			t.Errorf("after %v the next renewal is at %v", wait, report.RenewAt)
 		}
 		return r.verified(r.data(secret), ca, "app.example.test", at).SerialNumber.String()
 	}

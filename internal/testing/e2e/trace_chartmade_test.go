@@ -32,8 +32,8 @@ func (r *rig) verified(data map[string]string, ca, name string, at time.Time) *x
 	return pair.Leaf
 }
 
-func (r *rig) syncer() *rotation.Syncer {
-	return &rotation.Syncer{Client: r.server.Client, Namespace: r.namespace, Installation: "rig"}
+func (r *rig) pass() rotation.Pass {
+	return rotation.Pass{Client: r.server.Client, Namespace: r.namespace, Installation: "rig"}
 }
 
 func TestChartMadeValuesAreDrawnOnceAndFitEachOther(t *testing.T) {
@@ -99,7 +99,7 @@ func TestAChartMadeValueOutsideASecretStopsRenderAndIsFilledFromTheKeptDraw(t *t
 	r.fails(err, "ValidatingWebhookConfiguration/app at webhooks[app.example.test].clientConfig.caBundle", "lanyard apply", "bind it to a field")
 
 	result, err := r.load().Render(t.Context(), render.Options{Settle: func(secret string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		return r.syncer().Keep(t.Context(), secret, drawn, false)
+		return r.pass().KeptValues(t.Context(), secret, drawn)
 	}})
 	r.must(err)
 	objects, err := result.Objects()

@@ -1,0 +1,132 @@
+// Package rotation keeps an installation's Secrets and pods up to date with its credentials.
+//
+// A Pass follows the recipes that a render left in the cluster, keeps generated and chart-made values, restarts the
+// workloads whose values have changed, and publishes connections. apply, sync, rotate, status and the agent all run one.
+//
+// A pass compares state and counts no events. So it can be repeated, and one that has nothing to do writes nothing.
+package rotation
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+)
+
+// A Pass is one pass over one installation. Client, Namespace and Installation are required.
+// A step that has no input is left out.
+type Pass struct {
+	Client       kubernetes.Interface
+	Namespace    string
+	Installation string
+	// DryRun reports what would change, and writes nothing.
+	DryRun bool
+
+	// Recipes are the Secrets that hold the recipes to follow.
+	Recipes []*corev1.Secret
+	// Workloads are restarted if their values have changed, unless Rollout is set.
+	// Their pod templates also tell which values have to fit in an environment variable.
+	Workloads []Workload
+	// Stores are copied from and published to. Without them, the copies stay as they are.
+	Stores *Stores
+	// Provision creates or recovers the vaults that Stores describe. Only an operator's command sets it, never the agent.
+	Provision bool
+
+	// ChartMade has the values that charts made in a render, by Secret and key. Those that a Secret lacks are stored.
+	ChartMade map[string]map[string]config.Sensitive
+	// Existing has values that are in use already, by generated Secret and key.
+	// A generated Secret that does not exist yet gets them in place of new ones.
+	Existing map[string]map[string][]byte
+	// Awaited names the Secrets that the caller, a hook or a controller has yet to write.
+	// It is no problem that a workload reads one of them and does not find it.
+	Awaited map[string]bool
+	// Rotate says which values to generate anew first.
+	Rotate Rotation
+
+	// BeforeDerive runs once the ChartMade and Existing values are stored, and before any recipe is followed.
+	BeforeDerive func(ctx context.Context) error
+	// Rollout runs in place of the restart of Workloads, and only if every Secret was written.
+	// Connections are published only if it succeeds. What it is told, as written or by restart, is not in Run's Report again.
+	Rollout func(ctx context.Context, written Report, restart Restart) error
+
+	// Cached, if set, is read in place of the API server. It returns nil for a Secret that does not exist.
+	Cached func(name string) (*corev1.Secret, error)
+	// Now defaults to time.Now.
+	Now func() time.Time
+}
+
+// A Rotation names values to generate anew.
+type Rotation struct {
+	// Field is a generated field, as config.NAME.
+	Field string
+	// Force lets Field be an immutable one.
+	Force bool
+	// ChartMadeSecret is one of the Secrets in ChartMade, all of whose values are replaced.
+	ChartMadeSecret string
+}
+
+// Restart restarts those of the workloads whose values have changed. It is safe for concurrent use.
+type Restart func(ctx context.Context, workloads []Workload) Report
+
+// Run makes the pass. The Report says what was done, also beside an error.
+// The error is that of BeforeDerive or Rollout, or else the Report's Problems. One problem holds back only what depends on it.
+func (p Pass) Run(ctx context.Context) (Report, error) {
+	s := newSyncer(p)
+	err := s.run(ctx)
+	if err == nil {
+		err = s.report.Problems.Err()
+	}
+	return s.report, err
+}
+
+// run is the order of the steps.
+func (s *syncer) run(ctx context.Context) error {
+	recipes := s.parse(s.Recipes)
+
+	if stored := s.storeValuesInUse(ctx, recipes); !stored && s.Rollout != nil {
+		return nil // Following the recipes now could generate a value in place of one that is in use.
+	}
+	if s.Provision && s.Stores != nil {
+		s.report.add(s.Stores.Provision(ctx, s.DryRun))
+	}
+	if s.BeforeDerive != nil {
+		if err := s.BeforeDerive(ctx); err != nil {
+			return err
+		}
+	}
+	if s.Rotate.Field != "" {
+		if err := s.rotate(ctx, recipes); err != nil {
+			s.report.Problems.AddError(problem.Position{}, "", err)
+			return nil
+		}
+	}
+
+	s.follow(ctx, recipes)
+
+	switch {
+	case s.Rollout == nil:
+		s.restart(ctx, s.Workloads)
+	case len(s.report.Problems) > 0:
+		return nil
+	default:
+		if err := s.rollOut(ctx, recipes); err != nil {
+			return err
+		}
+	}
+
+	// Publishing comes last, so that others learn of a connection once it works.
+	s.publish(ctx)
+	return nil
+}
+
+// storeValuesInUse stores the ChartMade and Existing values, and reports whether all of them were stored.
+func (s *syncer) storeValuesInUse(ctx context.Context, recipes []*recipe.Recipe) bool {
+	failures := append(s.storeChartMade(ctx), s.storeExisting(ctx, recipes)...)
+	s.report.Problems.Append(failures...)
+	return len(failures) == 0
+}

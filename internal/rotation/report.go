@@ -1,0 +1,68 @@
+package rotation
+
+import (
+	"strings"
+	"time"
+
+	"github.com/lanyard-dev/lanyard/internal/base/event"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+)
+
+// A Report is the outcome of a pass. It holds no value.
+type Report struct {
+	Changes  []Change
+	Stale    []Stale
+	Problems problem.List
+	// RenewAt is when the next generated certificate is due, if there is one.
+	RenewAt time.Time
+	// Bookkeeping says that a record was written which is no Change: the ledger, a stamp, or the state of a store's copy.
+	Bookkeeping bool
+	// Stamped are the workloads, as Kind/name, whose values were only recorded. That restarts nothing.
+	Stamped []string
+	// Undecided are the workloads, as Kind/name, that could not be compared or written. Problems says why.
+	Undecided []string
+}
+
+// Writes reports whether the pass wrote anything, or in a dry run whether it would.
+func (r Report) Writes() bool { return len(r.Changes) > 0 || r.Bookkeeping }
+
+func (r *Report) add(other Report) {
+	r.Changes = append(r.Changes, other.Changes...)
+	r.Stale = append(r.Stale, other.Stale...)
+	r.Problems.Append(other.Problems...)
+	r.noteRenewal(other.RenewAt)
+	r.Bookkeeping = r.Bookkeeping || other.Bookkeeping
+	r.Stamped = append(r.Stamped, other.Stamped...)
+	r.Undecided = append(r.Undecided, other.Undecided...)
+}
+
+func (r *Report) noteRenewal(due time.Time) {
+	if !due.IsZero() && (r.RenewAt.IsZero() || due.Before(r.RenewAt)) {
+		r.RenewAt = due
+	}
+}
+
+// A Change is one object that was written.
+type Change struct {
+	// Object is Kind/name.
+	Object string
+	Action event.Action
+	Keys   []string
+	Fields []string
+}
+
+// Event returns the change as a step of an operation. The component is empty for Lanyard's own objects.
+func (c Change) Event(component string) event.Event {
+	detail := strings.Join(c.Keys, ", ")
+	if len(c.Fields) > 0 {
+		detail = strings.TrimSpace(detail + " for " + strings.Join(c.Fields, ", "))
+	}
+	return event.Event{Component: component, Object: c.Object, Action: c.Action, Detail: detail}
+}
+
+// A Stale is a workload that runs with an older value, and was not restarted.
+type Stale struct {
+	Object string   `json:"object"`
+	Fields []string `json:"fields"`
+	Reason string   `json:"reason"`
+}
