@@ -173,20 +173,12 @@ func (p *pass) evaluateDocument(document *yamldoc.Node, asJSON bool) ([]byte, er
 
 type kustomization struct{ folder }
 
-func (k kustomization) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
-	documents, err := kustomize.Build(p.in.Files, k.path, p.evaluate)
-	if err == nil || !strings.Contains(err.Error(), "MalformedYAMLError") {
-		return documents, err
+func (k kustomization) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
+	documents, err := kustomize.Build(ctx, p.in.Files, k.path, p.evaluate)
+	if malformed, ok := errors.AsType[*kustomize.SyntaxError](err); ok {
+		return nil, cmp.Or(p.syntaxErrorIn(malformed.File), err)
 	}
-	for _, name := range k.files {
-		if !strings.Contains(err.Error(), path.Base(name)) {
-			continue
-		}
-		if located := p.syntaxErrorIn(name); located != nil {
-			return nil, located
-		}
-	}
-	return nil, err
+	return documents, err
 }
 
 type manifests struct{ folder }

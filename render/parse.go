@@ -26,6 +26,9 @@ func (c *renderedComponent) parse(ctx context.Context, p *pass, documents []mani
 		return repeated
 	})
 	objects, err := limit.Run(ctx, func(ctx context.Context) ([][]*manifest.Object, error) {
+		if err := checkParseCost(ctx, documents); err != nil {
+			return nil, err
+		}
 		return parallel.Map(ctx, documents, func(document manifest.Document) ([]*manifest.Object, error) {
 			if objects, known := c.parsed[document]; known {
 				return objects, nil
@@ -40,6 +43,15 @@ func (c *renderedComponent) parse(ctx context.Context, p *pass, documents []mani
 		}
 	}
 	return slices.Concat(objects...), err
+}
+
+// checkParseCost refuses documents that would take too much memory once they are parsed.
+func checkParseCost(ctx context.Context, documents []manifest.Document) error {
+	var bytes int64
+	for _, document := range documents {
+		bytes += limit.ParseCost(document.Text).Bytes
+	}
+	return limit.Check(ctx, limit.Cost{Bytes: bytes})
 }
 
 func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) ([]*manifest.Object, error) {

@@ -27,7 +27,7 @@ func (r *run) patch(ctx context.Context) error {
 		documents, err := r.patchDocuments(patch)
 		problems.AddError(patch.At(), field, err)
 		for _, document := range documents {
-			_, err := limit.Run(ctx, func(context.Context) (any, error) { return nil, r.applyPatch(scope, patch, document, field) })
+			_, err := limit.Run(ctx, func(ctx context.Context) (any, error) { return nil, r.applyPatch(ctx, scope, patch, document, field) })
 			if problems.AddError(patch.At(), field, err); limit.Abandoned(err) {
 				return problems.Err()
 			}
@@ -64,7 +64,7 @@ func (r *run) patchDocuments(patch config.Patch) ([]*yamldoc.Node, error) {
 	return yamldoc.ParseAll(patch.Path, data)
 }
 
-func (r *run) applyPatch(scope expr.Scope, patch config.Patch, document *yamldoc.Node, field string) error {
+func (r *run) applyPatch(ctx context.Context, scope expr.Scope, patch config.Patch, document *yamldoc.Node, field string) error {
 	summary, err := scope.Env.Check(document, field)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (r *run) applyPatch(scope expr.Scope, patch config.Patch, document *yamldoc
 	if err != nil {
 		return err
 	}
-	objects, selected, err := kustomize.Patch(r.objects, value, patch.Target)
+	objects, selected, err := kustomize.Patch(ctx, r.objects, value, patch.Target)
 	if err != nil {
 		return err
 	}

@@ -30,8 +30,9 @@ type renderedComponent struct {
 	parsed map[manifest.Document][]*manifest.Object
 }
 
-func (r *run) renderComponent(ctx context.Context, c *component) (*renderedComponent, error) {
-	rendered := &renderedComponent{component: c, run: r, keptIn: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
+func (r *run) renderComponent(ctx context.Context, c *component) (rendered *renderedComponent, err error) {
+	defer limit.Recover(&err)
+	rendered = &renderedComponent{component: c, run: r, keptIn: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
 	if helmChart, ok := c.source.(*chart); ok {
 		if err := helmChart.load(ctx, r.in); err != nil {
 			return rendered, err

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 )
 
 // Map returns what convert makes of each item, or the error of the first item that has one.
@@ -20,7 +22,7 @@ func Map[In, Out any](ctx context.Context, items []In, convert func(In) (Out, er
 	for range min(runtime.GOMAXPROCS(0), len(items)) {
 		workers.Go(func() {
 			for i := int(taken.Add(1)) - 1; i < len(items) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				results[i], errs[i] = convert(items[i])
+				results[i], errs[i] = convertOne(convert, items[i])
 			}
 		})
 	}
@@ -29,4 +31,10 @@ func Map[In, Out any](ctx context.Context, items []In, convert func(In) (Out, er
 		return nil, err
 	}
 	return results, nil
+}
+
+// convertOne turns a panic into an error, since Map's caller cannot recover one in a worker.
+func convertOne[In, Out any](convert func(In) (Out, error), item In) (_ Out, err error) {
+	defer limit.Recover(&err)
+	return convert(item)
 }

@@ -29,6 +29,8 @@ type Problem struct {
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy,omitempty"`
+
+	kind Kind
 }
 
 func (p Problem) String() string {
@@ -78,14 +80,18 @@ func (l *List) Append(problems ...Problem) {
 }
 
 // AddError appends the problems in err. An error of another type is placed at the given position and field.
+// The problems keep err's [Kind].
 func (l *List) AddError(at Position, field string, err error) {
-	var list List
-	switch {
-	case err == nil:
-	case errors.As(err, &list):
-		l.Append(list...)
-	default:
-		l.Add(at, field, err.Error(), "")
+	if err == nil {
+		return
+	}
+	list, isList := errors.AsType[List](err)
+	if !isList {
+		list = List{{Position: at, Field: field, Message: err.Error()}}
+	}
+	kind, _ := errors.AsType[Kind](err)
+	for _, p := range list {
+		l.Append(WithKind(p, cmp.Or(p.kind, kind)))
 	}
 }
 

@@ -1,14 +1,28 @@
 package yamldoc
 
-import "strings"
+import (
+	"fmt"
+	"strings"
 
-// CheckAliases holds a file that another parser will read to this one's limits, if it has aliases.
-// It leaves every other fault to that parser.
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+)
+
+func tooManyAliases(at problem.Position) problem.Problem {
+	return problem.WithKind(problem.Problem{
+		Position: at,
+		Message:  fmt.Sprintf("aliases expand to more than %d values, or %d MiB", maxAliasNodes, maxAliasBytes>>20),
+		Remedy:   "use fewer aliases within aliases",
+	}, limit.ErrExceeded)
+}
+
+// CheckAliases refuses a file whose aliases expand past this package's limits. It is for a file that
+// another parser will read, and leaves every other fault for that parser to report.
 func CheckAliases(file string, data []byte) error {
 	if !mayHaveAlias(string(data)) {
 		return nil
 	}
-	if _, err := ParseAll(file, data); err != nil && strings.Contains(err.Error(), aliasesExpand) {
+	if _, err := ParseAll(file, data); problem.Is(err, limit.ErrExceeded) {
 		return err
 	}
 	return nil
@@ -16,6 +30,9 @@ func CheckAliases(file string, data []byte) error {
 
 // mayHaveAlias looks for one name after both & and *.
 func mayHaveAlias(text string) bool {
+	if !strings.Contains(text, "&") {
+		return false
+	}
 	anchors := map[string]bool{}
 	for _, rest := range strings.Split(text, "&")[1:] {
 		anchors[anchorName(rest)] = true

@@ -23,8 +23,6 @@ const (
 	smallFile = 64 << 10
 )
 
-const aliasesExpand = "aliases expand to more than"
-
 // Parse reads a file of one document. Where the file has faults but its
 // structure is clear, it returns both the document and the error.
 func Parse(file string, data []byte) (*Node, error) {
@@ -49,9 +47,16 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	if len(text) <= smallFile {
 		return parseAll(file, text)
 	}
-	documents, err := limit.Run(context.Background(), func(context.Context) ([]*Node, error) { return parseAll(file, text) })
+	documents, err := limit.Run(context.Background(), func(ctx context.Context) ([]*Node, error) {
+		if err := limit.Check(ctx, limit.ParseCost(text)); err != nil {
+			return nil, err
+		}
+		return parseAll(file, text)
+	})
 	if limit.Abandoned(err) {
-		err = problem.New(problem.Position{File: file}, "", err.Error(), "")
+		var located problem.List
+		located.AddError(problem.Position{File: file}, "", err)
+		return nil, located
 	}
 	return documents, err
 }
@@ -128,7 +133,7 @@ func (c *converter) withinLimits(n *yaml.Node, depth int) bool {
 		c.problems.Add(at, "", fmt.Sprintf("this map has more than %d keys", maxKeys), "split it")
 	case c.aliasNodes > maxAliasNodes || c.aliasBytes > maxAliasBytes:
 		c.overflowed = true
-		c.problems.Add(at, "", fmt.Sprintf("%s %d values, or %d MiB", aliasesExpand, maxAliasNodes, maxAliasBytes>>20), "use fewer aliases within aliases")
+		c.problems.Append(tooManyAliases(at))
 	}
 	return !c.overflowed
 }

@@ -52,8 +52,8 @@ func (p *proposer) try(ctx context.Context, extra *candidate) (*trial, error) {
 		return drawn, nil
 	}
 	t.Result, err = renderer.Render(ctx, render.Options{Cluster: p.Cluster, Settle: asDrawn})
-	if err != nil && (strings.Contains(err.Error(), limit.SecondsVariable) || strings.Contains(err.Error(), limit.MebibytesVariable)) {
-		// It says nothing of the candidate, which would be dropped on a busy machine and kept on another.
+	if problem.Is(err, limit.ErrExceeded) {
+		// A limit says nothing about the candidate, so it must not decide whether the candidate is kept.
 		p.giveUp(fmt.Errorf("the chart cannot be rendered: %s", messagesOf(err)))
 	}
 	return t, err

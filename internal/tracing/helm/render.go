@@ -13,7 +13,6 @@ import (
 	"helm.sh/helm/v3/pkg/engine"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
@@ -46,7 +45,6 @@ func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, err
 		// The chart may have parsed a key, or given a mock what it cannot take.
 		r.Rewrites.MockKeys = false
 	}
-	limit.AllowForKeys(ctx)
 	return c.render(ctx, r)
 }
 

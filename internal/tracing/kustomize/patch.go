@@ -1,41 +1,54 @@
 package kustomize
 
 import (
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 
-	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
 	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
 	"sigs.k8s.io/kustomize/kyaml/kio"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
 // Patch applies a strategic merge patch (a map) or a JSON patch (a list) to the
-// objects that it selects. It returns those that remain, and how many it selected.
-func Patch(objects []*manifest.Object, patch any, target *config.PatchTarget) (remaining []*manifest.Object, selected int, err error) {
-	exclusive.Lock()
-	defer exclusive.Unlock()
-	defer recoverInto(&err)
-	selects, err := selector(patch, target)
+// objects that it selects. It returns the objects that remain, and how many it selected.
+func Patch(ctx context.Context, objects []*manifest.Object, patch any, target *config.PatchTarget) ([]*manifest.Object, int, error) {
+	selector, err := newSelector(patch, target)
 	if err != nil {
 		return nil, 0, err
 	}
+	budget, err := limit.NewBudget(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	operations, _ := patch.([]any)
+	costPerObject := copyCost(operations)
+
+	var remaining []*manifest.Object
+	selected := 0
 	for _, o := range objects {
-		kept := true
-		if selects(o) {
-			selected++
-			if kept, err = apply(o, patch); err != nil {
-				return nil, 0, fmt.Errorf("%s: %w", o, err)
-			}
+		if !selector.matches(o) {
+			remaining = append(remaining, o)
+			continue
+		}
+		selected++
+		if err := budget.Charge(costPerObject); err != nil {
+			return nil, 0, err
+		}
+		kept := false
+		err := withLibrary(ctx, func() (err error) {
+			kept, err = apply(o, patch)
+			return err
+		})
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", o, err)
 		}
 		if kept {
 			remaining = append(remaining, o)
@@ -44,38 +57,7 @@ func Patch(objects []*manifest.Object, patch any, target *config.PatchTarget) (r
 	return remaining, selected, nil
 }
 
-func selector(patch any, target *config.PatchTarget) (func(*manifest.Object) bool, error) {
-	if target == nil {
-		quoted := func(keys ...string) string { return regexp.QuoteMeta(manifest.Get[string](patch, keys...)) }
-		target = &config.PatchTarget{Kind: quoted("kind"), Name: quoted("metadata", "name"), Namespace: quoted("metadata", "namespace")}
-		if target.Kind == "" || target.Name == "" {
-			return nil, errors.New("the patch does not say what it is for: give it a target, or a kind and metadata.name")
-		}
-	}
-	var patterns []*regexp.Regexp
-	for _, pattern := range []string{target.Group, target.Version, target.Kind, target.Name, target.Namespace} {
-		if pattern == "" {
-			pattern = ".*"
-		}
-		compiled, err := regexp.Compile("^(?:" + pattern + ")$")
-		if err != nil {
-			return nil, err
-		}
-		patterns = append(patterns, compiled)
-	}
-	byLabel, labelErr := labels.Parse(target.LabelSelector)
-	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
-	return func(o *manifest.Object) bool {
-		group, version := resid.ParseGroupVersion(manifest.Get[string](o.Content, "apiVersion"))
-		for i, value := range []string{group, version, o.Kind(), o.Name(), o.Namespace()} {
-			if !patterns[i].MatchString(value) {
-				return false
-			}
-		}
-		return byLabel.Matches(labels.Set(o.Strings("labels"))) && byAnnotation.Matches(labels.Set(o.Strings("annotations")))
-	}, errors.Join(labelErr, annotationErr)
-}
-
+// apply patches one object in place. kept is false if the patch deletes the object.
 func apply(o *manifest.Object, patch any) (kept bool, err error) {
 	content, err := o.Wire()
 	if err != nil {
@@ -116,7 +98,9 @@ func filterFor(patch any, content manifest.Map) (kio.Filter, error) {
 	delete(metadata, "namespace")
 	metadata["name"] = manifest.Get[string](content, "metadata", "name")
 	merge = maps.Clone(merge)
-	merge["apiVersion"], merge["kind"], merge["metadata"] = content["apiVersion"], content["kind"], metadata
+	merge["apiVersion"] = content["apiVersion"]
+	merge["kind"] = content["kind"]
+	merge["metadata"] = metadata
 	node, err := toNode(merge)
 	return patchstrategicmerge.Filter{Patch: node}, err
 }

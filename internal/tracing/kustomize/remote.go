@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"bytes"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,23 +16,17 @@ import (
 // Kustomize has no switch for remotes: its loader fetches or clones any path that looks like one.
 var remote = regexp.MustCompile(`(?i)^([^=]*=)?\s*(git::|[a-z][a-z0-9+.-]*://|[\w.-]+@|github\.com[/:])`)
 
-// pathFields are the fields of a kustomization, or of a built-in transformer, that are given to the loader.
-const pathFields = "resources bases components crds configurations generators transformers validators patchesStrategicMerge path paths files env envs targetFilePath"
-
-// isPathField ignores case, as kustomize does.
-func isPathField(field string) bool {
-	return slices.Contains(strings.Fields(strings.ToLower(pathFields)), strings.ToLower(field))
-}
-
 // refuseOutsideInput stops a file that would make kustomize reach the network or run a program.
 func refuseOutsideInput(name string, data []byte) error {
-	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
-	// A double-quoted escape could spell "builtin" too.
-	if !isKustomization && !bytes.Contains(data, []byte(konfig.BuiltinPluginApiVersion)) && !bytes.Contains(data, []byte(`\`)) {
+	isKustomization := isKustomizationFile(name)
+	// An escape in a double-quoted string could spell "builtin" too.
+	mayBeBuiltin := bytes.Contains(data, []byte(konfig.BuiltinPluginApiVersion)) || bytes.Contains(data, []byte(`\`))
+	if !isKustomization && !mayBeBuiltin {
 		return nil
 	}
 	documents, err := yamldoc.ParseAll(name, data)
-	if err != nil && (isKustomization || bytes.Contains(data, []byte("apiVersion: "+konfig.BuiltinPluginApiVersion))) {
+	declaresBuiltin := bytes.Contains(data, []byte("apiVersion: "+konfig.BuiltinPluginApiVersion))
+	if err != nil && (isKustomization || declaresBuiltin) {
 		return err
 	}
 	var problems problem.List
@@ -45,11 +38,13 @@ func refuseOutsideInput(name string, data []byte) error {
 	return problems.Err()
 }
 
+// isBuiltin reports whether a document configures one of kustomize's built-in transformers or generators.
 func isBuiltin(document *yamldoc.Node) bool {
 	return document.Get("apiVersion").Text() == konfig.BuiltinPluginApiVersion ||
 		slices.ContainsFunc(document.Get("items").Items(), isBuiltin)
 }
 
+// findRemotes adds a problem for each remote path and each use of the Helm plugin. field is the key under which n stands.
 func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
 	for _, entry := range n.Entries() {
 		if strings.HasPrefix(strings.ToLower(entry.Key), "helm") && field == "" {
@@ -67,9 +62,10 @@ func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
 		problems.Add(n.At(), field, "remote files are not loaded, as rendering uses no network", "copy them into the Application's folder")
 		return
 	}
+	// A transformer or a generator may be written in the place of its path.
 	for _, inline := range manifest.SplitDocuments("", n.Text()) {
 		if document, _ := yamldoc.Parse(n.At().File, []byte(inline.Text)); isBuiltin(document) {
-			findRemotes(document, field+" ", problems)
+			findRemotes(document, "inline "+field, problems)
 		}
 	}
 }
