@@ -79,7 +79,7 @@ func ExampleInstallation_Images() {
 	for _, image := range list.Images {
 		fmt.Println(image.Name)
 	}
-	// Output: docker.io/library/busybox:1.37
+	// Output: busybox:1.37
 }
 
 // This example needs a cluster, so the tests only compile it.
