@@ -6,7 +6,7 @@ TESTFLAGS ?=
 BENCH ?= .
 RUNS ?= 5
 
-.PHONY: build dist test race bench lint tools
+.PHONY: build dist test short race short-race short-race-build bench lint tools
 
 build:
 	go build -o bin/lanyard ./cmd/lanyard
@@ -21,9 +21,29 @@ test: tools
 	LANYARD_TEST_SKIPS=$$skips go test -count=1 -vet=off -timeout=15m $(PACKAGES) $(TESTFLAGS); \
 	status=$$?; sort -u "$$skips"; exit $$status
 
+# Needs only Go. It ends with a count of the tests that it left out.
+short:
+	@skips=$$(mktemp); trap 'rm -f "$$skips"' EXIT; \
+	LANYARD_TEST_SKIPS=$$skips go test -short -count=1 -vet=off $(PACKAGES) $(TESTFLAGS); \
+	status=$$?; sort "$$skips" | uniq -c; exit $$status
+
 # The race detector needs cgo, and so a build of its own.
 race:
 	$(MAKE) test CGO_ENABLED=1 TESTFLAGS='-race -timeout=45m $(TESTFLAGS)'
+
+# Compiling the dependencies a second time is most of what this costs. So it writes no debug information, and does not
+# optimise the large generated clients, in which the short tests spend no time. Every package is still instrumented.
+# The flags are in GOFLAGS so that a test which runs `go list` shares the build.
+GENERATED := k8s.io/api/... k8s.io/client-go/... k8s.io/apiextensions-apiserver/... github.com/Azure/... github.com/chromedp/...
+RACE_FLAGS := -race -gcflags=all=-dwarf=false $(foreach p,$(GENERATED),'-gcflags=$(p)=-dwarf=false -N -l')
+short-race short-race-build: export CGO_ENABLED := 1
+short-race short-race-build: export GOFLAGS := $(shell go env GOFLAGS) $(RACE_FLAGS)
+
+short-race: short
+
+# Only compiles, for CI to do while it waits for other tests.
+short-race-build:
+	@go list -deps -test -export $(PACKAGES) >/dev/null
 
 bench: tools
 	@hack/tools bench

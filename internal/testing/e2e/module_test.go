@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -16,6 +17,7 @@ const modulePath = "github.com/lanyard-dev/lanyard"
 
 func TestAnotherModuleImportsTheRootPackageAndRenders(t *testing.T) {
 	t.Parallel()
+	short.LeaveOut(t, "a long build")
 	s := &site{t: t, folder: t.TempDir()}
 	checkout, err := filepath.Abs(repository)
 	s.must(err)

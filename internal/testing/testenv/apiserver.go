@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // startTimeout is generous because other packages compile and start their own servers meanwhile.
@@ -19,6 +21,7 @@ const startTimeout = 2 * time.Minute
 // no pod runs, nothing is garbage-collected, and a deleted namespace stays.
 func APIServer(t testing.TB) *Cluster {
 	t.Helper()
+	short.LeaveOut(t, "an API server")
 	env := current(t)
 	cluster, err := env.apiServer()
 	env.require(t, err)

@@ -4,11 +4,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // Helm returns the path of a real helm.
 func Helm(t testing.TB) string {
 	t.Helper()
+	short.LeaveOut(t, "Helm")
 	env := current(t)
 	w, err := env.workspace()
 	must(t, err)

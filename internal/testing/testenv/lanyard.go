@@ -4,11 +4,14 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // Lanyard returns the path of a static lanyard binary, built once from this checkout.
 func Lanyard(t testing.TB) string {
 	t.Helper()
+	short.LeaveOut(t, "a long build")
 	path, err := current(t).lanyard()
 	must(t, err)
 	return path

@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // These two are set in hack/labcluster.
@@ -30,6 +32,7 @@ type NodeCluster struct {
 // Node returns this test binary's one-node cluster, which is not the cluster of [APIServer].
 func Node(t testing.TB) *NodeCluster {
 	t.Helper()
+	short.LeaveOut(t, "a node")
 	env := current(t)
 	node, err := env.node()
 	env.require(t, err)

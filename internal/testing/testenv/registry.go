@@ -16,6 +16,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"golang.org/x/crypto/bcrypt"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 const registryConfig = `version: 0.1
@@ -59,6 +61,7 @@ func (n *NodeCluster) Registry(t testing.TB, password string) *Registry {
 // StartRegistry is [NodeCluster.Registry] for a test that needs no node.
 func StartRegistry(t testing.TB, password string) *Registry {
 	t.Helper()
+	short.LeaveOut(t, "a registry")
 	w, err := current(t).workspace()
 	must(t, err)
 	return (&NodeCluster{workspace: w}).Registry(t, password)

@@ -4,7 +4,8 @@
 //	func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 //
 // The API server and the node start when a test first asks for them, and the tests of one binary
-// share them, each in a [Cluster.Namespace] of its own. See docs/testing.md.
+// share them, each in a [Cluster.Namespace] of its own. Under -short,
+// a test that asks for any of them is left out. See docs/testing.md.
 package testenv
 
 import (

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // VaultServer is a real Vault in development mode, with TLS from a CA of its own.
@@ -35,6 +37,7 @@ type VaultServer struct {
 // Vault starts a server that lasts as long as the test. The host is 127.0.0.1, or [NodeIP] once there is a node.
 func Vault(t testing.TB, host string) *VaultServer {
 	t.Helper()
+	short.LeaveOut(t, "Vault")
 	env := current(t)
 	w, err := env.workspace()
 	must(t, err)
