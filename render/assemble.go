@@ -105,6 +105,7 @@ func (r *run) result() *Result {
 			cmp.Compare(phase(a), phase(b)), cmp.Compare(kindRank(a), kindRank(b)))
 	})
 	r.report.objects, r.report.Warnings = r.objects, r.report.Warnings.Sorted()
+	r.report.inputs = r.inputsRead(r.config.CredentialFiles(), r.patchFiles)
 	return &r.report
 }
 

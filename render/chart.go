@@ -29,6 +29,8 @@ type chart struct {
 
 	mutex  sync.Mutex
 	loaded *helm.Chart
+	// archive is the .tgz of a chart that has been fetched.
+	archive []byte
 }
 
 // A valuesLayer is one set of values. Later ones are merged over earlier ones.
@@ -107,6 +109,7 @@ func (c *chart) load(ctx context.Context, in Input) (err error) {
 	default:
 		var archive []byte
 		if archive, err = in.FetchChart(ctx, *c.Helm); err == nil {
+			c.archive = archive
 			c.loaded, err = limit.Run(ctx, func(context.Context) (*helm.Chart, error) { return helm.LoadArchive(archive) })
 		}
 	}
@@ -114,6 +117,12 @@ func (c *chart) load(ctx context.Context, in Input) (err error) {
 		return errors.Join(problem.New(c.At("helm", "chart"), c.field("helm.chart"), err.Error(), ""), err)
 	}
 	return nil
+}
+
+func (c *chart) fetchedArchive() []byte {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.archive
 }
 
 func (c *chart) values(p *pass) (map[string]any, error) {

@@ -20,6 +20,7 @@ import (
 
 func (r *run) patch(ctx context.Context) error {
 	var problems problem.List
+	r.patchFiles = map[string][]byte{}
 	scope := r.newPass(r.rounds[0], false).scope
 	scope.Host = verbatimHost{scope.Host}
 	for i, patch := range r.in.Installation.Patches {
@@ -61,6 +62,7 @@ func (r *run) patchDocuments(patch config.Patch) ([]*yamldoc.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.patchFiles[patch.Path] = data
 	return yamldoc.ParseAll(patch.Path, data)
 }
 

@@ -60,7 +60,9 @@ type Options struct {
 
 // A Renderer is an Input whose Application has been checked. It is safe for concurrent use.
 type Renderer struct {
+	// in.Files is files, unless the Application has no folder.
 	in          Input
+	files       *applicationFolder
 	declaration *bind.Declaration
 	components  []*component
 	// faults are the Installation's. They wait for Render, to be reported with those of its config.
@@ -71,7 +73,10 @@ type Renderer struct {
 // The Installation may be nil, if nothing is to be rendered.
 func New(in Input) (*Renderer, error) {
 	r, err := limit.Run(context.Background(), func(context.Context) (*Renderer, error) {
-		r := &Renderer{in: in}
+		r := &Renderer{in: in, files: newApplicationFolder(in.Files)}
+		if in.Files != nil {
+			r.in.Files = r.files
+		}
 		if err := r.checkApplication(); err != nil {
 			return nil, err
 		}
@@ -107,11 +112,12 @@ type run struct {
 	config  *bind.Config
 	rounds  [2]*round
 
-	rendered  []*renderedComponent
-	objects   []*manifest.Object
-	leftovers *rewire.Leftovers
-	report    Result
-	own       ownObjects
+	rendered   []*renderedComponent
+	objects    []*manifest.Object
+	leftovers  *rewire.Leftovers
+	report     Result
+	own        ownObjects
+	patchFiles map[string][]byte
 }
 
 func (r *run) renderComponents(ctx context.Context) error {

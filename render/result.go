@@ -26,6 +26,7 @@ type Result struct {
 	Snapshot    Snapshot        `json:"-"`
 
 	objects []*manifest.Object
+	inputs  *inputsRead
 }
 
 // A Snapshot is an Installation's config with no credential's value. Given as

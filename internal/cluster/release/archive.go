@@ -9,10 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
@@ -31,66 +29,18 @@ func chartEntry(chart config.Helm) string {
 	return fmt.Sprintf("charts/%x.tgz", sha256.Sum256([]byte(chart.Repo+"\x00"+chart.Chart+"\x00"+chart.Version)))
 }
 
-// A recorder notes all that a render reads, so that a rollback needs neither the files nor the network.
-type recorder struct {
-	fs.FS
-	mutex      sync.Mutex
-	entries    map[string][]byte
-	patchFiles map[string][]byte
-	// credentialFiles are the contents of fromFile sources, which may lie within a chart's folder.
-	credentialFiles [][]byte
-}
-
-func record(in render.Input) (render.Input, *recorder) {
-	r := &recorder{FS: in.Files, entries: map[string][]byte{}, patchFiles: map[string][]byte{}}
-	recorded := in
-	if in.Files != nil {
-		recorded.Files = r
+// packArchive gives the same bytes for the same Application. With it a rollback needs neither the files nor the network.
+func packArchive(in render.Input, inputs render.Inputs) ([]byte, error) {
+	app := in.Application
+	entries := map[string][]byte{}
+	for name, data := range inputs.Files {
+		entries[filesFolder+"/"+name] = data
 	}
-	if in.FetchChart != nil {
-		recorded.FetchChart = func(ctx context.Context, chart config.Helm) ([]byte, error) {
-			archive, err := in.FetchChart(ctx, chart)
-			r.note(func() { r.entries[chartEntry(chart)] = archive })
-			return archive, err
-		}
+	for _, chart := range inputs.Charts {
+		entries[chartEntry(chart.Helm)] = chart.Archive
 	}
-	if in.ReadFile != nil {
-		recorded.ReadFile = func(name string) ([]byte, error) {
-			data, err := in.ReadFile(name)
-			if slices.ContainsFunc(in.Installation.Patches, func(p config.Patch) bool { return p.Path == name }) {
-				r.note(func() { r.patchFiles[name] = data })
-			} else {
-				r.note(func() { r.credentialFiles = append(r.credentialFiles, data) })
-			}
-			return data, err
-		}
-	}
-	return recorded, r
-}
-
-func (r *recorder) note(change func()) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	change()
-}
-
-func (r *recorder) ReadFile(name string) ([]byte, error) {
-	data, err := fs.ReadFile(r.FS, name)
-	if err == nil {
-		r.note(func() { r.entries[filesFolder+"/"+name] = data })
-	}
-	return data, err
-}
-
-// archive gives the same bytes for the same Application.
-func (r *recorder) archive(app *config.Application) ([]byte, error) {
-	r.readUnusedCharts(app)
-	entries := maps.Clone(r.entries)
-	maps.DeleteFunc(entries, func(name string, data []byte) bool {
-		return isInstallation(name, data) || slices.ContainsFunc(r.credentialFiles, func(file []byte) bool { return bytes.Equal(file, data) })
-	})
 	var err error
-	if entries[applicationEntry], err = r.applicationText(app); err != nil {
+	if entries[applicationEntry], err = applicationText(app, in.Files); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(app.Components, isFunction) {
@@ -113,25 +63,15 @@ func (r *recorder) archive(app *config.Application) ([]byte, error) {
 
 func isFunction(c config.Component) bool { return c.Function != nil }
 
-// isInstallation finds an operator's file that lies within a component's folder. It may hold inline credentials.
-func isInstallation(name string, data []byte) bool {
-	// UTF-16 has a NUL beside each letter.
-	if !bytes.Contains(data, []byte(config.APIVersion)) && !bytes.Contains(data[:min(len(data), 4)], []byte{0}) {
-		return false
-	}
-	document, _ := config.ParseNode(name, string(data))
-	return document.Get("kind").Text() == "Installation" || document == nil && bytes.Contains(data, []byte("kind: Installation"))
-}
-
 // applicationText prefers the file as it was typed, in which a default of 0123 is still text.
-func (r *recorder) applicationText(app *config.Application) ([]byte, error) {
+func applicationText(app *config.Application, files fs.FS) ([]byte, error) {
 	declared := *app
 	declared.Components = slices.DeleteFunc(slices.Clone(app.Components), isFunction)
 	marshalled, err := json.Marshal(&declared)
-	if err != nil || r.FS == nil {
+	if err != nil || files == nil {
 		return marshalled, err
 	}
-	typed, _ := fs.ReadFile(r.FS, filepath.Base(app.At().File))
+	typed, _ := fs.ReadFile(files, filepath.Base(app.At().File))
 	if parsed, err := config.ParseApplication("", typed); err == nil {
 		if again, _ := json.Marshal(parsed); bytes.Equal(again, marshalled) {
 			return typed, nil
@@ -140,12 +80,12 @@ func (r *recorder) applicationText(app *config.Application) ([]byte, error) {
 	return marshalled, nil
 }
 
-func (r *recorder) storedConfig(installation *config.Installation, result *render.Result) (*storedConfig, error) {
+func newStoredConfig(installation *config.Installation, result *render.Result, inputs render.Inputs) (*storedConfig, error) {
 	head := *installation
 	// Where the Application lay on the operator's machine is no part of a revision.
 	head.Application, head.Config = "", config.Settings{}
 	text, err := json.Marshal(&head)
-	return &storedConfig{string(text), result.Snapshot, r.patchFiles, result.Credentials, result.ChartMade}, err
+	return &storedConfig{string(text), result.Snapshot, inputs.Patches, result.Credentials, result.ChartMade}, err
 }
 
 var errHasFunctions = errors.New("its Application has components that are Go functions, which history cannot hold: apply it with the program of that version")

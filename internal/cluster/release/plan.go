@@ -112,7 +112,7 @@ func (p *plan) read(ctx context.Context) (err error) {
 }
 
 func (p *plan) render(ctx context.Context) error {
-	in, recorder := record(p.input)
+	in := p.input
 	renderer, err := render.New(in)
 	if err != nil {
 		return err
@@ -136,9 +136,13 @@ func (p *plan) render(ctx context.Context) error {
 		return err
 	}
 	p.warnings.Append(p.result.Warnings...)
+	inputs, err := p.result.Inputs()
+	if err != nil {
+		return err
+	}
 	var archiveErr, configErr, packErr error
-	p.archive, archiveErr = recorder.archive(in.Application)
-	p.config, configErr = recorder.storedConfig(in.Installation, p.result)
+	p.archive, archiveErr = packArchive(in, inputs)
+	p.config, configErr = newStoredConfig(in.Installation, p.result, inputs)
 	p.packedConfig, packErr = pack(p.config)
 	return errors.Join(archiveErr, configErr, packErr, p.adoptObjects())
 }

@@ -39,8 +39,12 @@ type Config struct {
 	variables map[string]any
 	parts     map[placeholder]Part
 	// risky holds the paths of operator's text that could act as a template or as YAML.
-	risky []string
+	risky           []string
+	credentialFiles [][]byte
 }
+
+// CredentialFiles returns the contents of the files that fromFile sources name.
+func (c *Config) CredentialFiles() [][]byte { return c.credentialFiles }
 
 // Bind returns the config, or a problem.List.
 func (d *Declaration) Bind(in Input) (*Config, error) {

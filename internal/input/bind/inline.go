@@ -127,6 +127,7 @@ func (r *sourceReader) fromFile(path string) (string, error) {
 	case len(data) == 0:
 		return "", fmt.Errorf("the file %s is empty", path)
 	}
+	r.config.credentialFiles = append(r.config.credentialFiles, data)
 	return string(data), nil
 }
 
