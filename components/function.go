@@ -12,9 +12,9 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 )
 
-// Input is what a function is given: the variables that expressions see.
+// Input is what a function gets: the variables that expressions see.
 type Input[T any] struct {
-	// Config has stand-ins in its credential fields. Make a field a pointer to tell whether it is absent.
+	// Config has markers in its credential fields. Make a field a pointer to tell whether it is absent.
 	Config       T `json:"config"`
 	Installation struct {
 		Name      string `json:"name"`
@@ -49,7 +49,8 @@ func Func[T any](build func(Input[T]) ([]runtime.Object, error)) config.Function
 			if err != nil {
 				return nil, err
 			}
-			stream = append(append(stream, "\n---\n"...), document...)
+			stream = append(stream, "\n---\n"...)
+			stream = append(stream, document...)
 		}
 		return stream, nil
 	}

@@ -79,7 +79,8 @@ func (f *Field) IsCredential() bool {
 
 // HoldsCredential reports whether the field is a credential or has one within it.
 func (f *Field) HoldsCredential() bool {
-	return f.IsCredential() || f.Items != nil && f.Items.HoldsCredential() || slices.ContainsFunc(f.Fields, (*Field).HoldsCredential)
+	inItems := f.Items != nil && f.Items.HoldsCredential()
+	return f.IsCredential() || inItems || slices.ContainsFunc(f.Fields, (*Field).HoldsCredential)
 }
 
 // Item returns the declaration of an array's items or a map's values.
@@ -106,10 +107,8 @@ func (f *Field) PartNames() []string {
 // AllowedSources returns the sources that suit the credential's type and that its declaration allows.
 func (f *Field) AllowedSources() []SourceKind {
 	return slices.DeleteFunc(sourceKinds(), func(kind SourceKind) bool {
-		return kind == SourceCertificate && f.Type != TypeTLS ||
-			kind == SourceGenerate && f.Type == TypeRegistry ||
-			kind.IsAccount() && f.Type == TypeTLS ||
-			len(f.Sources) > 0 && !slices.Contains(f.Sources, kind)
+		isDeclared := len(f.Sources) == 0 || slices.Contains(f.Sources, kind)
+		return !isDeclared || !kind.suits(f.Type)
 	})
 }
 

@@ -30,7 +30,7 @@ type Installation struct {
 type Settings struct{ node *Node }
 
 // NewSettings wraps a map of values by field name.
-func NewSettings(node *Node) Settings { return Settings{node} }
+func NewSettings(node *Node) Settings { return Settings{node: node} }
 
 // Reveal returns the settings, inline credentials included.
 func (s Settings) Reveal() *Node { return s.node }

@@ -63,7 +63,8 @@ func checkHeader(root *Node, kind string) error {
 		return problem.New(root.At("kind"), "kind", fmt.Sprintf("expected an %s, found kind %q", kind, found), "name the "+kind+"'s file here")
 	}
 	if found := root.Get("apiVersion").Text(); found != "" && found != APIVersion {
-		return problem.New(root.At("apiVersion"), "apiVersion", fmt.Sprintf("this Lanyard does not read %q", found), "write "+APIVersion+", or upgrade Lanyard")
+		return problem.New(root.At("apiVersion"), "apiVersion", fmt.Sprintf("this Lanyard does not read %q", found),
+			"write "+APIVersion+", or upgrade Lanyard")
 	}
 	return nil
 }
@@ -81,7 +82,7 @@ func newDecoder(problems *Problems) *yamldoc.Decoder {
 		switch into := into.(type) {
 		case *Settings:
 			if d.Expect(n, path, yamldoc.Map) {
-				*into = Settings{n}
+				*into = Settings{node: n}
 			}
 		case *Fields:
 			*into = decodeFields(d, n, path)

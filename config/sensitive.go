@@ -15,7 +15,7 @@ type Sensitive struct {
 }
 
 // NewSensitive wraps a value.
-func NewSensitive(value string) Sensitive { return Sensitive{&value} }
+func NewSensitive(value string) Sensitive { return Sensitive{value: &value} }
 
 // Reveal returns the value.
 func (s Sensitive) Reveal() string {

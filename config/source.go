@@ -35,6 +35,19 @@ func (k SourceKind) IsAccount() bool {
 	return k == SourceServiceAccountRef || k == SourceWorkloadIdentity
 }
 
+// suits reports whether the source can supply a credential of that type.
+func (k SourceKind) suits(t Type) bool {
+	switch {
+	case k == SourceCertificate:
+		return t == TypeTLS
+	case k == SourceGenerate:
+		return t != TypeRegistry
+	case k.IsAccount():
+		return t != TypeTLS
+	}
+	return true
+}
+
 // A SecretRef is a Secret in the installation's namespace that someone else writes.
 type SecretRef struct {
 	Name string `json:"name,omitempty" jsonschema:"required,pattern=^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$,maxLength=253"`

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -28,6 +29,7 @@ func Fields[T any]() (config.Fields, error) {
 	return structFields(t, nil)
 }
 
+// structFields declares a struct's fields. within has the structs around it, to find one that holds itself.
 func structFields(t reflect.Type, within []reflect.Type) (config.Fields, error) {
 	if slices.Contains(within, t) {
 		return nil, fmt.Errorf("%s holds itself, and a config cannot", t)
@@ -35,7 +37,8 @@ func structFields(t reflect.Type, within []reflect.Type) (config.Fields, error) 
 	fields := config.Fields{}
 	for _, member := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
-		if !member.IsExported() || member.Anonymous && name == "" || name == "-" {
+		isEmbedded := member.Anonymous && name == "" // Its own fields follow in the list.
+		if !member.IsExported() || isEmbedded || name == "-" {
 			continue
 		}
 		where := t.Name() + "." + member.Name
@@ -72,15 +75,26 @@ func inferType(f *config.Field, t reflect.Type, within []reflect.Type) (err erro
 		}
 		err = inferType(f.Items, t.Elem(), within)
 	}
-	if declared == config.TypeSecret && f.Type == config.TypeGroup {
-		if slices.ContainsFunc(f.Fields, func(part *config.Field) bool { return part.Type != config.TypeSecret || part.Parts != nil }) {
-			return errors.New("each part of a secret must be a config.Secret")
-		}
-		f.Type, f.Parts, f.Fields = declared, f.Fields.Names(), nil
-	} else if declared != "" && declared != f.Type {
+	switch {
+	case declared == config.TypeSecret && f.Type == config.TypeGroup:
+		return cmp.Or(groupToParts(f), err)
+	case declared != "" && declared != f.Type:
 		return fmt.Errorf("the tag says %s, but the Go type is %s: remove type from the tag", declared, t)
 	}
 	return err
+}
+
+// groupToParts turns a group of secrets into one secret with those parts.
+func groupToParts(f *config.Field) error {
+	for _, part := range f.Fields {
+		if part.Type != config.TypeSecret || part.Parts != nil {
+			return errors.New("each part of a secret must be a config.Secret")
+		}
+	}
+	f.Type = config.TypeSecret
+	f.Parts = f.Fields.Names()
+	f.Fields = nil
+	return nil
 }
 
 func typeOf(t reflect.Type) (config.Type, error) {

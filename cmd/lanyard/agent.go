@@ -37,7 +37,7 @@ what it may touch. Run with rights to list Secrets, it serves every installation
 					return fmt.Errorf("--listen: %w", err)
 				}
 			}
-			// It is mostly idle, so memory is dearer to it than time.
+			// The agent is mostly idle, so it collects garbage more often to keep its memory low.
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(25)
 			}

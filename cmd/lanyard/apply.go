@@ -18,7 +18,7 @@ type operationFlags struct {
 	output  outputFlag
 	options lanyard.Options
 	wait    bool
-	// shown are the warnings that came before the operation.
+	// shown are the warnings that were printed with the diff, and need not be printed again.
 	shown config.Problems
 }
 
@@ -35,17 +35,20 @@ func (f *operationFlags) addWait(cmd *cobra.Command) {
 // run shows an operation's progress, and then its outcome.
 func (f *operationFlags) run(cmd *cobra.Command, done string, operation func(lanyard.Options) (*lanyard.Outcome, error)) error {
 	progress := newProgress(cmd.ErrOrStderr())
-	f.options.NoWait, f.options.Progress = !f.wait, progress.show
+	f.options.NoWait = !f.wait
+	f.options.Progress = progress.show
 	outcome, err := operation(f.options)
-	if progress.clear(); outcome == nil {
+	progress.clear()
+	if outcome == nil {
 		return err
 	}
-	printWarnings(cmd, slices.DeleteFunc(slices.Clone(outcome.Warnings), func(w config.Problem) bool { return slices.Contains(f.shown, w) }))
+	wasShown := func(warning config.Problem) bool { return slices.Contains(f.shown, warning) }
+	printWarnings(cmd, slices.DeleteFunc(slices.Clone(outcome.Warnings), wasShown))
 	printStale(cmd, outcome.Stale)
 	withProblems := struct {
 		*lanyard.Outcome
 		Problems config.Problems `json:"problems"`
-	}{outcome, problemsOf(err)}
+	}{Outcome: outcome, Problems: problemsOf(err)}
 	return errors.Join(err, f.output.print(cmd, withProblems, func(p *printer) {
 		switch {
 		case err != nil:
@@ -78,11 +81,13 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, installation, err := flags.installation(cmd)
-			if err == nil && flags.permissions.Adopt {
-				err = flags.showDiff(cmd, cluster, installation)
-			}
 			if err != nil {
 				return err
+			}
+			if flags.permissions.Adopt {
+				if err := flags.showDiff(cmd, cluster, installation); err != nil {
+					return err
+				}
 			}
 			return flags.run(cmd, "applied", func(options lanyard.Options) (*lanyard.Outcome, error) {
 				return cluster.Apply(cmd.Context(), installation, options)
@@ -96,7 +101,7 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 	return cmd
 }
 
-// showDiff leaves what preflight finds for the apply to report.
+// showDiff prints what an adoption will change. It ignores preflight's problems, as the apply is about to report them.
 func (f *operationFlags) showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, installation *lanyard.Installation) error {
 	diff, err := cluster.Diff(cmd.Context(), installation)
 	if diff == nil {

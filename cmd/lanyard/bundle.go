@@ -52,7 +52,7 @@ func addPublicKeyFlag(cmd *cobra.Command) {
 	cmd.Flags().String("key", "", "a public key in PEM, which the bundle must be signed by")
 }
 
-// openBundle checks the signature against --key, and says so where there is none.
+// openBundle checks the signature against --key, and prints a note if a signed bundle is opened without one.
 func openBundle(cmd *cobra.Command, path string) (*bundle.Bundle, error) {
 	key, err := readKey(cmd, bundle.ParsePublicKey)
 	if err != nil {
@@ -66,9 +66,11 @@ func openBundle(cmd *cobra.Command, path string) (*bundle.Bundle, error) {
 }
 
 func byteSize(bytes int64) string {
-	size, units := float64(bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
-	for ; size >= 1024 && len(units) > 1; units = units[1:] {
+	size := float64(bytes) / 1024
+	units := []string{"KiB", "MiB", "GiB", "TiB"}
+	for size >= 1024 && len(units) > 1 {
 		size /= 1024
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f %s", size, units[0])
 }

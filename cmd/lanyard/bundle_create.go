@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
-	"github.com/lanyard-dev/lanyard/internal/airgap/selfimage"
 )
 
 type createFlags struct {
@@ -60,7 +57,8 @@ func (f *createFlags) run(cmd *cobra.Command, app string) (err error) {
 	f.options.Progress = bars.show
 	warnings, err := bundle.Create(cmd.Context(), app, f.output, f.options)
 	bars.clear()
-	if printWarnings(cmd, warnings); err != nil {
+	printWarnings(cmd, warnings)
+	if err != nil {
 		return err
 	}
 	made, err := bundle.Open(f.output, nil)
@@ -73,6 +71,7 @@ func (f *createFlags) run(cmd *cobra.Command, app string) (err error) {
 	return err
 }
 
+// complete fills in the options that need parsing or reading: the platforms, the key and Lanyard's own image.
 func (f *createFlags) complete(cmd *cobra.Command) (err error) {
 	for _, text := range f.platforms {
 		platform, err := v1.ParsePlatform(text)
@@ -81,11 +80,14 @@ func (f *createFlags) complete(cmd *cobra.Command) (err error) {
 		}
 		f.options.Platforms = append(f.options.Platforms, *platform)
 	}
-	if f.options.Key, err = readKey(cmd, bundle.ParseSigningKey); err != nil || !f.withLanyard && f.binary == "" {
+	f.options.Key, err = readKey(cmd, bundle.ParseSigningKey)
+	if err != nil {
 		return err
 	}
-	self, _ := os.Executable() // Where it is not known, reading it fails.
-	image, err := selfimage.Build(cmp.Or(f.binary, self))
+	if !f.withLanyard && f.binary == "" {
+		return nil
+	}
+	image, err := buildSelfImage(f.binary)
 	f.options.Built = map[string]v1.Image{selfImageName(): image}
 	return err
 }

@@ -34,14 +34,19 @@ func newBundleInspect() *cobra.Command {
 func printSummary(p *printer, s bundle.Summary) {
 	p.row("Application:", s.Name+" "+s.Version)
 	p.row("Digest:", s.Digest)
-	p.row("Signature:", map[bool]string{true: "present, not checked", false: "none"}[s.Signed])
+	if s.Signed {
+		p.row("Signature:", "present, not checked")
+	} else {
+		p.row("Signature:", "none")
+	}
 	if s.Since != "" {
 		p.row("Needs:", s.Since+" pushed first")
 	}
 	p.row("Files:", count(len(s.Files), "file"))
 	p.line("\nIMAGE\tDIGEST\tPLATFORMS\tSIZE\tIN THIS FILE")
 	for _, image := range s.Images {
-		p.row(image.Name, image.Digest, cmp.Or(strings.Join(image.Platforms, ","), "one"), byteSize(image.Size), byteSize(image.Size-image.Omitted))
+		platforms := cmp.Or(strings.Join(image.Platforms, ","), "one")
+		p.row(image.Name, image.Digest, platforms, byteSize(image.Size), byteSize(image.Size-image.Omitted))
 	}
 }
 
@@ -66,9 +71,12 @@ bundle, give --key, which must have reached you by another way than the bundle d
 			report := struct {
 				Digest           string `json:"digest"`
 				SignatureChecked bool   `json:"signatureChecked"`
-			}{opened.Digest(), cmd.Flag("key").Changed}
+			}{Digest: opened.Digest(), SignatureChecked: cmd.Flag("key").Changed}
 			return output.print(cmd, report, func(p *printer) {
-				signature := map[bool]string{true: "it is signed by the key", false: "no signature was checked"}[report.SignatureChecked]
+				signature := "no signature was checked"
+				if report.SignatureChecked {
+					signature = "it is signed by the key"
+				}
 				p.line("%s %s (%s) is whole, and %s", opened.Name, opened.Version, report.Digest, signature)
 			})
 		},

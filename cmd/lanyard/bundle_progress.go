@@ -31,7 +31,8 @@ func newBars(w io.Writer, verb string) *bars {
 }
 
 func (b *bars) show(p bundle.Progress) {
-	if b.underWay[p.Image] = p; p.Done == p.Total {
+	b.underWay[p.Image] = p
+	if p.Done == p.Total {
 		delete(b.underWay, p.Image)
 		b.clear()
 		_, _ = fmt.Fprintf(b.w, "%s %s (%s)\n", b.verb, p.Image, byteSize(p.Total))
@@ -47,7 +48,8 @@ func (b *bars) draw() {
 	b.clear()
 	for _, image := range slices.Sorted(maps.Keys(b.underWay))[:min(len(b.underWay), mostRedrawn)] {
 		p := b.underWay[image]
-		line := fmt.Sprintf("[%-*s] %10s of %-10s %s", barWidth, strings.Repeat("=", int(barWidth*p.Done/p.Total)), byteSize(p.Done), byteSize(p.Total), image)
+		bar := strings.Repeat("=", int(barWidth*p.Done/p.Total))
+		line := fmt.Sprintf("[%-*s] %10s of %-10s %s", barWidth, bar, byteSize(p.Done), byteSize(p.Total), image)
 		_, _ = fmt.Fprintln(b.w, line[:min(len(line), b.width-1)])
 		b.drawn++
 	}
@@ -55,6 +57,6 @@ func (b *bars) draw() {
 }
 
 func (b *bars) clear() {
-	_, _ = io.WriteString(b.w, strings.Repeat("\x1b[1A\x1b[2K", b.drawn))
+	_, _ = io.WriteString(b.w, strings.Repeat(eraseLineAbove, b.drawn))
 	b.drawn = 0
 }

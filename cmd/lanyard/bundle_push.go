@@ -36,7 +36,8 @@ REGISTRY is host[:port][/path], as in the Installation's images.registry.`,
 			bars := newBars(cmd.ErrOrStderr(), "pushed")
 			options.Progress = bars.show
 			pushed, err := opened.Push(cmd.Context(), to, options)
-			if bars.clear(); err != nil {
+			bars.clear()
+			if err != nil {
 				return err
 			}
 			return output.print(cmd, pushed, func(p *printer) {

@@ -46,10 +46,9 @@ func storeCommand(cmd *cobra.Command, run func(call *storeCall, args []string) e
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		call.cluster, call.installation, err = flags.installation(cmd)
 		if errors.Is(err, errNoCluster) {
-			// A store that needs a cluster says so.
-			call.cluster, err = &lanyard.Cluster{}, nil
-		}
-		if err != nil {
+			// Not every store needs a cluster. One that does reports that itself.
+			call.cluster = &lanyard.Cluster{}
+		} else if err != nil {
 			return err
 		}
 		return run(call, args)
@@ -83,29 +82,33 @@ Only what publish lists is written again on each rotation.`,
 		Example: `  lanyard connection publish -f install.yaml
   lanyard connection publish database corp/reports/db --label team=data -f install.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 && len(args)+len(publication.Labels)+len(publication.SharedWith) > 0 {
+			namesNothing := len(args) == 0 && len(publication.Labels) == 0 && len(publication.SharedWith) == 0
+			if len(args) != 2 && !namesNothing {
 				return errors.New("name a connection and STORE/NAME; or neither, to write what the Installation lists")
 			}
 			return nil
 		},
 	}, func(call *storeCall, args []string) error {
-		var given []config.Publication
+		var named []config.Publication
 		if len(args) == 2 {
 			secret, err := parseStoreSecret(args[1])
 			if err != nil {
 				return err
 			}
-			publication.Connection, publication.Store, publication.Name = args[0], secret.Store, secret.Name
-			given = append(given, publication)
+			publication.Connection = args[0]
+			publication.Store = secret.Store
+			publication.Name = secret.Name
+			named = append(named, publication)
 		}
-		report, err := call.cluster.Publish(call.Context(), call.installation, given...)
+		report, err := call.cluster.Publish(call.Context(), call.installation, named...)
 		if report == nil {
 			return err
 		}
 		return errors.Join(err, call.printChanges(report.Changes...))
 	})
 	cmd.Flags().StringToStringVar(&publication.Labels, "label", nil, "a label or tag, as NAME=VALUE")
-	cmd.Flags().StringSliceVar(&publication.SharedWith, "shared-with", nil, "who may read it from a kubernetes store, as NAMESPACE/INSTALLATION")
+	cmd.Flags().StringSliceVar(&publication.SharedWith, "shared-with", nil,
+		"who may read it from a kubernetes store, as NAMESPACE/INSTALLATION")
 	return cmd
 }
 

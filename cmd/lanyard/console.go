@@ -113,8 +113,10 @@ func (f *consoleFlags) certificate() (*tls.Certificate, error) {
 func (f *consoleFlags) announce(cmd *cobra.Command, address *net.TCPAddr, options console.Options) {
 	scheme := "https"
 	if options.Certificate == nil {
-		if scheme = "http"; !address.IP.IsLoopback() {
-			fmt.Fprintln(cmd.ErrOrStderr(), "warning: the token and any credential that is entered cross the network in the clear\n  use --tls-cert and --tls-key, a proxy that ends TLS, or kubectl port-forward")
+		scheme = "http"
+		if !address.IP.IsLoopback() {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning: the token and any credential that is entered cross the network in the clear\n"+
+				"  use --tls-cert and --tls-key, a proxy that ends TLS, or kubectl port-forward")
 		}
 	}
 	if len(options.Token.Reveal()) < shortestGoodToken {

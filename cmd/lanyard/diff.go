@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -69,8 +68,10 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 				return err
 			}
 			printWarnings(cmd, diff.Warnings)
-			if err = errors.Join(err, output.print(cmd, diff, func(p *printer) { printDiff(p, diff, coloured) })); len(diff.Changes) > 0 {
-				return cmp.Or(err, errChanges)
+			printErr := output.print(cmd, diff, func(p *printer) { printDiff(p, diff, coloured) })
+			err = errors.Join(err, printErr)
+			if err == nil && len(diff.Changes) > 0 {
+				return errChanges
 			}
 			return err
 		},
@@ -83,6 +84,9 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 }
 
 func printDiff(p *printer, diff *lanyard.Diff, coloured bool) {
+	// These are a terminal's codes.
+	const bold, red, green, cyan = "1", "31", "32", "36"
+	colourByPrefix := map[byte]string{'+': green, '-': red, '@': cyan}
 	paint := func(code, text string) string {
 		if !coloured || code == "" {
 			return text
@@ -90,9 +94,9 @@ func printDiff(p *printer, diff *lanyard.Diff, coloured bool) {
 		return "\x1b[" + code + "m" + text + "\x1b[0m"
 	}
 	for _, change := range diff.Changes {
-		p.line("%s", paint("1", describeEvent(change.Event)))
+		p.line("%s", paint(bold, describeEvent(change.Event)))
 		for line := range strings.Lines(change.Unified) {
-			p.line("%s", paint(map[byte]string{'+': "32", '-': "31", '@': "36"}[line[0]], strings.TrimSuffix(line, "\n")))
+			p.line("%s", paint(colourByPrefix[line[0]], strings.TrimSuffix(line, "\n")))
 		}
 	}
 	if len(diff.Changes) > 0 {

@@ -34,11 +34,13 @@ A FIELD is a credential, or a group or a list that holds some.`,
 				return err
 			}
 			result, err := installation.Validate(cmd.Context(), cluster)
-			if err == nil && len(fields) > 0 {
-				err = narrow(result, fields)
-			}
 			if err != nil {
 				return err
+			}
+			if len(fields) > 0 {
+				if err := narrow(result, fields); err != nil {
+					return err
+				}
 			}
 			printWarnings(cmd, result.Warnings)
 			return output.print(cmd, result, func(p *printer) { printExplanation(p, result) })
@@ -53,7 +55,7 @@ A FIELD is a credential, or a group or a list that holds some.`,
 	return cmd
 }
 
-// credentialFields returns their paths as a user types them.
+// credentialFields returns the paths of the result's credentials, as a user types them.
 func credentialFields(result *render.Result) []string {
 	var fields []string
 	for _, c := range result.Credentials {
@@ -83,6 +85,7 @@ func completeCredentials(cmd *cobra.Command, file fileFlag, cluster render.Clust
 	return credentialFields(result)
 }
 
+// narrow removes from the result all that does not concern those fields.
 func narrow(result *render.Result, fields []string) error {
 	known := credentialFields(result)
 	var chosen []string
@@ -93,11 +96,11 @@ func narrow(result *render.Result, fields []string) error {
 		}
 		chosen = append(chosen, within...)
 	}
-	other := func(field string) bool { return !slices.Contains(chosen, strings.TrimPrefix(field, "config.")) }
-	result.Credentials = slices.DeleteFunc(result.Credentials, func(c render.Credential) bool { return other(c.Field) })
-	result.Grants = slices.DeleteFunc(result.Grants, func(g render.Grant) bool { return other(g.Field) })
+	isChosen := func(field string) bool { return slices.Contains(chosen, strings.TrimPrefix(field, "config.")) }
+	result.Credentials = slices.DeleteFunc(result.Credentials, func(c render.Credential) bool { return !isChosen(c.Field) })
+	result.Grants = slices.DeleteFunc(result.Grants, func(g render.Grant) bool { return !isChosen(g.Field) })
 	result.Derived = slices.DeleteFunc(result.Derived, func(d render.Derived) bool {
-		return !slices.ContainsFunc(d.Fields, func(f string) bool { return !other(f) })
+		return !slices.ContainsFunc(d.Fields, isChosen)
 	})
 	result.ChartMade = nil
 	return nil
@@ -119,9 +122,10 @@ func printExplanation(p *printer, result *render.Result) {
 	heading := "\nDerived by `lanyard sync`"
 	for _, derived := range result.Derived {
 		p.once(&heading)
-		p.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), cmp.Or(strings.Join(derived.Encodings, ", "), "as it is"))
+		encodings := cmp.Or(strings.Join(derived.Encodings, ", "), "as it is")
+		p.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), encodings)
 	}
-	heading = "\nChart-made: drawn once by `lanyard apply` or `lanyard sync -f`, and kept"
+	heading = "\nChart-made: generated once by `lanyard apply` or `lanyard sync -f`, and kept"
 	for _, made := range result.ChartMade {
 		p.once(&heading)
 		p.row("  "+made.Object, made.Path, "in Secret/"+made.Secret)

@@ -39,7 +39,8 @@ func (f *fileFlag) load(cmd *cobra.Command) (*lanyard.Installation, error) {
 
 func addCapabilityFlags(cmd *cobra.Command, cluster *render.Cluster) {
 	cmd.Flags().StringVar(&cluster.KubeVersion, "kube-version", "", "the Kubernetes version that charts and expressions see")
-	cmd.Flags().StringSliceVarP(&cluster.APIVersions, "api-versions", "a", nil, "further APIs that charts and expressions see, as group/version or group/version/Kind")
+	cmd.Flags().StringSliceVarP(&cluster.APIVersions, "api-versions", "a", nil,
+		"further APIs that charts and expressions see, as group/version or group/version/Kind")
 }
 
 // clusterFlags are kubectl's connection flags, and the ways to name an installation.
@@ -56,7 +57,7 @@ func (f *clusterFlags) add(cmd *cobra.Command) {
 	f.connection.CacheDir = nil
 	connection := pflag.NewFlagSet("connection", pflag.ContinueOnError)
 	f.connection.AddFlags(connection)
-	// They would bury the command's own flags in its help.
+	// All of kubectl's flags would bury the command's own flags in its help.
 	connection.VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, flag.Name)
 	})
@@ -74,8 +75,11 @@ var errNoCluster = errors.New("no cluster is configured\n  set KUBECONFIG, or us
 
 func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
 	loader := f.connection.ToRawKubeConfigLoader()
-	// kubectl's flags would guess at localhost:8080, and send Secrets to whatever listens there.
-	if kubeconfig, err := loader.RawConfig(); err == nil && len(kubeconfig.Clusters) == 0 && *f.connection.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+	kubeconfig, err := loader.RawConfig()
+	kubeconfigIsEmpty := err == nil && len(kubeconfig.Clusters) == 0
+	isInPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	// With no cluster named, kubectl's flags would guess at localhost:8080, and send Secrets to whatever listens there.
+	if kubeconfigIsEmpty && *f.connection.APIServer == "" && !isInPod {
 		return nil, errNoCluster
 	}
 	config, err := loader.ClientConfig()
@@ -91,7 +95,8 @@ func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
 }
 
 func (f *clusterFlags) addPermissions(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.permissions.Adopt, "adopt", false, "take over the Helm release that a component is named after, with the passwords that it has")
+	cmd.Flags().BoolVar(&f.permissions.Adopt, "adopt", false,
+		"take over the Helm release that a component is named after, with the passwords that it has")
 	f.addForce(cmd)
 }
 
@@ -102,10 +107,10 @@ func (f *clusterFlags) addForce(cmd *cobra.Command) {
 // installation loads -f and connects.
 func (f *clusterFlags) installation(cmd *cobra.Command) (*lanyard.Cluster, *lanyard.Installation, error) {
 	installation, err := f.load(cmd)
-	if err == nil {
-		err = f.agreesWith(installation.Target())
-	}
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := f.agreesWith(installation.Target()); err != nil {
 		return nil, nil, err
 	}
 	cluster, err := f.connect()
@@ -113,8 +118,12 @@ func (f *clusterFlags) installation(cmd *cobra.Command) (*lanyard.Cluster, *lany
 }
 
 func (f *clusterFlags) agreesWith(target lanyard.Target) error {
-	if namespace := *f.connection.Namespace; namespace != "" && namespace != target.Namespace || f.name != "" && f.name != target.Name {
-		return fmt.Errorf("%s is for %s in namespace %s, and the flags name another\n  remove -n and --name", f.path, target.Name, target.Namespace)
+	namespace := *f.connection.Namespace
+	namespaceDiffers := namespace != "" && namespace != target.Namespace
+	nameDiffers := f.name != "" && f.name != target.Name
+	if namespaceDiffers || nameDiffers {
+		return fmt.Errorf("%s is for %s in namespace %s, and the flags name another\n  remove -n and --name",
+			f.path, target.Name, target.Namespace)
 	}
 	return nil
 }
@@ -136,7 +145,7 @@ func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Tar
 	return cluster, lanyard.Target{Namespace: namespace, Name: f.name}, err
 }
 
-// noArguments is cobra.NoArgs, which would call a file's name an unknown command.
+// noArguments replaces cobra.NoArgs, which would call a file's name an unknown command.
 func noArguments(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes no argument such as %q\n  name the file with -f", cmd.CommandPath(), args[0])

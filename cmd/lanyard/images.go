@@ -60,10 +60,10 @@ func listImages(cmd *cobra.Command, file fileFlag, args []string, cluster render
 		return installation.Images(cmd.Context(), cluster)
 	}
 	source, err := bundle.Load(cmd.Context(), file.path, bundle.LoadOptions{})
-	if err == nil {
-		_, err = render.New(source.Input)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if _, err := render.New(source.Input); err != nil {
 		return nil, err
 	}
 	return bundle.ListImages(cmd.Context(), source.Input, cluster)

@@ -15,7 +15,11 @@ import (
 )
 
 func newImport() *cobra.Command {
-	cmd := &cobra.Command{Use: "import", Short: "Convert another installer's files", Example: "  lanyard import kots ./manifests --output-dir forge"}
+	cmd := &cobra.Command{
+		Use:     "import",
+		Short:   "Convert another installer's files",
+		Example: "  lanyard import kots ./manifests --output-dir forge",
+	}
 	cmd.AddCommand(newImportKOTS())
 	return cmd
 }
@@ -44,17 +48,19 @@ run lanyard externalize before you commit it.`,
 				return fmt.Errorf("%w\n  name the folder of a KOTS release", err)
 			}
 			defer release.Close()
-			if in.Files, in.Folder = release.FS(), filepath.ToSlash(args[0]); in.ValuesFile != "" {
+			in.Files = release.FS()
+			in.Folder = filepath.ToSlash(args[0])
+			if in.ValuesFile != "" {
 				in.Values, err = limit.ReadFile(in.ValuesFile)
 			}
 			if err := errors.Join(err, checkNameFlag("name", in.Name), checkNameFlag("namespace", in.Namespace)); err != nil {
 				return err
 			}
 			result, err := kots.Convert(in)
-			if err == nil {
-				err = writeNewFiles(folder, result.Files)
-			}
 			if err != nil {
+				return err
+			}
+			if err := writeNewFiles(folder, result.Files); err != nil {
 				return err
 			}
 			return output.print(cmd, result, func(p *printer) { printImport(p, folder, result) })

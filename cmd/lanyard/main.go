@@ -52,7 +52,9 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 		Example: `  lanyard init ./app.yaml > install.yaml
   lanyard explain -f install.yaml
   lanyard apply -f install.yaml`,
-		Version: version(), SilenceUsage: true, SilenceErrors: true,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())

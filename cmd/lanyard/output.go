@@ -31,13 +31,14 @@ func (o *outputFlag) String() string {
 }
 
 func (o *outputFlag) Set(value string) error {
-	if o.json = value == "json"; !o.json && value != "text" {
+	if value != "json" && value != "text" {
 		return errors.New("use text or json")
 	}
+	o.json = value == "json"
 	return nil
 }
 
-// print writes a report to standard output, as JSON or with text.
+// print writes a report to standard output, as JSON, or as the text that the function prints.
 func (o *outputFlag) print(cmd *cobra.Command, report any, text func(*printer)) error {
 	if o.json {
 		encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -53,7 +54,9 @@ func (o *outputFlag) print(cmd *cobra.Command, report any, text func(*printer)) 
 // A printer aligns columns. A failed write shows when it is flushed.
 type printer struct{ *tabwriter.Writer }
 
-func newPrinter(w io.Writer) *printer { return &printer{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+func newPrinter(w io.Writer) *printer {
+	return &printer{Writer: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+}
 
 func (p *printer) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
 

@@ -39,9 +39,13 @@ func newProgress(w io.Writer) *progress {
 // mostRedrawn keeps the redrawn lines on the screen, where the cursor can reach them.
 const mostRedrawn = 10
 
+// eraseLineAbove moves a terminal's cursor up, and clears that line.
+const eraseLineAbove = "\x1b[1A\x1b[2K"
+
 func (p *progress) show(event lanyard.Event) {
 	p.clear()
-	if delete(p.waiting, event.Object); event.Action == "waiting" && p.width > 0 {
+	delete(p.waiting, event.Object)
+	if event.Action == "waiting" && p.width > 0 {
 		p.waiting[event.Object] = describeEvent(event)
 	} else {
 		_, _ = fmt.Fprintln(p.w, describeEvent(event))
@@ -54,7 +58,7 @@ func (p *progress) show(event lanyard.Event) {
 }
 
 func (p *progress) clear() {
-	_, _ = io.WriteString(p.w, strings.Repeat("\x1b[1A\x1b[2K", p.drawn))
+	_, _ = io.WriteString(p.w, strings.Repeat(eraseLineAbove, p.drawn))
 	p.drawn = 0
 }
 

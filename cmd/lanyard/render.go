@@ -30,7 +30,8 @@ Secrets of their own, and in nothing else.`,
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if options.For = render.Tool(tool); tool != "" && options.For != render.ArgoCD && options.For != render.Flux {
+			options.For = render.Tool(tool)
+			if tool != "" && options.For != render.ArgoCD && options.For != render.Flux {
 				return fmt.Errorf("--for takes argocd or flux, not %q", tool)
 			}
 			installation, err := file.load(cmd)
@@ -53,7 +54,8 @@ Secrets of their own, and in nothing else.`,
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
-	cmd.Flags().StringVar(&tool, "for", "", "argocd or flux: refuse inline credentials and keep data from being pruned; for argocd, also add sync waves")
+	cmd.Flags().StringVar(&tool, "for", "",
+		"argocd or flux: refuse inline credentials and keep data from being pruned; for argocd, also add sync waves")
 	cmd.Flags().BoolVar(&options.Reloader, "reloader", false, "leave restarts to Stakater Reloader, by its annotations")
 	_ = cmd.MarkFlagDirname("output-dir")
 	return cmd
@@ -74,7 +76,8 @@ func printSyncNotes(cmd *cobra.Command, result *render.Result) {
 		p.once(&heading)
 		p.row("  derived", strings.Join(derived.Fields, ", "), "Secret/"+derived.Secret+" key "+derived.Key)
 	}
-	heading = "note: these chart-made values differ on every render, so they are left out; `lanyard sync -f` draws them once and keeps them:"
+	heading = "note: these chart-made values differ on every render, so they are left out; " +
+		"`lanyard sync -f` generates them once and keeps them:"
 	for _, made := range result.ChartMade {
 		p.once(&heading)
 		p.row("  "+made.Object, made.Path)

@@ -62,13 +62,15 @@ func filesOf(result *render.Result) (map[string][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		// No component's name starts with an underscore.
-		base := path.Join(cmp.Or(o.Component, "_lanyard"), notInFileName.ReplaceAllString(strings.ToLower(o.GetKind()+"-"+o.GetName()), "-"))
+		// Lanyard's own objects get a folder that no component can have, as no name starts with an underscore.
+		folder := cmp.Or(o.Component, "_lanyard")
+		base := path.Join(folder, notInFileName.ReplaceAllString(strings.ToLower(o.GetKind()+"-"+o.GetName()), "-"))
 		name := base + ".yaml"
 		for n := 2; files[name] != nil; n++ {
 			name = fmt.Sprintf("%s-%d.yaml", base, n)
 		}
-		files[name], index = append([]byte(generatedHeader), content...), index+"- "+name+"\n"
+		files[name] = append([]byte(generatedHeader), content...)
+		index += "- " + name + "\n"
 	}
 	files["kustomization.yaml"] = []byte(index)
 	return files, nil
@@ -101,7 +103,8 @@ func writeFile(name string, content []byte) error {
 		return err
 	}
 	_, err = temporary.Write(content)
-	if err = errors.Join(err, temporary.Close()); err == nil {
+	err = errors.Join(err, temporary.Close())
+	if err == nil {
 		err = os.Rename(temporary.Name(), name)
 	}
 	if err != nil {

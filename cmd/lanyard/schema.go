@@ -27,16 +27,11 @@ func newSchema() *cobra.Command {
   lanyard schema --application > app.schema.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := schema.ForApplication()
-			if !ofApplication {
-				var app *config.Application
-				if app, _, err = applicationNamedBy(cmd, file, args); err == nil {
-					text, err = schema.ForInstallation(app)
-				}
+			text, err := chooseSchema(cmd, file, args, ofApplication)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", text)
-			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", text)
 			return err
 		},
 	}
@@ -45,12 +40,23 @@ func newSchema() *cobra.Command {
 	return cmd
 }
 
+func chooseSchema(cmd *cobra.Command, file fileFlag, args []string, ofApplication bool) ([]byte, error) {
+	if ofApplication {
+		return schema.ForApplication()
+	}
+	app, _, err := applicationNamedBy(cmd, file, args)
+	if err != nil {
+		return nil, err
+	}
+	return schema.ForInstallation(app)
+}
+
 func addApplicationFlag(cmd *cobra.Command, file *fileFlag) {
 	file.add(cmd)
 	cmd.Flag("file").Usage = "in place of APP: the Application, or an Installation of it"
 }
 
-// applicationNamedBy also returns the Application's path.
+// applicationNamedBy loads the Application that the argument or -f leads to, and returns it with its path.
 func applicationNamedBy(cmd *cobra.Command, file fileFlag, args []string) (*config.Application, string, error) {
 	switch {
 	case len(args) > 0 && file.path != "":

@@ -36,8 +36,7 @@ The program must be a static Linux one; from another system, name such a one wit
 			if err != nil {
 				return fmt.Errorf("%w\n  write it like registry.internal/lanyard:1", err)
 			}
-			self, _ := os.Executable() // Where it is not known, reading it fails.
-			image, err := selfimage.Build(cmp.Or(binary, self))
+			image, err := buildSelfImage(binary)
 			if err != nil {
 				return err
 			}
@@ -46,9 +45,10 @@ The program must be a static Linux one; from another system, name such a one wit
 			} else {
 				err = saveImage(file, reference, image)
 			}
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), reference)
+			if err != nil {
+				return err
 			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), reference)
 			return err
 		},
 	}
@@ -60,6 +60,12 @@ The program must be a static Linux one; from another system, name such a one wit
 	cmd.MarkFlagsOneRequired("output", "push")
 	cmd.MarkFlagsMutuallyExclusive("output", "push")
 	return cmd
+}
+
+// buildSelfImage puts a program into an image: the one that is named, or else the running one.
+func buildSelfImage(binary string) (v1.Image, error) {
+	self, _ := os.Executable() // If the path is not known, Build reports that it cannot be read.
+	return selfimage.Build(cmp.Or(binary, self))
 }
 
 func saveImage(file string, reference name.Tag, image v1.Image) error {

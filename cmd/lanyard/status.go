@@ -43,16 +43,19 @@ its expiry, and the workloads that still run with an older value. It writes noth
 }
 
 func printStatus(p *printer, status *lanyard.Status) {
-	r, health, ready := status.Revision, "not healthy", 0
+	r := status.Revision
+	health := "not healthy"
 	if status.Healthy {
 		health = "healthy"
 	}
+	ready := 0
 	for _, o := range status.Objects {
 		if o.Ready {
 			ready++
 		}
 	}
-	p.line("%s %s, revision %d: %s %s at %s", r.Application, r.Version, r.Number, describeOperation(r), r.Outcome, r.Time.Format(time.RFC3339))
+	p.line("%s %s, revision %d: %s %s at %s",
+		r.Application, r.Version, r.Number, describeOperation(r), r.Outcome, r.Time.Format(time.RFC3339))
 	p.line("%s: %d of %s ready", health, ready, count(len(status.Objects), "object"))
 	for _, o := range status.Objects {
 		if !o.Ready {
@@ -61,10 +64,11 @@ func printStatus(p *printer, status *lanyard.Status) {
 	}
 	heading := "\nCREDENTIAL\tSOURCE\tEXPIRES\tSTALE"
 	for _, c := range status.Credentials {
-		expires, stale := "-", []string{}
+		expires := "-"
 		if !c.Expires.IsZero() {
 			expires = c.Expires.UTC().Format(time.RFC3339)
 		}
+		var stale []string
 		for _, workload := range c.Stale {
 			stale = append(stale, fmt.Sprintf("%s (%s)", workload.Object, workload.Reason))
 		}
@@ -110,7 +114,8 @@ func newHistory() *cobra.Command {
 			return output.print(cmd, revisions, func(p *printer) {
 				p.row("REVISION", "TIME", "BY", "OPERATION", "OUTCOME", "VERSION", "CHANGED")
 				for _, r := range revisions {
-					p.row(strconv.Itoa(r.Number), r.Time.Format(time.RFC3339), cmp.Or(r.By, "-"), describeOperation(r), r.Outcome, r.Version, strings.Join(r.Changed, ", "))
+					p.row(strconv.Itoa(r.Number), r.Time.Format(time.RFC3339), cmp.Or(r.By, "-"),
+						describeOperation(r), r.Outcome, r.Version, strings.Join(r.Changed, ", "))
 				}
 			})
 		},

@@ -18,7 +18,7 @@ func newSync() *cobra.Command {
 		Long: `Follow the recipes: generate what does not exist yet, renew certificates that are due, and
 rebuild each derived value from its sources. Then restart, once, the workloads whose values changed.
 
-With -n it follows the recipes in the cluster, whoever applied them. With -f it also draws
+With -n it follows the recipes in the cluster, whoever applied them. With -f it also generates
 chart-made values, and follows the file's recipes if none is applied. A value that cannot be encoded safely is named,
 its key keeps the last good value, the rest is done, and the exit status is 1.`,
 		Example: `  lanyard sync -n forge
@@ -36,13 +36,14 @@ func newRotate() *cobra.Command {
 		Short: "Make a generated value anew",
 		Long: `Replace a generated field's value, then sync. A certificate keeps its CA.
 
-With -f, FIELD may be components.NAME, to draw all of that component's chart-made values anew.
+With -f, FIELD may be components.NAME, to generate all of that component's chart-made values anew.
 Those, and fields marked immutable, need --force.`,
 		Example: `  lanyard rotate webhookKey -n forge
   lanyard rotate 'sso[github].clientSecret' -f install.yaml`,
 		Args: cobra.ExactArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			if options.Rotate = args[0]; options.Rotate == "" {
+			options.Rotate = args[0]
+			if options.Rotate == "" {
 				return errors.New("name the field to rotate")
 			}
 			return nil
@@ -70,7 +71,7 @@ func addSync(cmd *cobra.Command, options *lanyard.SyncOptions) {
 		withProblems := struct {
 			*lanyard.SyncReport
 			Problems config.Problems `json:"problems"`
-		}{report, problemsOf(err)}
+		}{SyncReport: report, Problems: problemsOf(err)}
 		return errors.Join(err, output.print(cmd, withProblems, func(p *printer) {
 			for _, change := range report.Changes {
 				p.row(change.Object, change.Action, strings.Join(change.Keys, ", "), strings.Join(change.Fields, ", "))
@@ -99,6 +100,7 @@ func runSync(cmd *cobra.Command, flags *clusterFlags, options lanyard.SyncOption
 
 func printStale(cmd *cobra.Command, workloads []lanyard.StaleWorkload) {
 	for _, stale := range workloads {
-		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, cmp.Or(strings.Join(stale.Fields, ", "), "value"), stale.Reason)
+		fields := cmp.Or(strings.Join(stale.Fields, ", "), "value")
+		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, fields, stale.Reason)
 	}
 }

@@ -27,14 +27,17 @@ up again; --delete-data removes them too. Referenced Secrets and accounts, and t
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, target, err := flags.target(cmd)
-			if err == nil {
-				target, err = cluster.Find(cmd.Context(), target)
-			}
-			if err == nil && !yes {
-				err = confirmUninstall(cmd, target, deleteData)
-			}
 			if err != nil {
 				return err
+			}
+			target, err = cluster.Find(cmd.Context(), target)
+			if err != nil {
+				return err
+			}
+			if !yes {
+				if err := confirmUninstall(cmd, target, deleteData); err != nil {
+					return err
+				}
 			}
 			return flags.run(cmd, "uninstalled", func(options lanyard.Options) (*lanyard.Outcome, error) {
 				return cluster.Uninstall(cmd.Context(), target, lanyard.UninstallOptions{Options: options, DeleteData: deleteData})
@@ -43,7 +46,8 @@ up again; --delete-data removes them too. Referenced Secrets and accounts, and t
 	}
 	flags.addTarget(cmd)
 	flags.addOptions(cmd)
-	cmd.Flags().BoolVar(&deleteData, "delete-data", false, "also delete volume claims, CRDs, generated and chart-made values, and the history")
+	cmd.Flags().BoolVar(&deleteData, "delete-data", false,
+		"also delete volume claims, CRDs, generated and chart-made values, and the history")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }
@@ -56,7 +60,7 @@ func confirmUninstall(cmd *cobra.Command, target lanyard.Target, deleteData bool
 	cmd.PrintErrf("Uninstall %s from namespace %s? %s [y/N] ", target.Name, target.Namespace, data)
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is no.
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // A failure to read counts as "no".
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

@@ -39,7 +39,8 @@ each credential can be delivered. An Application alone has its fields, expressio
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && file.path != "" {
 				return errors.New("name the file once: as an argument, or with -f")
-			} else if len(args) > 0 {
+			}
+			if len(args) > 0 {
 				file.path = args[0]
 			}
 			warnings, err := validate(cmd, file, cluster)
@@ -70,21 +71,27 @@ func validate(cmd *cobra.Command, file fileFlag, cluster render.Cluster) (config
 
 // isApplication looks only at the kind, so that a file with other faults is still taken for what it is.
 func isApplication(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return err == nil && info.IsDir()
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
 	}
-	data, _ := limit.ReadFile(path) // Loading reports it.
+	if !info.Mode().IsRegular() {
+		// A folder can only be an Application's. Reading a pipe here would use it up.
+		return info.IsDir()
+	}
+	data, _ := limit.ReadFile(path) // Loading the file will report any error.
 	document, _ := config.ParseNode(path, string(data))
 	return document.Get("kind").Text() == "Application"
 }
 
 func (o *outputFlag) printVerdict(cmd *cobra.Command, warnings config.Problems, err error, success string) error {
 	if !o.json {
-		if printWarnings(cmd, warnings); err != nil {
+		printWarnings(cmd, warnings)
+		if err != nil {
 			return err
 		}
 	}
-	report := verdict{err == nil, problemsOf(err), append(config.Problems{}, warnings...)}
+	report := verdict{Valid: err == nil, Problems: problemsOf(err), Warnings: append(config.Problems{}, warnings...)}
 	if err != nil {
 		err = fmt.Errorf("found %s", count(len(report.Problems), "problem"))
 	}

@@ -33,8 +33,10 @@ func newVersion() *cobra.Command {
 				Version  string `json:"version"`
 				Go       string `json:"go"`
 				Platform string `json:"platform"`
-			}{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-			return output.print(cmd, report, func(p *printer) { p.line("lanyard %s (%s, %s)", report.Version, report.Go, report.Platform) })
+			}{Version: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+			return output.print(cmd, report, func(p *printer) {
+				p.line("lanyard %s (%s, %s)", report.Version, report.Go, report.Platform)
+			})
 		},
 	}
 	output.add(cmd)

@@ -35,9 +35,11 @@ func newAttempts(now func() time.Time) *attempts {
 func (a *attempts) note(remoteAddress string, correct bool) (wait time.Duration) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	now, client := a.now(), clientOf(remoteAddress)
+	now := a.now()
+	client := clientOf(remoteAddress)
 	maps.DeleteFunc(a.byClient, func(_ netip.Prefix, w wrongTokens) bool { return !now.Before(w.until) })
-	if _, known := a.byClient[client]; !known && len(a.byClient) >= maxClients {
+	_, known := a.byClient[client]
+	if !known && len(a.byClient) >= maxClients {
 		client = netip.Prefix{}
 	}
 	wrong := a.byClient[client]
@@ -45,14 +47,14 @@ func (a *attempts) note(remoteAddress string, correct bool) (wait time.Duration)
 		return wrong.until.Sub(now)
 	}
 	if !correct {
-		a.byClient[client] = wrongTokens{wrong.count + 1, now.Add(attemptWindow)}
+		a.byClient[client] = wrongTokens{count: wrong.count + 1, until: now.Add(attemptWindow)}
 	}
 	return 0
 }
 
 // clientOf counts an IPv6 network as one client, since each host has a whole one.
 func clientOf(remoteAddress string) netip.Prefix {
-	parsed, _ := netip.ParseAddrPort(remoteAddress) // Any that does not parse shares the zero value.
+	parsed, _ := netip.ParseAddrPort(remoteAddress) // Addresses that do not parse share the zero value.
 	address := parsed.Addr().Unmap()
 	client, _ := address.Prefix(min(address.BitLen(), 64))
 	return client

@@ -22,18 +22,14 @@ type bundleFile struct{}
 
 func (c *Console) uploadEndpoint() endpoint {
 	return endpoint{
-		method: "POST", path: "/bundle", summary: "Upload a bundle that is signed by the pinned key. The config is then that of its version, until a deploy or a discard",
-		status: http.StatusOK, in: reflect.TypeFor[bundleFile](), out: reflect.TypeFor[lanyard.Draft](),
-		handle: func(r *request) (any, error) { return c.uploadBundle(r) },
+		method:  "POST",
+		path:    "/bundle",
+		summary: "Upload a bundle that is signed by the pinned key. The config is then that of its version, until a deploy or a discard",
+		status:  http.StatusOK,
+		in:      reflect.TypeFor[bundleFile](),
+		out:     reflect.TypeFor[lanyard.Draft](),
+		handle:  func(r *request) (any, error) { return c.uploadBundle(r) },
 	}
-}
-
-// limitsOf gives an upload more room and time than other requests, once it has logged in.
-func limitsOf(e endpoint) (bytes int64, timeout time.Duration) {
-	if e.in == reflect.TypeFor[bundleFile]() {
-		return maxBundle, uploadTimeout
-	}
-	return maxBody, requestTimeout
 }
 
 func (c *Console) uploadBundle(r *request) (*lanyard.Draft, error) {
@@ -63,14 +59,16 @@ func (c *Console) checkUpload(r *request) error {
 		return err
 	}
 	if !draft.TakesBundles {
-		return refuse(http.StatusUnprocessableEntity, "verify.key is not set, so there is no telling whose bundle this is: set it to the vendor's public key, and apply that Installation first")
+		return refuse(http.StatusUnprocessableEntity, "verify.key is not set, so there is no telling whose bundle this is: "+
+			"set it to the vendor's public key, and apply that Installation first")
 	}
 	return c.operations.refuseIfRunning()
 }
 
 // receive writes the body to a temporary file, as a bundle does not fit in memory.
 func receive(r *request) (path string, err error) {
-	connection, deadline := http.NewResponseController(r.response), time.Now().Add(uploadTimeout)
+	connection := http.NewResponseController(r.response)
+	deadline := time.Now().Add(uploadTimeout)
 	if err := errors.Join(connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline)); err != nil {
 		return "", err
 	}

@@ -54,6 +54,7 @@ type findings struct {
 	Warnings config.Problems `json:"warnings,omitempty"`
 }
 
+// draft reads the present config, and keeps it for evaluateConfig.
 func (c *Console) draft(r *request) (*lanyard.Draft, error) {
 	draft, err := c.editor.Draft(r.Context())
 	if err == nil {
@@ -89,7 +90,9 @@ func (c *Console) saveConfig(r *request, in saveRequest) (*lanyard.Draft, error)
 	if err != nil {
 		return nil, err
 	}
-	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) { return draft.Save(r.Context(), text) })
+	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+		return draft.Save(r.Context(), text)
+	})
 }
 
 func (c *Console) discardConfig(r *request, in versionRequest) (*lanyard.Draft, error) {
@@ -121,12 +124,13 @@ func (c *Console) evaluateConfig(r *request, in evaluateRequest) (*lanyard.Form,
 	return draft.Evaluate(text)
 }
 
-func (c *Console) fitConfig(r *request, in evaluateRequest) (found findings, err error) {
+func (c *Console) fitConfig(r *request, in evaluateRequest) (findings, error) {
 	form, err := c.evaluateConfig(r, in)
-	if err == nil {
-		found.Problems, found.Warnings, err = c.editor.Fit(r.Context(), form)
+	if err != nil {
+		return findings{}, err
 	}
-	return found, err
+	problems, warnings, err := c.editor.Fit(r.Context(), form)
+	return findings{Problems: problems, Warnings: warnings}, err
 }
 
 func (c *Console) download(r *request, _ none) (installationFile, error) {

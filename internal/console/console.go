@@ -48,11 +48,11 @@ type Console struct {
 	attempts   *attempts
 	operations operations
 	markdown   func() *markdown
-	// recent spares each keystroke a request to the cluster.
+	// recent is the draft that was read last. Forms are evaluated against it, so that a keystroke costs no request to the cluster.
 	recent atomic.Pointer[lanyard.Draft]
 	// writing keeps a save from slipping in between a deploy's reading of the draft and its start.
 	writing sync.Mutex
-	// renders bounds the memory that requests which render can take.
+	// renders bounds the memory of the requests that render. Each holds one slot.
 	renders chan struct{}
 	// uploading bounds the disk that uploads can take.
 	uploading sync.Mutex
@@ -74,8 +74,12 @@ func New(ctx context.Context, options Options) (_ *Console, err error) {
 		return nil, err
 	}
 	return &Console{
-		Options: options, editor: editor, sessions: newSessions(time.Now), attempts: newAttempts(time.Now),
-		markdown: sync.OnceValue(newMarkdown), renders: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
+		Options:  options,
+		editor:   editor,
+		sessions: newSessions(time.Now),
+		attempts: newAttempts(time.Now),
+		markdown: sync.OnceValue(newMarkdown),
+		renders:  make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
 	}, nil
 }
 
@@ -89,9 +93,13 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*c.Certificate}, MinVersion: tls.VersionTLS12})
 	}
 	server := &http.Server{
-		Handler: c.guard(c.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: requestTimeout + 10*time.Second,
-		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler:           c.guard(c.routes()),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      requestTimeout + 10*time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

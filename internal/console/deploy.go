@@ -35,7 +35,7 @@ type rollbackRequest struct {
 	Revision int `json:"revision"`
 }
 
-// reviewing runs a check of the saved config. What the check finds is its answer, and no failure of the request.
+// reviewing runs a check of the saved config. The problems that it finds are returned as a result, and do not fail the request.
 func (c *Console) reviewing(r *request, check func(*lanyard.Installation) error) (version string, problems config.Problems, err error) {
 	draft, err := c.draft(r)
 	if err != nil {
@@ -48,10 +48,10 @@ func (c *Console) reviewing(r *request, check func(*lanyard.Installation) error)
 		}
 		return none{}, check(installation)
 	})
-	if errors.As(err, &problems) {
-		err = nil
+	if found, ok := errors.AsType[config.Problems](err); ok {
+		return draft.Version, found, nil
 	}
-	return draft.Version, problems, err
+	return draft.Version, nil, err
 }
 
 func (c *Console) preflight(r *request, _ none) (reply preflightReply, err error) {
@@ -79,6 +79,7 @@ func (c *Console) diff(r *request, _ none) (reply diffReply, err error) {
 	return reply, err
 }
 
+// upgradeTo returns nil if nothing is deployed, or if that version is.
 func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
 	history, err := c.revisions(r, none{})
 	if err != nil || len(history.Revisions) == 0 {
@@ -90,7 +91,8 @@ func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
 	}
 	from, fromErr := semver.NewVersion(deployed)
 	to, toErr := semver.NewVersion(version)
-	return &upgrade{deployed, version, fromErr == nil && toErr == nil && to.LessThan(from)}, nil
+	isDowngrade := fromErr == nil && toErr == nil && to.LessThan(from)
+	return &upgrade{From: deployed, To: version, IsDowngrade: isDowngrade}, nil
 }
 
 func (c *Console) deploy(r *request, in versionRequest) (operation, error) {

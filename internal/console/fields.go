@@ -51,7 +51,13 @@ func (c *Console) application(r *request, _ none) (applicationReply, error) {
 		return applicationReply{}, err
 	}
 	app := draft.Application()
-	return applicationReply{c.Target, cmp.Or(app.Title, app.Name), app.Version, c.markdown().html(app.Description), c.describeAll(app.Config)}, nil
+	return applicationReply{
+		Installation: c.Target,
+		Title:        cmp.Or(app.Title, app.Name),
+		Version:      app.Version,
+		Help:         c.markdown().html(app.Description),
+		Fields:       c.describeAll(app.Config),
+	}, nil
 }
 
 func (c *Console) describeAll(fields config.Fields) []field {
@@ -64,15 +70,27 @@ func (c *Console) describeAll(fields config.Fields) []field {
 
 func (c *Console) describe(f *config.Field) field {
 	described := field{
-		Name: f.Name, Type: f.Type, Title: cmp.Or(f.Title, words(f.Name)), Help: c.markdown().html(f.Description),
-		Required: f.Required && f.Default == nil, Hidden: f.Hidden, Widget: f.Widget, Choices: choicesOf(f),
-		Fields: c.describeAll(f.Fields), Key: f.Key, Parts: f.PartNames(), Immutable: f.Immutable,
+		Name:      f.Name,
+		Type:      f.Type,
+		Title:     cmp.Or(f.Title, words(f.Name)),
+		Help:      c.markdown().html(f.Description),
+		Required:  f.Required && f.Default == nil,
+		Hidden:    f.Hidden,
+		Widget:    f.Widget,
+		Choices:   choicesOf(f),
+		Fields:    c.describeAll(f.Fields),
+		Key:       f.Key,
+		Parts:     f.PartNames(),
+		Immutable: f.Immutable,
 	}
 	switch {
 	case f.Type == config.TypeArray || f.Type == config.TypeMap:
 		described.Item = new(c.describe(f.Item()))
 	case f.IsCredential():
-		described.Sources = slices.DeleteFunc(f.AllowedSources(), func(kind config.SourceKind) bool { return kind.IsInline() && kind != config.SourceValue })
+		// fromEnv and fromFile would read the machine that serves the console.
+		described.Sources = slices.DeleteFunc(f.AllowedSources(), func(kind config.SourceKind) bool {
+			return kind.IsInline() && kind != config.SourceValue
+		})
 		for _, kind := range f.AllowedSources() {
 			if f.Default.Get(string(kind)) != nil {
 				described.DefaultSource = kind
@@ -92,7 +110,7 @@ func choicesOf(f *config.Field) []choice {
 		if len(f.EnumTitles.Items()) > 0 {
 			at = strconv.Itoa(i)
 		}
-		choices = append(choices, choice{value.Text(), cmp.Or(f.EnumTitles.Get(at).Text(), value.Text())})
+		choices = append(choices, choice{Value: value.Text(), Title: cmp.Or(f.EnumTitles.Get(at).Text(), value.Text())})
 	}
 	return choices
 }
@@ -105,11 +123,13 @@ func words(name string) string {
 		if unicode.IsUpper(letter) && unicode.IsLower(previous) {
 			spaced = append(spaced, ' ')
 		}
-		spaced, previous = append(spaced, letter), letter
+		spaced = append(spaced, letter)
+		previous = letter
 	}
 	list := strings.Fields(strings.ToLower(string(spaced)))
+	acronyms := strings.Fields("api ca cpu dns http https id ip ldap oidc smtp ssh sso tls uri url")
 	for i, word := range list {
-		if slices.Contains(strings.Fields("api ca cpu dns http https id ip ldap oidc smtp ssh sso tls uri url"), word) {
+		if slices.Contains(acronyms, word) {
 			list[i] = strings.ToUpper(word)
 		} else if i == 0 {
 			list[i] = strings.ToUpper(word[:1]) + word[1:]

@@ -16,15 +16,20 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func (c *Console) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
-			"Content-Security-Policy": contentPolicy, "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY",
-			"Referrer-Policy": "no-referrer", "Cache-Control": "no-store",
-			"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+			"Content-Security-Policy":      contentPolicy,
+			"X-Content-Type-Options":       "nosniff",
+			"X-Frame-Options":              "DENY",
+			"Referrer-Policy":              "no-referrer",
+			"Cache-Control":                "no-store",
+			"Cross-Origin-Opener-Policy":   "same-origin",
+			"Cross-Origin-Resource-Policy": "same-origin",
 		} {
 			w.Header().Set(name, value)
 		}
 		switch {
 		case !c.answersTo(r.Host):
-			writeError(w, refuse(http.StatusForbidden, "the console does not answer to this host name: add it with --allow-host, or to console.hosts"))
+			writeError(w, refuse(http.StatusForbidden,
+				"the console does not answer to this host name: add it with --allow-host, or to console.hosts"))
 		case isForeign(r):
 			writeError(w, refuse(http.StatusForbidden, "the request comes from another site's page"))
 		default:
@@ -42,11 +47,13 @@ func (c *Console) answersTo(host string) bool {
 	return name != "" && slices.ContainsFunc(c.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, name) })
 }
 
-// isForeign lets a link from elsewhere open a page, and nothing more.
+// isForeign reports whether another site's page made the request. A link from elsewhere may open a page, and nothing more.
 func isForeign(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" {
 		// Behind a proxy that ends TLS, the page has https and this request does not.
-		return !strings.EqualFold(origin, "https://"+r.Host) && (r.TLS != nil || !strings.EqualFold(origin, "http://"+r.Host))
+		isOwnHTTPS := strings.EqualFold(origin, "https://"+r.Host)
+		isOwnHTTP := r.TLS == nil && strings.EqualFold(origin, "http://"+r.Host)
+		return !isOwnHTTPS && !isOwnHTTP
 	}
 	site := r.Header.Get("Sec-Fetch-Site")
 	return strings.HasPrefix(r.URL.Path, "/api/") && (site == "cross-site" || site == "same-site")

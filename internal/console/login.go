@@ -32,11 +32,14 @@ func (c *Console) logIn(r *request, login loginRequest) (sessionReply, error) {
 		return sessionReply{}, err
 	}
 	name := strings.TrimSpace(login.Name)
-	if utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) || strings.Contains(name, login.Token) {
-		return sessionReply{}, refuse(http.StatusBadRequest, "the name goes into the history: use at most %d printable characters, and not the token", maxNameLength)
+	isTooLong := utf8.RuneCountInString(name) > maxNameLength
+	isUnprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
+	if isTooLong || isUnprintable || strings.Contains(name, login.Token) {
+		return sessionReply{}, refuse(http.StatusBadRequest,
+			"the name goes into the history: use at most %d printable characters, and not the token", maxNameLength)
 	}
-	var id string
-	id, r.session = c.sessions.open(name)
+	id, opened := c.sessions.open(name)
+	r.session = opened
 	c.setCookie(r, id, int(sessionLifetime.Seconds()))
 	return c.describeSession(r, none{})
 }
@@ -45,7 +48,7 @@ func (c *Console) describeSession(r *request, _ none) (sessionReply, error) {
 	if r.session == nil {
 		return sessionReply{}, nil
 	}
-	return sessionReply{r.session.csrfToken, r.session.name}, nil
+	return sessionReply{CSRFToken: r.session.csrfToken, Name: r.session.name}, nil
 }
 
 func (c *Console) logOut(r *request, _ none) (none, error) {
@@ -61,8 +64,13 @@ func (c *Console) cookieName() string { return "lanyard." + c.Target.Namespace +
 
 func (c *Console) setCookie(r *request, id string, maxAge int) {
 	http.SetCookie(r.response, &http.Cookie{
-		Name: c.cookieName(), Value: id, Path: apiPrefix, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
+		Name:     c.cookieName(),
+		Value:    id,
+		Path:     apiPrefix,
+		MaxAge:   maxAge,
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+		Secure:   r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
 	})
 }
 
@@ -71,7 +79,8 @@ func (c *Console) authenticate(r *request) error {
 		return c.checkToken(r, token)
 	}
 	if cookie, err := r.Cookie(c.cookieName()); err == nil {
-		r.session = c.sessions.find(cookie.Value, r.Header.Get(backgroundHeader) == "")
+		isActivity := r.Header.Get(backgroundHeader) == ""
+		r.session = c.sessions.find(cookie.Value, isActivity)
 	}
 	switch {
 	case r.session == nil:
@@ -95,7 +104,7 @@ func (c *Console) checkToken(r *request, token string) error {
 	return nil
 }
 
-// equal takes the same time wherever the two differ, in length too.
+// equal compares in constant time. It compares digests, so that the time does not show the length either.
 func equal(a, b string) bool {
 	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(x[:], y[:]) == 1

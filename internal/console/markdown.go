@@ -25,12 +25,12 @@ func newMarkdown() *markdown {
 	policy.AllowAttrs("href").OnElements("a")
 	policy.AllowURLSchemes("http", "https", "mailto")
 	policy.RequireParseableURLs(true).RequireNoReferrerOnLinks(true).AddTargetBlankToFullyQualifiedLinks(true)
-	return &markdown{goldmark.New(goldmark.WithParser(parserWithoutHTML())), policy}
+	return &markdown{renderer: goldmark.New(goldmark.WithParser(parserWithoutHTML())), sanitiser: policy}
 }
 
 func (m *markdown) html(text string) string {
 	var rendered bytes.Buffer
-	if m.renderer.Convert([]byte(text), &rendered) != nil {
+	if err := m.renderer.Convert([]byte(text), &rendered); err != nil {
 		return html.EscapeString(text)
 	}
 	return m.sanitiser.Sanitize(rendered.String())

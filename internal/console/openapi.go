@@ -44,13 +44,20 @@ type (
 // openAPI describes the very types that the handlers read and write.
 func (c *Console) openAPI(*request, none) (json.RawMessage, error) {
 	d := &openAPIDocument{
-		OpenAPI: "3.1.0", Info: map[string]string{"title": "Lanyard console", "version": "1"},
-		Security: []map[string][]string{{"token": {}}, {"session": {}}}, Paths: map[string]map[string]openAPIOperation{},
+		OpenAPI:  "3.1.0",
+		Info:     map[string]string{"title": "Lanyard console", "version": "1"},
+		Security: []map[string][]string{{"token": {}}, {"session": {}}},
+		Paths:    map[string]map[string]openAPIOperation{},
 	}
 	d.Components.Schemas = jsonschema.Definitions{}
 	d.Components.SecuritySchemes = map[string]map[string]string{
-		"token":   {"type": "http", "scheme": "bearer"},
-		"session": {"type": "apiKey", "in": "cookie", "name": c.cookieName(), "description": "Needs " + csrfHeader + " with every request but a GET."},
+		"token": {"type": "http", "scheme": "bearer"},
+		"session": {
+			"type":        "apiKey",
+			"in":          "cookie",
+			"name":        c.cookieName(),
+			"description": "Needs " + csrfHeader + " with every request but a GET.",
+		},
 	}
 	for _, e := range c.endpoints() {
 		if d.Paths[apiPrefix+e.path] == nil {
@@ -63,9 +70,11 @@ func (c *Console) openAPI(*request, none) (json.RawMessage, error) {
 }
 
 func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
+	const failures = "400 malformed, 401 not logged in, 403 refused, 409 conflict, 413 too large, 422 bad config, " +
+		"429 too many wrong tokens, 502 or 504 the cluster failed"
 	o := openAPIOperation{Summary: e.summary, Responses: map[string]openAPIBody{
 		strconv.Itoa(e.status): d.body("Success", e.out),
-		"default":              d.body("400 malformed, 401 not logged in, 403 refused, 409 conflict, 413 too large, 422 bad config, 429 too many wrong tokens, 502 or 504 the cluster failed", reflect.TypeFor[failure]()),
+		"default":              d.body(failures, reflect.TypeFor[failure]()),
 	}}
 	if e.public {
 		o.Security = []map[string][]string{}
@@ -74,19 +83,27 @@ func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
 		o.RequestBody = new(d.body("The request", e.in))
 	}
 	for _, name := range e.query {
-		o.Parameters = append(o.Parameters, openAPIParameter{name, "query", true, &jsonschema.Schema{Type: "integer"}})
+		parameter := openAPIParameter{Name: name, In: "query", Required: true, Schema: &jsonschema.Schema{Type: "integer"}}
+		o.Parameters = append(o.Parameters, parameter)
 	}
 	return o
 }
 
+// body describes a request or a reply, and adds the types within it to the document's schemas.
 func (d *openAPIDocument) body(description string, t reflect.Type) openAPIBody {
-	mediaType, schema := "application/yaml", &jsonschema.Schema{Type: "string"}
-	if t == reflect.TypeFor[bundleFile]() {
+	var mediaType string
+	schema := &jsonschema.Schema{Type: "string"}
+	switch t {
+	case reflect.TypeFor[bundleFile]():
 		mediaType = "application/x-tar"
-	} else if t != reflect.TypeFor[installationFile]() {
-		mediaType, schema = "application/json", (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
+	case reflect.TypeFor[installationFile]():
+		mediaType = "application/yaml"
+	default:
+		mediaType = "application/json"
+		schema = (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
 		maps.Copy(d.Components.Schemas, schema.Definitions)
-		schema.Version, schema.Definitions = "", nil
+		schema.Version = ""
+		schema.Definitions = nil
 	}
-	return openAPIBody{description, map[string]map[string]*jsonschema.Schema{mediaType: {"schema": schema}}}
+	return openAPIBody{Description: description, Content: map[string]map[string]*jsonschema.Schema{mediaType: {"schema": schema}}}
 }

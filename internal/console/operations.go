@@ -28,11 +28,17 @@ type operation struct {
 	Failure *failure         `json:"failure,omitempty"`
 }
 
-const running = "running"
+// The states of an operation.
+const (
+	stateNone      = "none"
+	stateRunning   = "running"
+	stateSucceeded = "succeeded"
+	stateFailed    = "failed"
+)
 
 // operations runs one at a time, and remembers the latest.
 type operations struct {
-	// lifetime is the server's.
+	// lifetime ends when the server stops, and not with the request that starts an operation.
 	lifetime context.Context
 	group    sync.WaitGroup
 	mutex    sync.Mutex
@@ -43,13 +49,16 @@ type work func(context.Context, lanyard.Options) (*lanyard.Outcome, error)
 
 // start is called with Console.writing held, after refuseIfRunning.
 func (o *operations) start(kind, by string, do work) operation {
-	started := operation{Kind: kind, State: running, By: by, Started: time.Now().UTC()}
+	started := operation{Kind: kind, State: stateRunning, By: by, Started: time.Now().UTC()}
 	o.update(func(latest *operation) { *latest = started })
 	o.group.Go(func() {
 		outcome, err := o.run(do, by)
 		o.update(func(latest *operation) {
-			if latest.State, latest.Outcome = "succeeded", outcome; err != nil {
-				latest.State, latest.Failure = "failed", failureOf(err)
+			latest.Outcome = outcome
+			latest.State = stateSucceeded
+			if err != nil {
+				latest.State = stateFailed
+				latest.Failure = failureOf(err)
 			}
 		})
 	})
@@ -57,7 +66,7 @@ func (o *operations) start(kind, by string, do work) operation {
 }
 
 func (o *operations) run(do work, by string) (outcome *lanyard.Outcome, err error) {
-	// net/http recovers for a request only, and the console is where a failed deploy gets mended.
+	// net/http recovers from a panic only within a request. The console must survive one here too, so that the deploy can be repaired.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the operation stopped on a fault in Lanyard (%T): run it with the command line to see more", cause)
@@ -67,7 +76,10 @@ func (o *operations) run(do work, by string) (outcome *lanyard.Outcome, err erro
 	defer cancel()
 	return do(ctx, lanyard.Options{By: by, Progress: func(event lanyard.Event) {
 		o.update(func(latest *operation) {
-			latest.Events = append(latest.Events[max(0, len(latest.Events)+1-maxEvents):], event)
+			latest.Events = append(latest.Events, event)
+			if len(latest.Events) > maxEvents {
+				latest.Events = latest.Events[1:]
+			}
 		})
 	}})
 }
@@ -84,13 +96,13 @@ func (o *operations) snapshot() (copied operation) {
 		copied.Events = slices.Clone(latest.Events)
 	})
 	if copied.State == "" {
-		copied.State = "none"
+		copied.State = stateNone
 	}
 	return copied
 }
 
 func (o *operations) refuseIfRunning() error {
-	if latest := o.snapshot(); latest.State == running {
+	if latest := o.snapshot(); latest.State == stateRunning {
 		return refuse(http.StatusConflict, "a %s by %s is running: wait until it ends", latest.Kind, latest.By)
 	}
 	return nil

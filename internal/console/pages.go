@@ -21,11 +21,12 @@ func pages() http.HandlerFunc {
 			name = "/index.html"
 		}
 		content, err := fs.ReadFile(web, "web"+name)
-		if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
+		isRead := r.Method == http.MethodGet || r.Method == http.MethodHead
+		if err != nil || !isRead {
 			http.NotFound(w, r)
 			return
 		}
 		w.Header().Set("Content-Type", mediaTypes[path.Ext(name)]+"; charset=utf-8")
-		_, _ = w.Write(content) // The client has gone.
+		_, _ = w.Write(content) // An error means that the client has gone.
 	}
 }

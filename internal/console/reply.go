@@ -75,25 +75,29 @@ func writeReply(w http.ResponseWriter, status int, reply any) {
 func readBody(r *http.Request, into any) error {
 	body, err := io.ReadAll(r.Body)
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than %d KiB: put large values in Secrets, and refer to those", tooLarge.Limit>>10)
-	} else if err != nil {
+		return refuse(http.StatusRequestEntityTooLarge,
+			"the request is larger than %d KiB: put large values in Secrets, and refer to those", tooLarge.Limit>>10)
+	}
+	if err != nil {
 		return refuse(http.StatusBadRequest, "the request's body did not arrive in full: send it again")
 	}
 	if len(body) == 0 {
 		return nil
 	}
 	var keys map[string]json.RawMessage
-	if json.Unmarshal(body, &keys) != nil {
+	if err := json.Unmarshal(body, &keys); err != nil {
 		return refuse(http.StatusBadRequest, "the body is not one JSON object")
 	}
 	for _, section := range []string{"application", "patches", "components", "stores", "images", "agent", "console", "publish"} {
 		if _, has := keys[section]; has {
-			return refuse(http.StatusForbidden, "%s cannot be changed here, as that could read the host or gain rights: change the Installation's file, and run `lanyard apply`", section)
+			return refuse(http.StatusForbidden, "%s cannot be changed here, as that could read the host or gain rights: "+
+				"change the Installation's file, and run `lanyard apply`", section)
 		}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(into); err == nil {
+	err = decoder.Decode(into)
+	if err == nil {
 		return nil
 	}
 	what := "has a key that this endpoint does not take"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"time"
 )
 
 const apiPrefix = "/api/v1"
@@ -41,7 +42,9 @@ func (c *Console) endpoints() []endpoint {
 		route("DELETE", "/session", "Log out", c.logOut),
 		route("GET", "/application", "Describe the Application and its fields", c.application),
 		route("GET", "/config", "Get the config, with {stored: true} in place of each inline credential", c.getConfig),
-		route("PUT", "/config", "Save the config as the draft. An inline credential that is {stored: true} or left out keeps its value; null removes it", c.saveConfig),
+		route("PUT", "/config",
+			"Save the config as the draft. An inline credential that is {stored: true} or left out keeps its value; null removes it",
+			c.saveConfig),
 		route("POST", "/config/discard", "Drop the draft, and any uploaded bundle", c.discardConfig),
 		route("POST", "/config/evaluate", "Evaluate a config's conditions, defaults and constraints, and save nothing", c.evaluateConfig),
 		route("POST", "/config/fit", "Check a config's credentials against the cluster, and save nothing", c.fitConfig),
@@ -65,7 +68,14 @@ func (c *Console) endpoints() []endpoint {
 }
 
 func route[In, Out any](method, path, summary string, handle func(*request, In) (Out, error)) endpoint {
-	e := endpoint{method: method, path: path, summary: summary, status: http.StatusOK, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out]()}
+	e := endpoint{
+		method:  method,
+		path:    path,
+		summary: summary,
+		status:  http.StatusOK,
+		in:      reflect.TypeFor[In](),
+		out:     reflect.TypeFor[Out](),
+	}
 	e.handle = func(r *request) (any, error) {
 		var in In
 		if err := readBody(r.Request, &in); err != nil {
@@ -93,24 +103,36 @@ func (c *Console) routes() http.Handler {
 	return mux
 }
 
+// limits returns how large a request may be, and how long it may take. An upload gets the most, and a login the least.
+func (e endpoint) limits() (maxBytes int64, timeout time.Duration) {
+	switch {
+	case e.public:
+		return maxLoginBody, requestTimeout
+	case e.in == reflect.TypeFor[bundleFile]():
+		return maxBundle, uploadTimeout
+	}
+	return maxBody, requestTimeout
+}
+
+// handler authenticates a request before it reads any of the body.
 func (c *Console) handler(e endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, received *http.Request) {
-		mostBytes, timeout := limitsOf(e)
+		maxBytes, timeout := e.limits()
 		ctx, cancel := context.WithTimeout(received.Context(), timeout)
 		defer cancel()
-		r, limit := &request{Request: received.WithContext(ctx), response: w}, int64(maxLoginBody)
+		r := &request{Request: received.WithContext(ctx), response: w}
 		if !e.public {
 			if err := c.authenticate(r); err != nil {
 				writeError(w, err)
 				return
 			}
-			limit = mostBytes
 		}
-		r.Body = http.MaxBytesReader(w, r.Body, limit)
-		if reply, err := e.handle(r); err != nil {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBytes)
+		reply, err := e.handle(r)
+		if err != nil {
 			writeError(w, err)
-		} else {
-			writeReply(w, e.status, reply)
+			return
 		}
+		writeReply(w, e.status, reply)
 	}
 }

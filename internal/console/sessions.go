@@ -35,7 +35,8 @@ func (s *sessions) open(name string) (id string, opened *session) {
 	if len(s.byID) >= maxSessions {
 		s.dropLeastRecent()
 	}
-	id, opened = rand.Text(), &session{name: name, csrfToken: rand.Text(), opened: s.now(), used: s.now()}
+	id = rand.Text()
+	opened = &session{name: name, csrfToken: rand.Text(), opened: s.now(), used: s.now()}
 	s.byID[sha256.Sum256([]byte(id))] = opened
 	return id, opened
 }
@@ -50,11 +51,12 @@ func (s *sessions) dropLeastRecent() {
 	delete(s.byID, oldest)
 }
 
-// find returns nil for a session that has expired. Only activity puts that off.
+// find returns nil for a session that has expired. Only a request that is the user's own activity resets the idle time.
 func (s *sessions) find(id string, isActivity bool) *session {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	found, now := s.byID[sha256.Sum256([]byte(id))], s.now()
+	found := s.byID[sha256.Sum256([]byte(id))]
+	now := s.now()
 	if found == nil || now.Sub(found.opened) >= sessionLifetime || now.Sub(found.used) >= sessionIdleTime {
 		return nil
 	}

@@ -40,10 +40,10 @@ func (c *Console) status(r *request, _ none) (statusReply, error) {
 func (c *Console) revisions(r *request, _ none) (revisionsReply, error) {
 	draft, err := c.draft(r)
 	if err != nil || draft.Revision == 0 {
-		return revisionsReply{[]lanyard.Revision{}}, err
+		return revisionsReply{Revisions: []lanyard.Revision{}}, err
 	}
 	history, err := c.Cluster.History(r.Context(), c.Target)
-	return revisionsReply{history}, err
+	return revisionsReply{Revisions: history}, err
 }
 
 func (c *Console) compare(r *request, _ none) (*lanyard.Diff, error) {

@@ -61,11 +61,13 @@ var (
 // path. The readable part is cut to fit a DNS label; the hash keeps names apart.
 func Object(installation string, role Role, subject string) string {
 	const hashLength = 8
+	const maxLabelLength = 63
 	sum := sha256.Sum256([]byte(installation + "\x00" + string(role) + "\x00" + subject))
 	words := wordStart.ReplaceAllString(strings.TrimPrefix(subject, installation+"-"), "$1-$2")
 	readable := notInName.ReplaceAllString(strings.ToLower(installation+"-"+words), "-")
 	suffix := "-" + string(role) + "-" + hex.EncodeToString(sum[:])[:hashLength]
-	return strings.TrimRight(readable[:min(len(readable), 63-len(suffix))], "-") + suffix
+	readable = readable[:min(len(readable), maxLabelLength-len(suffix))]
+	return strings.TrimRight(readable, "-") + suffix
 }
 
 // Labels returns the labels of one of Lanyard's own objects.

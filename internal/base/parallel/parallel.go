@@ -13,15 +13,18 @@ import (
 
 // Map returns what convert makes of each item, or the error of the first item that has one.
 func Map[In, Out any](ctx context.Context, items []In, convert func(In) (Out, error)) ([]Out, error) {
-	var (
-		results, errs = make([]Out, len(items)), make([]error, len(items))
-		taken         atomic.Int64
-		workers       sync.WaitGroup
-	)
-	// Items are often too small for a goroutine each, which has to grow its stack anew.
+	results := make([]Out, len(items))
+	errs := make([]error, len(items))
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	// A few workers share the items. A goroutine for each item would spend more on growing its stack than on a small item.
 	for range min(runtime.GOMAXPROCS(0), len(items)) {
 		workers.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < len(items) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+			for ctx.Err() == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(items) {
+					return
+				}
 				results[i], errs[i] = convertOne(convert, items[i])
 			}
 		})

@@ -70,7 +70,7 @@ func (l *List) Add(at Position, field, message, remedy string) {
 // maxListed keeps a file that is wrong throughout from taking long to refuse.
 const maxListed = 1000
 
-// Append appends the problems that the list does not have yet, until it has more than anyone reads.
+// Append appends the problems that the list does not have yet, up to maxListed.
 func (l *List) Append(problems ...Problem) {
 	for _, p := range problems {
 		if len(*l) < maxListed && !slices.Contains(*l, p) {

@@ -18,7 +18,9 @@ func Suggest(word string, known []string) string {
 
 // Closest returns the known word that word is probably a misspelling of, or "".
 func Closest(word string, known []string) string {
-	best, bestDistance := "", min(len(word)/4+1, 3)+1
+	// A word may have one wrong letter, and one more for every four letters of its length, up to three.
+	maxDistance := min(len(word)/4+1, 3)
+	best, bestDistance := "", maxDistance+1
 	for _, candidate := range known {
 		if d := distance(strings.ToLower(word), strings.ToLower(candidate)); d < bestDistance {
 			best, bestDistance = candidate, d
@@ -37,10 +39,12 @@ func distance(a, b string) int {
 		diagonal := row[0]
 		row[0] = i + 1
 		for j := range len(b) {
+			substitution := diagonal
 			if a[i] != b[j] {
-				diagonal++
+				substitution++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			diagonal = row[j+1]
+			row[j+1] = min(substitution, row[j]+1, row[j+1]+1)
 		}
 	}
 	return row[len(b)]

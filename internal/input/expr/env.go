@@ -1,8 +1,8 @@
 // Package expr compiles and evaluates the CEL in `when` and `${{ }}`.
 //
-// To CEL a credential is a string, and at run time it is a stand-in. A check at
+// To CEL a credential is a string, and at run time it is a marker. A check at
 // compile time keeps it from being compared or measured, so that no result
-// depends on the stand-in's content.
+// depends on the marker's content.
 package expr
 
 import (
@@ -26,10 +26,12 @@ const maxCost = 1_000_000
 
 // An Env compiles expressions over one Application's config. It is safe for concurrent use.
 type Env struct {
-	// root is cel without `item`.
-	cel, root *cel.Env
-	provider  *provider
-	programs  sync.Map
+	cel *cel.Env
+	// root is the same environment without the variable `item`.
+	root     *cel.Env
+	provider *provider
+	// programs has each compiled *program by its source.
+	programs sync.Map
 }
 
 // NewEnv declares config, installation, app and cluster.
@@ -58,7 +60,7 @@ func (e *Env) WithItem(path string) (*Env, error) {
 type program struct {
 	cel.Program
 	result *types.Type
-	// credential says that the result may hold a stand-in.
+	// credential says that the result may hold a marker.
 	credential bool
 	reads      []Read
 }
@@ -84,15 +86,19 @@ func (e *Env) compile(source string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{runnable, ast.OutputType(), credential, readsOf(ast.NativeRep().Expr())}
+	p := &program{Program: runnable, result: ast.OutputType(), credential: credential, reads: readsOf(ast.NativeRep().Expr())}
 	e.programs.Store(source, p)
 	return p, nil
 }
 
 var undefinedName = regexp.MustCompile(`^(undefined field|undeclared reference to) '([^']*)'`)
 
+// explain adds a remedy to one of CEL's messages. CEL has no types for its errors, so this reads their text.
 func (e *Env) explain(source, message string) error {
-	err := &compileError{fmt.Sprintf("in %q: %s", problem.Shorten(source), strings.TrimSuffix(message, " (in container '')")), "correct the expression; it is CEL"}
+	err := &compileError{
+		message: fmt.Sprintf("in %q: %s", problem.Shorten(source), strings.TrimSuffix(message, " (in container '')")),
+		remedy:  "correct the expression; it is CEL",
+	}
 	match := undefinedName.FindStringSubmatch(message)
 	switch {
 	case match == nil:
@@ -135,10 +141,12 @@ func located(at problem.Position, field string, err error) error {
 	case errors.As(err, &compile):
 		return problem.New(at, field, compile.message, compile.remedy)
 	case errors.As(err, &cancelled):
-		return problem.New(at, field, fmt.Sprintf("the expression costs more than the limit of %d steps", maxCost), "nest fewer loops in it, or have it make less text")
+		return problem.New(at, field, fmt.Sprintf("the expression costs more than the limit of %d steps", maxCost),
+			"nest fewer loops in it, or have it make less text")
 	case errors.As(err, &absent):
-		return errors.Join(problem.New(at, field, "the expression reads "+absent.Field+", which has no value",
-			"set it, or guard the expression: has() tests whether a field is set, and source() whether a service account stands in for it"), absent)
+		const remedy = "set it, or guard the expression: has() tests whether a field is set, " +
+			"and source() whether a service account stands in for it"
+		return errors.Join(problem.New(at, field, "the expression reads "+absent.Field+", which has no value", remedy), absent)
 	}
 	return problem.New(at, field, err.Error(), "correct the expression, or the values that it reads")
 }

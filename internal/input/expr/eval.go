@@ -44,12 +44,16 @@ func (e *Env) condition(source string) (*program, error) {
 	if source == "" {
 		return &program{}, nil
 	}
-	if spans, err := scan(strings.TrimSpace(source)); err == nil && len(spans) == 1 && spans[0].expression {
+	// A condition needs no ${{ }}, but may have them.
+	if spans, err := scan(strings.TrimSpace(source)); err == nil && isOneExpression(spans) {
 		source = spans[0].text
 	}
 	p, err := e.compile(source)
 	if err == nil && p.result.Kind() != types.BoolKind {
-		return nil, &compileError{fmt.Sprintf("the condition %q is a %s, not true or false", source, p.result), "compare it, or test it with has()"}
+		return nil, &compileError{
+			message: fmt.Sprintf("the condition %q is a %s, not true or false", source, p.result),
+			remedy:  "compare it, or test it with has()",
+		}
 	}
 	return p, err
 }
@@ -60,10 +64,10 @@ func (s Scope) Holds(source string, at problem.Position, field string) (bool, er
 		return true, nil
 	}
 	p, err := s.Env.condition(source)
-	var value any
-	if err == nil {
-		value, err = s.run(p, "")
+	if err != nil {
+		return false, located(at, field, err)
 	}
+	value, err := s.run(p, "")
 	if err != nil {
 		return false, located(at, field, err)
 	}
@@ -73,9 +77,10 @@ func (s Scope) Holds(source string, at problem.Position, field string) (bool, er
 // Text evaluates the expressions within a text.
 func (s Scope) Text(text string, at problem.Position, field string) (string, error) {
 	spans, err := scan(text)
-	if err == nil {
-		text, err = s.interpolate(spans)
+	if err != nil {
+		return "", located(at, field, err)
 	}
+	text, err = s.interpolate(spans)
 	if err != nil {
 		return "", located(at, field, err)
 	}
@@ -110,11 +115,15 @@ func (s Scope) interpolate(spans []span) (string, error) {
 }
 
 func notText(source string) error {
-	return &compileError{fmt.Sprintf("%q is not a single value, so it cannot stand within text", source), "name one of its fields or parts, or join() it"}
+	return &compileError{
+		message: fmt.Sprintf("%q is not a single value, so it cannot stand within text", source),
+		remedy:  "name one of its fields or parts, or join() it",
+	}
 }
 
+// run evaluates a program. The text that comes before its result in the same scalar is passed on to Host.Admit.
 func (s Scope) run(p *program, before string) (any, error) {
-	result, _, err := p.Eval(s.With(hostVariable, hostValue{s.Host}).Variables)
+	result, _, err := p.Eval(s.With(hostVariable, hostValue{host: s.Host}).Variables)
 	if err != nil {
 		return nil, err
 	}
@@ -141,20 +150,28 @@ func (s Scope) native(value ref.Val, p *program, before string) (any, error) {
 	case traits.Mapper:
 		return s.nativeMap(value, p)
 	case traits.Lister:
-		list := []any{}
-		for items := value.Iterator(); items.HasNext() == types.True; {
-			item, err := s.native(items.Next(), p, "")
-			if err == nil {
-				list = append(list, item)
-			} else if !isAbsent(err) {
-				return nil, err
-			}
-		}
-		return list, nil
+		return s.nativeList(value, p)
 	}
 	return nil, fmt.Errorf("YAML cannot hold a %s: convert it with string()", value.Type().TypeName())
 }
 
+// nativeList leaves out the items that have no value.
+func (s Scope) nativeList(value traits.Lister, p *program) (any, error) {
+	list := []any{}
+	for items := value.Iterator(); items.HasNext() == types.True; {
+		item, err := s.native(items.Next(), p, "")
+		if isAbsent(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	return list, nil
+}
+
+// nativeMap leaves out the entries that have no value, or makes them null for Helm.
 func (s Scope) nativeMap(value traits.Mapper, p *program) (any, error) {
 	values := map[string]any{}
 	for keys := value.Iterator(); keys.HasNext() == types.True; {

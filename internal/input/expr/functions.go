@@ -17,14 +17,14 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-// A Host gives meaning to the stand-ins of one render.
+// A Host gives meaning to the markers of one render.
 type Host interface {
-	// Describe tells of the credential that a stand-in is a part of.
-	Describe(standIn string) (Part, bool)
-	// Encode returns a stand-in for the text's encoded form; for plain text, that form itself.
+	// Describe tells of the credential that a marker is a part of.
+	Describe(marker string) (Part, bool)
+	// Encode returns a marker for the text's encoded form; for plain text, that form itself.
 	Encode(text string, encoding recipe.Encoding) string
-	// Admit is given each string that an expression yields, with the text before
-	// it in its scalar, and returns what is to stand there. It may return an *AbsentError.
+	// Admit is called with each string that an expression yields, and with the text before that string in
+	// its scalar. It returns the string to use in its place. It may return an *AbsentError.
 	Admit(before, text string, reads []Read) (string, error)
 }
 
@@ -49,7 +49,9 @@ func functions() []cel.EnvOption {
 		hosted("base64", 1, cel.StringType, func(_ Host, args []ref.Val) ref.Val {
 			return types.String(base64.StdEncoding.EncodeToString([]byte(stringOf(args[0]))))
 		}),
-		encoder("sha256", recipe.SHA256), encoder("bcrypt", recipe.Bcrypt), encoder("urlescape", recipe.URL),
+		encoder("sha256", recipe.SHA256),
+		encoder("bcrypt", recipe.Bcrypt),
+		encoder("urlescape", recipe.URL),
 		hosted("htpasswd", 2, cel.StringType, func(host Host, args []ref.Val) ref.Val {
 			return types.String(stringOf(args[0]) + ":" + host.Encode(stringOf(args[1]), recipe.Bcrypt))
 		}),
@@ -74,7 +76,7 @@ func hasAlongPath(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr
 	return f.NewCall(operators.LogicalAnd, parent, test), err
 }
 
-// hosted declares a function that is given the Host before its arguments.
+// hosted declares a function that gets the Host before its arguments. A macro adds the Host to each call.
 func hosted(name string, arity int, argument *cel.Type, call func(Host, []ref.Val) ref.Val) []cel.EnvOption {
 	addHost := func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *common.Error) {
 		return f.NewCall(name, append([]ast.Expr{f.NewIdent(hostVariable)}, args...)...), nil
@@ -93,29 +95,33 @@ func encoder(name string, encoding recipe.Encoding) []cel.EnvOption {
 	})
 }
 
+// describer declares a function that returns one fact about a credential, and never its value.
 func describer(name string, argument *cel.Type, pick func(Part) string) []cel.EnvOption {
 	return hosted(name, 1, argument, func(host Host, args []ref.Val) ref.Val {
-		for _, standIn := range standInsOf(args[0].Value()) {
-			if part, ok := host.Describe(standIn); ok && pick(part) != "" {
-				return types.String(pick(part))
-			} else if ok {
-				return types.WrapErr(&AbsentError{name + "(" + part.Field + ")"})
+		for _, marker := range markersOf(args[0].Value()) {
+			part, isMarker := host.Describe(marker)
+			if !isMarker {
+				continue
 			}
+			if fact := pick(part); fact != "" {
+				return types.String(fact)
+			}
+			return types.WrapErr(&AbsentError{Field: name + "(" + part.Field + ")"})
 		}
 		return types.NewErr("%s() takes a credential field, or one of its parts, as it is", name)
 	})
 }
 
-func standInsOf(value any) []string {
+func markersOf(value any) []string {
 	parts, isObject := value.(map[string]any)
 	if !isObject {
 		parts = map[string]any{"": value}
 	}
-	var standIns []string
+	var markers []string
 	for _, name := range slices.Sorted(maps.Keys(parts)) {
-		standIns = append(standIns, fmt.Sprint(parts[name]))
+		markers = append(markers, fmt.Sprint(parts[name]))
 	}
-	return standIns
+	return markers
 }
 
 func stringOf(value ref.Val) string {

@@ -9,6 +9,7 @@ type Read struct {
 	PresenceOnly bool
 }
 
+// readsOf returns whole paths only: config.a.b, and not config.a as well.
 func readsOf(e ast.Expr) []Read {
 	var reads []Read
 	partOfPath := map[int64]bool{}
@@ -18,7 +19,8 @@ func readsOf(e ast.Expr) []Read {
 			partOfPath[e.AsSelect().Operand().ID()] = path != ""
 		}
 		if path != "" && !partOfPath[e.ID()] {
-			reads = append(reads, Read{path, e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly()})
+			presenceOnly := e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly()
+			reads = append(reads, Read{Path: path, PresenceOnly: presenceOnly})
 		}
 	}))
 	return reads

@@ -11,6 +11,9 @@ type span struct {
 	expression bool
 }
 
+// isOneExpression reports whether a text is one expression, with nothing around it.
+func isOneExpression(spans []span) bool { return len(spans) == 1 && spans[0].expression }
+
 // scan splits text at its expressions. $${{ is a literal ${{.
 func scan(text string) ([]span, error) {
 	var spans []span
@@ -18,10 +21,12 @@ func scan(text string) ([]span, error) {
 	for {
 		before, rest, found := strings.Cut(text, Opening)
 		if escaped, ok := strings.CutSuffix(before, "$"); found && ok {
-			literal, text = literal+escaped+Opening, rest
+			literal += escaped + Opening
+			text = rest
 			continue
 		}
-		if literal += before; literal != "" {
+		literal += before
+		if literal != "" {
 			spans = append(spans, span{text: literal})
 		}
 		if !found {
@@ -29,10 +34,11 @@ func scan(text string) ([]span, error) {
 		}
 		end := closing(rest)
 		if end < 0 {
-			return nil, &compileError{"an expression is not closed", "end it with }}, or write $${{ for a literal ${{"}
+			return nil, &compileError{message: "an expression is not closed", remedy: "end it with }}, or write $${{ for a literal ${{"}
 		}
-		spans = append(spans, span{strings.TrimSpace(rest[:end]), true})
-		literal, text = "", rest[end+2:]
+		spans = append(spans, span{text: strings.TrimSpace(rest[:end]), expression: true})
+		literal = ""
+		text = rest[end+len("}}"):]
 	}
 }
 

@@ -24,6 +24,7 @@ func taintOf(tree *ast.AST, p *provider) (bool, error) {
 	return tainted, c.err
 }
 
+// visit reports whether an expression may hold a credential. variables says the same of each variable in scope.
 func (c *taintChecker) visit(e ast.Expr, variables map[string]bool) bool {
 	switch e.Kind() {
 	case ast.IdentKind:
@@ -42,13 +43,18 @@ func (c *taintChecker) visit(e ast.Expr, variables map[string]bool) bool {
 		}
 		return tainted
 	case ast.ComprehensionKind:
-		loop, inner := e.AsComprehension(), maps.Clone(variables)
-		inner[loop.IterVar()] = c.visit(loop.IterRange(), variables) && c.ast.GetType(loop.IterRange().ID()).Kind() != types.MapKind
+		loop := e.AsComprehension()
+		rangeIsTainted := c.visit(loop.IterRange(), variables)
+		inner := maps.Clone(variables)
+		// A loop over a map gets its keys, which are never credentials.
+		inner[loop.IterVar()] = rangeIsTainted && c.kindOf(loop.IterRange()) != types.MapKind
 		inner[loop.AccuVar()] = false
 		return c.visit(loop.LoopStep(), inner)
 	}
 	return false
 }
+
+func (c *taintChecker) kindOf(e ast.Expr) types.Kind { return c.ast.GetType(e.ID()).Kind() }
 
 func (c *taintChecker) visitAll(list []ast.Expr, variables map[string]bool) []bool {
 	tainted := make([]bool, len(list))
@@ -84,15 +90,20 @@ func (c *taintChecker) call(call ast.CallExpr, variables map[string]bool) bool {
 		return anyTainted
 	case "source", "secretName", "secretKey", "serviceAccountName":
 		if !anyTainted && c.err == nil {
-			c.err = &compileError{name + "() is given something that is not a credential", "give it a field of type secret, basicAuth, tls or registry"}
+			c.err = &compileError{
+				message: name + "() is given something that is not a credential",
+				remedy:  "give it a field of type secret, basicAuth, tls or registry",
+			}
 		}
 	case operators.Index:
 		c.refuseIf(tainted[1], "an index")
 		return tainted[0]
 	case operators.In:
-		c.refuseIf(tainted[0] || tainted[1] && c.ast.GetType(args[1].ID()).Kind() != types.MapKind, "in")
+		// In a map, `in` looks only at the keys.
+		searchesCredentials := tainted[1] && c.kindOf(args[1]) != types.MapKind
+		c.refuseIf(tainted[0] || searchesCredentials, "in")
 	case "size":
-		kind := c.ast.GetType(args[0].ID()).Kind()
+		kind := c.kindOf(args[0])
 		c.refuseIf(anyTainted && kind != types.ListKind && kind != types.MapKind, "size()")
 	default:
 		c.refuseIf(anyTainted, strings.Trim(name, "_"))
@@ -103,8 +114,8 @@ func (c *taintChecker) call(call ast.CallExpr, variables map[string]bool) bool {
 func (c *taintChecker) refuseIf(tainted bool, use string) {
 	if tainted && c.err == nil {
 		c.err = &compileError{
-			"a credential cannot be compared, measured or taken apart (here: " + use + "), as its value is unknown when rendering",
-			"test it with has() or source(); encode it with base64(), sha256(), bcrypt(), htpasswd() or urlescape()",
+			message: "a credential cannot be compared, measured or taken apart (here: " + use + "), as its value is unknown when rendering",
+			remedy:  "test it with has() or source(); encode it with base64(), sha256(), bcrypt(), htpasswd() or urlescape()",
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (c *treeChecker) text(text string, at problem.Position, field string) {
 			continue
 		}
 		p, err := c.env.compile(span.text)
-		if err == nil && len(spans) > 1 && slices.Contains([]types.Kind{types.ListKind, types.MapKind, types.StructKind}, p.result.Kind()) {
+		if err == nil && len(spans) > 1 && isCollection(p.result.Kind()) {
 			err = notText(span.text)
 		}
 		if err != nil {
@@ -64,10 +64,18 @@ func (c *treeChecker) text(text string, at problem.Position, field string) {
 	}
 }
 
+func isCollection(kind types.Kind) bool {
+	return kind == types.ListKind || kind == types.MapKind || kind == types.StructKind
+}
+
 // HasExpression reports whether evaluating the tree could change it.
 func HasExpression(n *yamldoc.Node) bool {
-	return strings.Contains(n.Text(), Opening) || slices.ContainsFunc(n.Items(), HasExpression) ||
-		slices.ContainsFunc(n.Entries(), func(e yamldoc.Entry) bool { return strings.Contains(e.Key, Opening) || HasExpression(e.Value) })
+	for _, entry := range n.Entries() {
+		if strings.Contains(entry.Key, Opening) || HasExpression(entry.Value) {
+			return true
+		}
+	}
+	return strings.Contains(n.Text(), Opening) || slices.ContainsFunc(n.Items(), HasExpression)
 }
 
 // Tree evaluates every expression in a tree, and returns its value as
@@ -89,8 +97,9 @@ func (w *treeEvaluator) node(n *yamldoc.Node, field string) (value any, present 
 	case n.Kind() == yamldoc.List:
 		list := []any{}
 		for i, item := range n.Items() {
-			// Null would not keep a chart's default from coming back here: lists are replaced whole.
-			if value, present := w.node(item, fmt.Sprintf("%s[%d]", field, i)); present && (value != nil || item.Kind() == yamldoc.Null) {
+			value, present := w.node(item, fmt.Sprintf("%s[%d]", field, i))
+			// In a map, a null hides the chart's default. Helm replaces a list whole, so only a null that was written out stays.
+			if present && (value != nil || item.Kind() == yamldoc.Null) {
 				list = append(list, value)
 			}
 		}
@@ -124,7 +133,7 @@ func (w *treeEvaluator) scalar(text string) (value any, present bool, err error)
 	if err != nil {
 		return nil, false, err
 	}
-	if len(spans) != 1 || !spans[0].expression {
+	if !isOneExpression(spans) {
 		value, err = w.scope.interpolate(spans)
 		return value, true, err
 	}
@@ -132,7 +141,9 @@ func (w *treeEvaluator) scalar(text string) (value any, present bool, err error)
 	if err != nil {
 		return nil, false, err
 	}
-	if value, err = w.scope.run(p, ""); isAbsent(err) {
+	value, err = w.scope.run(p, "")
+	if isAbsent(err) {
+		// For Helm an absent credential is a null, so that the chart's default password does not come back.
 		return nil, p.credential && w.scope.ForHelm, nil
 	}
 	return value, true, err

@@ -25,7 +25,7 @@ type object struct {
 // declare registers an object and all those within it, and returns its type.
 // Type names are not identifiers, or CEL would read config.database as the name of a type.
 func (p *provider) declare(path string, fields config.Fields) *types.Type {
-	p.objects[typeName(path)] = &object{path, fields}
+	p.objects[typeName(path)] = &object{path: path, fields: fields}
 	for _, f := range fields {
 		p.declareField(path+"."+f.Name, f)
 	}
@@ -49,7 +49,7 @@ func (p *provider) declareField(path string, f *config.Field) {
 
 func typeName(path string) string { return "<" + path + ">" }
 
-// celType makes a credential a string. What it may be used for is checked by taint.
+// celType makes a credential a string. What it may be used for is checked by taintChecker.
 func celType(path string, f *config.Field) *types.Type {
 	switch {
 	case f.Type == config.TypeGroup || len(f.PartNames()) > 0:
@@ -80,7 +80,8 @@ func (p *provider) FindStructFieldType(name, fieldName string) (*types.FieldType
 	if o == nil {
 		return p.Provider.FindStructFieldType(name, fieldName)
 	}
-	field, path := o.fields.Get(fieldName), o.path+"."+fieldName
+	field := o.fields.Get(fieldName)
+	path := o.path + "." + fieldName
 	if field == nil {
 		return nil, false
 	}
@@ -95,12 +96,12 @@ func (p *provider) FindStructFieldType(name, fieldName string) (*types.FieldType
 			if value := get(target); value != nil {
 				return value, nil
 			}
-			return nil, &AbsentError{path}
+			return nil, &AbsentError{Field: path}
 		},
 	}, true
 }
 
-func text(names ...string) config.Fields {
+func stringFields(names ...string) config.Fields {
 	var fields config.Fields
 	for _, name := range names {
 		fields = append(fields, &config.Field{Name: name, Type: config.TypeString})
@@ -111,9 +112,10 @@ func text(names ...string) config.Fields {
 // builtins are the variables beside config.
 func builtins() config.Fields {
 	return config.Fields{
-		{Name: "installation", Fields: append(text("name", "namespace"), &config.Field{Name: "images", Fields: text("registry", "pullSecret")})},
-		{Name: "app", Fields: text("name", "version")},
-		{Name: "cluster", Fields: append(text("kubeVersion"),
+		{Name: "installation", Fields: append(stringFields("name", "namespace"),
+			&config.Field{Name: "images", Fields: stringFields("registry", "pullSecret")})},
+		{Name: "app", Fields: stringFields("name", "version")},
+		{Name: "cluster", Fields: append(stringFields("kubeVersion"),
 			&config.Field{Name: "major", Type: config.TypeInteger},
 			&config.Field{Name: "minor", Type: config.TypeInteger},
 			&config.Field{Name: "apiVersions", Type: config.TypeArray})},

@@ -29,7 +29,10 @@ type Decoder struct {
 
 // Decode fills the value that into points to. A null leaves it as it is.
 func (d *Decoder) Decode(n *Node, path string, into any) {
-	if n.Kind() == Null || d.Custom != nil && d.Custom(n, path, into) {
+	if n.Kind() == Null {
+		return
+	}
+	if d.Custom != nil && d.Custom(n, path, into) {
 		return
 	}
 	if node, ok := into.(**Node); ok {
@@ -52,12 +55,16 @@ func (d *Decoder) Decode(n *Node, path string, into any) {
 	}
 }
 
-// Expect reports whether n has the given shape, and records a problem if not.
+// Expect reports whether n is of that kind, and records a problem if not.
 func (d *Decoder) Expect(n *Node, path string, kind Kind) bool {
 	if n.Kind() == kind {
 		return true
 	}
-	remedy := map[Kind]string{Scalar: "if it is text that starts with { or [, quote it", List: "write it as [a, b]", Map: "write it as {key: value}"}
+	remedy := map[Kind]string{
+		Scalar: "if it is text that starts with { or [, quote it",
+		List:   "write it as [a, b]",
+		Map:    "write it as {key: value}",
+	}
 	d.Problems.Add(n.At(), path, fmt.Sprintf("expected %s, found %s", kind, n.Kind()), remedy[kind])
 	return false
 }
@@ -84,9 +91,13 @@ func (d *Decoder) structure(n *Node, path string, v reflect.Value) {
 	for i := range v.NumField() {
 		field := v.Type().Field(i)
 		if field.Type == reflect.TypeFor[Origin]() {
-			v.Field(i).Set(reflect.ValueOf(Origin{n}))
-		} else if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			known, fields[name] = append(known, name), v.Field(i)
+			v.Field(i).Set(reflect.ValueOf(Origin{node: n}))
+			continue
+		}
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" && name != "-" {
+			known = append(known, name)
+			fields[name] = v.Field(i)
 		}
 	}
 	for _, entry := range n.entries {
@@ -104,10 +115,11 @@ func (d *Decoder) slice(n *Node, path string, v reflect.Value) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.items), len(n.items)))
 	for i, item := range n.items {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
 		if item.kind == Null {
-			d.Problems.Add(item.at, fmt.Sprintf("%s[%d]", path, i), "the item is empty", "give it a value, or remove it")
+			d.Problems.Add(item.at, itemPath, "the item is empty", "give it a value, or remove it")
 		}
-		d.Decode(item, fmt.Sprintf("%s[%d]", path, i), v.Index(i).Addr().Interface())
+		d.Decode(item, itemPath, v.Index(i).Addr().Interface())
 	}
 }
 
@@ -153,7 +165,9 @@ func (d *Decoder) boolean(n *Node, path string) bool {
 // integer refuses a leading zero, which is octal to one YAML parser and decimal to the next.
 func (d *Decoder) integer(n *Node, path string) int64 {
 	value, err := strconv.ParseInt(n.text, 10, 64)
-	if digits := strings.TrimLeft(n.text, "+-"); err != nil || len(digits) > 1 && digits[0] == '0' {
+	digits := strings.TrimLeft(n.text, "+-")
+	hasLeadingZero := len(digits) > 1 && digits[0] == '0'
+	if err != nil || hasLeadingZero {
 		d.Problems.Add(n.at, path, "expected an integer", "write decimal digits, with no leading zero, separator or unit")
 	}
 	return value

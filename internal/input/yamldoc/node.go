@@ -33,9 +33,10 @@ func (k Kind) String() string {
 // A Node is a part of a document, with aliases and merge keys resolved.
 // It may hold a credential, so it never prints its content.
 type Node struct {
-	kind    Kind
-	at      problem.Position
-	text    string
+	kind Kind
+	at   problem.Position
+	text string
+	// plain says that a scalar was not quoted, so that it may be a number or a boolean.
 	plain   bool
 	items   []*Node
 	entries []Entry
@@ -132,8 +133,11 @@ func (n *Node) Value() any {
 }
 
 func (n *Node) scalar() any {
+	if !n.plain || strings.ContainsAny(n.text, " \n") {
+		return n.text
+	}
 	var value any
-	if !n.plain || strings.ContainsAny(n.text, " \n") || yaml11.Unmarshal([]byte(n.text), &value) != nil {
+	if err := yaml11.Unmarshal([]byte(n.text), &value); err != nil {
 		return n.text
 	}
 	switch value := value.(type) {
@@ -159,27 +163,28 @@ func (n *Node) MarshalJSON() ([]byte, error) {
 
 // FromValue is the inverse of Value. Every node of the result is at the given position.
 func FromValue(value any, at problem.Position) *Node {
-	n := &Node{at: at}
 	switch value := value.(type) {
 	case nil:
+		return &Node{kind: Null, at: at}
 	case string:
-		n.kind, n.text = Scalar, value
+		return &Node{kind: Scalar, at: at, text: value}
 	case float64:
-		n.kind, n.text, n.plain = Scalar, strconv.FormatFloat(value, 'f', -1, 64), true
+		return &Node{kind: Scalar, at: at, text: strconv.FormatFloat(value, 'f', -1, 64), plain: true}
 	case []any:
-		n.kind = List
+		list := &Node{kind: List, at: at}
 		for _, item := range value {
-			n.items = append(n.items, FromValue(item, at))
+			list.items = append(list.items, FromValue(item, at))
 		}
+		return list
 	case map[string]any:
-		n.kind = Map
+		var entries []Entry
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			n.entries = append(n.entries, Entry{key, at, FromValue(value[key], at)})
+			entries = append(entries, Entry{Key: key, At: at, Value: FromValue(value[key], at)})
 		}
+		return FromEntries(entries, at)
 	default:
-		n.kind, n.text, n.plain = Scalar, fmt.Sprint(value), true
+		return &Node{kind: Scalar, at: at, text: fmt.Sprint(value), plain: true}
 	}
-	return n
 }
 
 // FromEntries returns a map node.

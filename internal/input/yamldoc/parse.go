@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -65,11 +66,14 @@ func parseAll(file, text string) ([]*Node, error) {
 	text = jsonAsYAML(text)
 	c := converter{file: file}
 	var documents []*Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return documents, c.problems.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, syntaxError(file, text, err)
 		}
 		root := c.convert(document.Content[0], "", 0)
@@ -82,6 +86,7 @@ func parseAll(file, text string) ([]*Node, error) {
 	}
 }
 
+// A converter turns the parser's nodes into Nodes. It expands aliases, and counts what they add.
 type converter struct {
 	file       string
 	problems   problem.List
@@ -111,7 +116,8 @@ func (c *converter) convert(n *yaml.Node, path string, depth int) *Node {
 			out.items = append(out.items, c.convert(item, fmt.Sprintf("%s[%d]", path, i), depth+1))
 		}
 	case yaml.MappingNode:
-		out.kind, out.entries = Map, c.entries(n, path, depth)
+		out.kind = Map
+		out.entries = c.entries(n, path, depth)
 	default:
 		c.scalar(n, path, out)
 	}
@@ -121,13 +127,15 @@ func (c *converter) convert(n *yaml.Node, path string, depth int) *Node {
 func (c *converter) withinLimits(n *yaml.Node, depth int) bool {
 	at := c.position(n)
 	if c.aliasDepth > 0 {
-		c.aliasNodes, c.aliasBytes = c.aliasNodes+1, c.aliasBytes+len(n.Value)
+		c.aliasNodes++
+		c.aliasBytes += len(n.Value)
 	}
 	switch {
 	case c.overflowed:
 	case depth > maxDepth:
 		c.overflowed = true
-		c.problems.Add(at, "", fmt.Sprintf("the document nests deeper than %d levels", maxDepth), "flatten it, and check that no alias refers to itself")
+		c.problems.Add(at, "", fmt.Sprintf("the document nests deeper than %d levels", maxDepth),
+			"flatten it, and check that no alias refers to itself")
 	case n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys:
 		c.overflowed = true
 		c.problems.Add(at, "", fmt.Sprintf("this map has more than %d keys", maxKeys), "split it")
@@ -141,18 +149,21 @@ func (c *converter) withinLimits(n *yaml.Node, depth int) bool {
 // scalar refuses the two ways in which YAML swallows the start of an unquoted password.
 func (c *converter) scalar(n *yaml.Node, path string, out *Node) {
 	tag := n.ShortTag()
+	isTagged := n.Style&yaml.TaggedStyle != 0
 	switch {
-	case n.Style&yaml.TaggedStyle != 0 && !strings.Contains(" !!str !!int !!float !!bool !!null ", " "+tag+" "):
+	case isTagged && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null"}, tag):
 		c.problems.Add(out.at, path, "a value that starts with ! is read as a YAML tag", "quote this value")
 	case tag == "!!null" && n.Anchor != "" && n.Value == "":
 		c.problems.Add(out.at, path, "a value that starts with & is read as a YAML anchor", "quote this value")
 	}
 	if tag != "!!null" {
-		out.kind, out.text = Scalar, n.Value
-		out.plain = n.Style == 0 || n.Style&yaml.TaggedStyle != 0 && tag != "!!str"
+		out.kind = Scalar
+		out.text = n.Value
+		out.plain = n.Style == 0 || (isTagged && tag != "!!str")
 	}
 }
 
+// entries returns what a map inherits through <<, and then its own entries, which override those.
 func (c *converter) entries(n *yaml.Node, path string, depth int) []Entry {
 	var own, merged []Entry
 	seen := map[string]problem.Position{}
@@ -171,10 +182,11 @@ func (c *converter) entries(n *yaml.Node, path string, depth int) []Entry {
 		case key.Style == 0 && strings.Contains(key.Value, "${{") && !strings.Contains(key.Value, "}}"):
 			c.problems.Add(at, path, unquotedExpression, quoteExpression)
 		case duplicate:
-			c.problems.Add(at, Join(path, key.Value), fmt.Sprintf("the key is a duplicate of the one on line %d", first.Line), "remove one of them")
+			message := fmt.Sprintf("the key is a duplicate of the one on line %d", first.Line)
+			c.problems.Add(at, Join(path, key.Value), message, "remove one of them")
 		default:
 			seen[key.Value] = at
-			own = append(own, Entry{key.Value, at, c.convert(value, Join(path, key.Value), depth+1)})
+			own = append(own, Entry{Key: key.Value, At: at, Value: c.convert(value, Join(path, key.Value), depth+1)})
 		}
 	}
 	var inherited []Entry

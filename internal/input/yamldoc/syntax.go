@@ -1,6 +1,8 @@
 package yamldoc
 
 import (
+	"errors"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 )
 
 const (
+	noBreakSpace       = "\u00a0"
 	unquotedExpression = "YAML reads part of this expression as its own syntax"
 	quoteExpression    = "quote this value: '${{ … }}'"
 )
@@ -25,19 +28,23 @@ var (
 // syntaxError explains the parser's error without echoing the file, which may hold a credential.
 func syntaxError(file, text string, err error) error {
 	lines := strings.Split(text, "\n")
-	line, message := 1, "it cannot be parsed"
+	line := 1
+	message := "it cannot be parsed"
 	if match := parserMessage.FindStringSubmatch(err.Error()); match != nil {
 		number, _ := strconv.Atoi(match[1])
-		line, message = min(max(number, 1), len(lines)), match[2]
+		line = min(max(number, 1), len(lines))
+		message = match[2]
 	}
 	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
 		at := locate(file, lines, 1, "*"+anchor[1], anyLine)
-		return problem.New(at, keyOn(lines, at), "a value that starts with * is read as an alias, and no anchor has its name", "quote this value, or define the anchor above it")
+		return problem.New(at, keyOn(lines, at), "a value that starts with * is read as an alias, and no anchor has its name",
+			"quote this value, or define the anchor above it")
 	}
 	if at := locate(file, lines, line, "${{", breaksOnExpression); at.Line != 0 && parsesWithoutExpressions(lines) {
 		return problem.New(at, keyOn(lines, at), unquotedExpression, quoteExpression)
 	}
-	if at := locate(file, lines[:min(line+1, len(lines))], 1, "\u00a0", anyLine); at.Line != 0 && parses(strings.ReplaceAll(text, "\u00a0", " ")) {
+	linesSoFar := lines[:min(line+1, len(lines))]
+	if at := locate(file, linesSoFar, 1, noBreakSpace, anyLine); at.Line != 0 && parses(strings.ReplaceAll(text, noBreakSpace, " ")) {
 		return problem.New(at, "", "this is not valid YAML: a no-break space stands for a space", "replace no-break spaces with plain ones")
 	}
 	indent := len(lines[line-1]) - len(strings.TrimLeft(lines[line-1], " "))
@@ -52,14 +59,14 @@ func syntaxRemedy(lines []string) string {
 			return "indent with spaces, not tabs"
 		case strings.HasPrefix(line, "```"):
 			return "remove the ``` lines, which belong to Markdown"
-		case strings.ContainsAny(line, "\u00a0“”‘’"):
+		case strings.ContainsAny(line, noBreakSpace+"“”‘’"):
 			return "replace no-break spaces and curly quotes with plain ones"
 		}
 	}
 	return "check the indentation here and just below; quote this value if it holds \": \" or starts with punctuation"
 }
 
-// locate finds the first line, from the given one on, that holds the token and satisfies accept.
+// locate finds the first line, from line number from on, that holds the token and satisfies accept.
 func locate(file string, lines []string, from int, token string, accept func(line string) bool) problem.Position {
 	for i := from - 1; i < len(lines); i++ {
 		if before, _, found := strings.Cut(lines[i], token); found && accept(lines[i]) {
@@ -82,9 +89,11 @@ func keyOn(lines []string, at problem.Position) string {
 
 var expression = regexp.MustCompile(`\$\{\{.*?\}\}`)
 
+// breaksOnExpression reports whether a line fails to parse by itself, or as an item of a list in brackets.
 func breaksOnExpression(line string) bool {
 	line = strings.TrimSpace(line)
-	return !parses(line) || !parses("["+line+"]") && strings.HasSuffix(line, ",")
+	isListItem := strings.HasSuffix(line, ",")
+	return !parses(line) || (isListItem && !parses("["+line+"]"))
 }
 
 func parsesWithoutExpressions(lines []string) bool {
@@ -92,9 +101,10 @@ func parsesWithoutExpressions(lines []string) bool {
 }
 
 func parses(text string) bool {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		if err := decoder.Decode(&yaml.Node{}); err != nil {
-			return !strings.HasPrefix(err.Error(), "yaml:")
+			return errors.Is(err, io.EOF)
 		}
 	}
 }

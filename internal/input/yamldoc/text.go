@@ -35,14 +35,16 @@ func Text(file string, data []byte) (string, error) {
 	return text, nil
 }
 
-func utf16Order(data []byte) (unicode.Endianness, bool) {
+// utf16Order recognises UTF-16 by its byte order mark, or by the zero byte in a first character that is ASCII.
+func utf16Order(data []byte) (order unicode.Endianness, isUTF16 bool) {
 	switch {
 	case len(data) < 2:
-		return unicode.BigEndian, false
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
 		return unicode.LittleEndian, true
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[1] != 0:
+		return unicode.BigEndian, true
 	}
-	return unicode.BigEndian, bytes.HasPrefix(data, []byte{0xfe, 0xff}) || data[0] == 0 && data[1] != 0
+	return unicode.BigEndian, false
 }
 
 func firstInvalid(file, text string) problem.Position {
@@ -51,13 +53,16 @@ func firstInvalid(file, text string) problem.Position {
 		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
 			break
 		}
-		if at.Column++; r == '\n' {
-			at.Line, at.Column = at.Line+1, 1
+		at.Column++
+		if r == '\n' {
+			at.Line++
+			at.Column = 1
 		}
 	}
 	return at
 }
 
+// jsonEscape matches a surrogate pair, or else the first two characters of any escape.
 var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 
 // unprintable matches what JSON need not escape, and YAML refuses or takes for a line break.
@@ -71,10 +76,14 @@ func jsonAsYAML(text string) string {
 	}
 	text = unprintable.ReplaceAllStringFunc(text, func(raw string) string { return strings.Trim(strconv.QuoteToASCII(raw), `"`) })
 	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
-		var decoded string
-		if (len(escape) > 2 || escape == `\/`) && json.Unmarshal([]byte(`"`+escape+`"`), &decoded) == nil {
-			return decoded
+		isSurrogatePair := len(escape) > 2
+		if !isSurrogatePair && escape != `\/` {
+			return escape
 		}
-		return escape
+		var decoded string
+		if err := json.Unmarshal([]byte(`"`+escape+`"`), &decoded); err != nil {
+			return escape
+		}
+		return decoded
 	})
 }

@@ -46,11 +46,13 @@ func Read(t testing.TB, path string) Page {
 	page := Page{Name: filepath.Base(path), Path: path, Text: strings.ReplaceAll(string(data), "\r\n", "\n")}
 	var open *Block
 	for i, line := range strings.Split(page.Text, "\n") {
-		switch language, isFence := strings.CutPrefix(strings.TrimSpace(line), "```"); {
+		language, isFence := strings.CutPrefix(strings.TrimSpace(line), "```")
+		switch {
 		case isFence && open == nil:
 			open = &Block{Language: language, At: fmt.Sprintf("%s:%d", page.Name, i+1)}
 		case isFence:
-			page.Blocks, open = append(page.Blocks, *open), nil
+			page.Blocks = append(page.Blocks, *open)
+			open = nil
 		case open != nil:
 			open.Text += line + "\n"
 		}

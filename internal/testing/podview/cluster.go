@@ -29,7 +29,11 @@ type Cluster struct {
 
 // New returns an empty Cluster.
 func New() *Cluster {
-	return &Cluster{Secrets: map[string]map[string]string{}, ConfigMaps: map[string]map[string]string{}, Pods: map[string]corev1.PodTemplateSpec{}}
+	return &Cluster{
+		Secrets:    map[string]map[string]string{},
+		ConfigMaps: map[string]map[string]string{},
+		Pods:       map[string]corev1.PodTemplateSpec{},
+	}
 }
 
 // Add takes in an object, as decoded JSON. It ignores one that no container could notice.
@@ -98,7 +102,7 @@ func merge(binary map[string][]byte, text map[string]string) map[string]string {
 	return data
 }
 
-// Derive follows the recipes of derived keys, as sync would. It draws no
+// Derive follows the recipes of derived keys, as sync would. It makes no
 // generated or chart-made value: put those into Secrets first.
 func (c *Cluster) Derive() error {
 	var errs []error
@@ -123,31 +127,32 @@ func (c *Cluster) readSource(source recipe.Segment) ([]byte, error) {
 	return []byte(value), err
 }
 
-// A holder is a Secret or a ConfigMap, as one reference sees it.
-type holder struct {
+// A reference is a pod's reference to a Secret or a ConfigMap. Its data is nil if the object is missing.
+type reference struct {
 	name     string
 	data     map[string]string
 	optional bool
 }
 
-func (c *Cluster) secret(name string, optional *bool) holder {
-	return holder{"Secret/" + name, c.Secrets[name], optional != nil && *optional}
+func (c *Cluster) secret(name string, optional *bool) reference {
+	return reference{name: "Secret/" + name, data: c.Secrets[name], optional: optional != nil && *optional}
 }
 
-func (c *Cluster) configMap(name string, optional *bool) holder {
-	return holder{"ConfigMap/" + name, c.ConfigMaps[name], optional != nil && *optional}
+func (c *Cluster) configMap(name string, optional *bool) reference {
+	return reference{name: "ConfigMap/" + name, data: c.ConfigMaps[name], optional: optional != nil && *optional}
 }
 
-func (h holder) all() (map[string]string, error) {
-	if h.data == nil && !h.optional {
-		return nil, fmt.Errorf("%s is missing", h.name)
+func (r reference) all() (map[string]string, error) {
+	if r.data == nil && !r.optional {
+		return nil, fmt.Errorf("%s is missing", r.name)
 	}
-	return h.data, nil
+	return r.data, nil
 }
 
-func (h holder) key(key string) (value string, found bool, err error) {
-	if value, found = h.data[key]; !found && !h.optional {
-		err = fmt.Errorf("%s has no key %q", h.name, key)
+func (r reference) key(key string) (value string, found bool, err error) {
+	value, found = r.data[key]
+	if !found && !r.optional {
+		err = fmt.Errorf("%s has no key %q", r.name, key)
 	}
 	return value, found, err
 }

@@ -43,7 +43,7 @@ func (c *Cluster) Containers() (map[string]Container, error) {
 func (c *Cluster) environment(spec corev1.Container) (map[string]string, error) {
 	env := map[string]string{}
 	for _, source := range spec.EnvFrom {
-		data, err := c.holderOf(source).all()
+		data, err := c.envSource(source).all()
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func (c *Cluster) environment(spec corev1.Container) (map[string]string, error) 
 	return env, nil
 }
 
-func (c *Cluster) holderOf(source corev1.EnvFromSource) holder {
+func (c *Cluster) envSource(source corev1.EnvFromSource) reference {
 	if ref := source.SecretRef; ref != nil {
 		return c.secret(ref.Name, ref.Optional)
 	}
@@ -84,11 +84,11 @@ func (c *Cluster) variable(v corev1.EnvVar, earlier map[string]string) (value st
 	return "(downward API)", true, nil
 }
 
-var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+var variableReference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // expand leaves a reference to an undefined variable as it is, and does not expand what it puts in.
 func expand(text string, env map[string]string) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
+	return variableReference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$$" {
 			return "$"
 		}

@@ -27,8 +27,9 @@ func (c *Cluster) files(pod corev1.PodSpec, spec corev1.Container) (map[string]F
 		if err != nil {
 			return nil, err
 		}
+		mounted := strings.TrimSuffix(path.Join("/", mount.SubPath), "/") + "/"
 		for name, file := range content {
-			if rest, inside := strings.CutPrefix(path.Join("/", name)+"/", strings.TrimSuffix(path.Join("/", mount.SubPath), "/")+"/"); inside {
+			if rest, inside := strings.CutPrefix(path.Join("/", name)+"/", mounted); inside {
 				files[path.Join(mount.MountPath, rest)] = file
 			}
 		}
@@ -41,10 +42,18 @@ func asProjected(v corev1.Volume) corev1.ProjectedVolumeSource {
 	case v.Projected != nil:
 		return *v.Projected
 	case v.Secret != nil:
-		source := &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference{Name: v.Secret.SecretName}, Items: v.Secret.Items, Optional: v.Secret.Optional}
+		source := &corev1.SecretProjection{
+			LocalObjectReference: corev1.LocalObjectReference{Name: v.Secret.SecretName},
+			Items:                v.Secret.Items,
+			Optional:             v.Secret.Optional,
+		}
 		return corev1.ProjectedVolumeSource{DefaultMode: v.Secret.DefaultMode, Sources: []corev1.VolumeProjection{{Secret: source}}}
 	case v.ConfigMap != nil:
-		source := &corev1.ConfigMapProjection{LocalObjectReference: v.ConfigMap.LocalObjectReference, Items: v.ConfigMap.Items, Optional: v.ConfigMap.Optional}
+		source := &corev1.ConfigMapProjection{
+			LocalObjectReference: v.ConfigMap.LocalObjectReference,
+			Items:                v.ConfigMap.Items,
+			Optional:             v.ConfigMap.Optional,
+		}
 		return corev1.ProjectedVolumeSource{DefaultMode: v.ConfigMap.DefaultMode, Sources: []corev1.VolumeProjection{{ConfigMap: source}}}
 	}
 	return corev1.ProjectedVolumeSource{}
@@ -54,7 +63,8 @@ func (c *Cluster) volume(v corev1.ProjectedVolumeSource) (map[string]File, error
 	if err := checkPaths(v); err != nil {
 		return nil, err
 	}
-	files, mode := map[string]File{}, *cmp.Or(v.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
+	files := map[string]File{}
+	mode := *cmp.Or(v.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
 	for _, source := range v.Sources {
 		var err error
 		if s := source.Secret; s != nil {
@@ -73,7 +83,9 @@ func (c *Cluster) volume(v corev1.ProjectedVolumeSource) (map[string]File, error
 func checkPaths(v corev1.ProjectedVolumeSource) error {
 	owners := map[string]int{}
 	for i, source := range v.Sources {
-		for _, item := range slices.Concat(cmp.Or(source.Secret, &corev1.SecretProjection{}).Items, cmp.Or(source.ConfigMap, &corev1.ConfigMapProjection{}).Items) {
+		secret := cmp.Or(source.Secret, &corev1.SecretProjection{})
+		configMap := cmp.Or(source.ConfigMap, &corev1.ConfigMapProjection{})
+		for _, item := range slices.Concat(secret.Items, configMap.Items) {
 			if owner, taken := owners[item.Path]; taken && owner != i {
 				return fmt.Errorf("two sources of a volume list the path %s", item.Path)
 			}
@@ -83,20 +95,20 @@ func checkPaths(v corev1.ProjectedVolumeSource) error {
 	return nil
 }
 
-func (h holder) project(items []corev1.KeyToPath, mode int32, files map[string]File) error {
-	data, err := h.all()
+func (r reference) project(items []corev1.KeyToPath, mode int32, files map[string]File) error {
+	data, err := r.all()
 	if len(items) == 0 {
 		for key, value := range data {
-			files[key] = File{value, mode}
+			files[key] = File{Content: value, Mode: mode}
 		}
 	}
 	for _, item := range items {
-		value, found, err := h.key(item.Key)
+		value, found, err := r.key(item.Key)
 		if err != nil {
 			return err
 		}
 		if found {
-			files[item.Path] = File{value, *cmp.Or(item.Mode, &mode)}
+			files[item.Path] = File{Content: value, Mode: *cmp.Or(item.Mode, &mode)}
 		}
 	}
 	return err

@@ -27,8 +27,11 @@ func Keep(t testing.TB, file string, entries []string) {
 	}
 	promised := strings.FieldsFunc(string(recorded), func(r rune) bool { return r == '\n' || r == '\r' })
 	entries = slices.Compact(slices.Sorted(slices.Values(entries)))
-	if lost := without(promised, entries); len(lost) > 0 && os.Getenv(recordVariable) != losses {
-		t.Fatalf("%s promises what is gone or has changed:%s\nThese are new:%s\nKeep the old beside the new, and run hack/record to add the new. Only for what was never released: hack/record --accept-losses",
+	lost := without(promised, entries)
+	if len(lost) > 0 && os.Getenv(recordVariable) != losses {
+		t.Fatalf("%s promises what is gone or has changed:%s\nThese are new:%s\n"+
+			"Keep the old beside the new, and run hack/record to add the new. "+
+			"Only for what was never released: hack/record --accept-losses",
 			file, indented(lost), indented(without(entries, promised)))
 	}
 	if Recording() {

@@ -62,11 +62,11 @@ func findControlPlane(checkout string) (controlPlanePrograms, error) {
 		apiServer, noAPIServer := exec.LookPath(filepath.Join(dir, "kube-apiserver"))
 		kubectl, noKubectl := exec.LookPath(filepath.Join(dir, "kubectl"))
 		if errors.Join(noEtcd, noAPIServer, noKubectl) == nil {
-			return controlPlanePrograms{etcd, apiServer, kubectl}, nil
+			return controlPlanePrograms{etcd: etcd, apiServer: apiServer, kubectl: kubectl}, nil
 		}
 	}
-	return controlPlanePrograms{}, unavailable{"an API server",
-		"etcd, kube-apiserver and kubectl were not found; run make test, or set KUBEBUILDER_ASSETS"}
+	return controlPlanePrograms{}, unavailable{group: "an API server",
+		reason: "etcd, kube-apiserver and kubectl were not found; run make test, or set KUBEBUILDER_ASSETS"}
 }
 
 func configureControlPlane(w *workspace, programs controlPlanePrograms, log *os.File) (*envtest.ControlPlane, error) {

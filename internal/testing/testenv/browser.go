@@ -20,6 +20,6 @@ func Chromium(t testing.TB) string {
 			return path
 		}
 	}
-	env.require(t, unavailable{"a browser", "chromium is not on PATH; make test fetches it with apt-get"})
+	env.require(t, unavailable{group: "a browser", reason: "chromium is not on PATH; make test fetches it with apt-get"})
 	return ""
 }

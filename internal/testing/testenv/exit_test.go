@@ -60,7 +60,7 @@ func TestAGroupThatCannotRunSaysSoOnceAndFailsInCI(t *testing.T) {
 	const line = "tests that need a whale cannot run here: there is no sea"
 	if isChild() {
 		for range 2 {
-			t.Run("", func(t *testing.T) { current(t).require(t, unavailable{"a whale", "there is no sea"}) })
+			t.Run("", func(t *testing.T) { current(t).require(t, unavailable{group: "a whale", reason: "there is no sea"}) })
 		}
 		return
 	}

@@ -27,5 +27,5 @@ func findFromConda(checkout, program, title string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", unavailable{title, "it was not found; make test fetches it with micromamba or conda"}
+	return "", unavailable{group: title, reason: "it was not found; make test fetches it with micromamba or conda"}
 }

@@ -41,10 +41,10 @@ func Node(t testing.TB) *NodeCluster {
 
 func startNode(w *workspace, notIsolated error) (*NodeCluster, error) {
 	if notIsolated != nil {
-		return nil, unavailable{"a node", fmt.Sprintf("they need root on Linux (%v)", notIsolated)}
+		return nil, unavailable{group: "a node", reason: fmt.Sprintf("they need root on Linux (%v)", notIsolated)}
 	}
 	if reason, err := exec.Command(w.script("labcluster"), "check").CombinedOutput(); err != nil {
-		return nil, unavailable{"a node", strings.TrimSpace(string(reason))}
+		return nil, unavailable{group: "a node", reason: strings.TrimSpace(string(reason))}
 	}
 	kubectl, err := w.findTool("kubectl")
 	if err != nil {
@@ -79,7 +79,8 @@ func (n *NodeCluster) Namespace(t testing.TB) string {
 }
 
 func (n *NodeCluster) deleteNamespace(namespace string) error {
-	ctx, core := context.Background(), n.Client.CoreV1()
+	ctx := context.Background()
+	core := n.Client.CoreV1()
 	namespaces, err := core.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + namespace + ",status.phase=Active"})
 	if err != nil || len(namespaces.Items) == 0 {
 		return err

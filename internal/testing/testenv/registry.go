@@ -53,7 +53,7 @@ func (n *NodeCluster) Registry(t testing.TB, password string) *Registry {
 	}
 	config := filepath.Join(dir, "config.yaml")
 	must(t, os.WriteFile(config, settings, 0o600))
-	n.serve(stoppable{t, &r.stop}, "registry", nil, program, "serve", config)
+	n.serve(stoppable{TB: t, stop: &r.stop}, "registry", nil, program, "serve", config)
 	must(t, await("the registry", r.dial))
 	return r
 }

@@ -45,14 +45,17 @@ func Vault(t testing.TB, host string) *VaultServer {
 	env.require(t, err)
 	guarded, err := w.guard(program)
 	must(t, err)
-	dir, listen := t.TempDir(), fmt.Sprint(host, ":", freePort(t, host))
+	dir := t.TempDir()
+	listen := fmt.Sprint(host, ":", freePort(t, host))
 	log, err := os.Create(filepath.Join(dir, "vault.log"))
 	must(t, err)
 	defer log.Close()
 
 	v := &VaultServer{Address: "https://" + listen, Token: "test-root-token"}
-	cmd := exec.Command(guarded, "server", "-dev-tls", "-dev-tls-cert-dir="+dir, "-dev-tls-san="+host, "-dev-listen-address="+listen, "-dev-root-token-id="+v.Token, "-dev-no-store-token")
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}, log, log
+	cmd := exec.Command(guarded, "server", "-dev-tls", "-dev-tls-cert-dir="+dir, "-dev-tls-san="+host,
+		"-dev-listen-address="+listen, "-dev-root-token-id="+v.Token, "-dev-no-store-token")
+	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, cmd.Start())
 	v.Stop = sync.OnceFunc(func() {
@@ -72,12 +75,14 @@ func (v *VaultServer) connect(ctx context.Context, dir string) error {
 	if !roots.AppendCertsFromPEM(ca) {
 		return errors.Join(errors.New("it has written no CA"), err)
 	}
-	v.CACert, v.Client = string(ca), &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}}
+	v.CACert = string(ca)
+	v.Client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}}
 	_, err = v.request(ctx, http.MethodGet, "secret/config", "")
 	return err
 }
 
-// Do makes a request as root, with a path such as secret/data/db and a body of JSON, and returns the answer's data. If it fails, so does the test.
+// Do makes a request as root, with a path such as secret/data/db and a body of JSON, and returns the answer's data.
+// If it fails, so does the test.
 func (v *VaultServer) Do(t testing.TB, method, path, body string) map[string]any {
 	t.Helper()
 	data, err := v.request(context.Background(), method, path, body)
@@ -90,7 +95,8 @@ func (v *VaultServer) request(ctx context.Context, method, path, body string) (m
 	if err != nil {
 		return nil, err
 	}
-	if request.Header.Set("X-Vault-Token", v.Token); method == http.MethodPatch {
+	request.Header.Set("X-Vault-Token", v.Token)
+	if method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 	response, err := v.Client.Do(request)
@@ -116,10 +122,15 @@ func (v *VaultServer) TrustCluster(t testing.TB, cluster *Cluster, role, namespa
 		ca, err = os.ReadFile(cluster.Config.CAFile)
 		must(t, err)
 	}
-	cluster.Kubectl(t, "", "create", "clusterrolebinding", "vault-"+namespace, "--clusterrole=system:auth-delegator", "--serviceaccount="+namespace+":vault-reviewer")
+	cluster.Kubectl(t, "", "create", "clusterrolebinding", "vault-"+namespace,
+		"--clusterrole=system:auth-delegator", "--serviceaccount="+namespace+":vault-reviewer")
 	reviewer := cluster.As(t, namespace, "vault-reviewer").BearerToken
 	v.Do(t, http.MethodPut, "sys/auth/kubernetes", `{"type": "kubernetes"}`)
-	v.Do(t, http.MethodPut, "auth/kubernetes/config", fmt.Sprintf(`{"kubernetes_host": %q, "kubernetes_ca_cert": %q, "token_reviewer_jwt": %q, "disable_local_ca_jwt": true}`, cluster.Config.Host, ca, reviewer))
+	v.Do(t, http.MethodPut, "auth/kubernetes/config", fmt.Sprintf(
+		`{"kubernetes_host": %q, "kubernetes_ca_cert": %q, "token_reviewer_jwt": %q, "disable_local_ca_jwt": true}`,
+		cluster.Config.Host, ca, reviewer))
 	v.Do(t, http.MethodPut, "sys/policies/acl/"+role, fmt.Sprintf(`{"policy": %q}`, policy))
-	v.Do(t, http.MethodPut, "auth/kubernetes/role/"+role, fmt.Sprintf(`{"bound_service_account_names": %q, "bound_service_account_namespaces": %q, "token_policies": %q}`, account, namespace, role))
+	v.Do(t, http.MethodPut, "auth/kubernetes/role/"+role, fmt.Sprintf(
+		`{"bound_service_account_names": %q, "bound_service_account_namespaces": %q, "token_policies": %q}`,
+		account, namespace, role))
 }

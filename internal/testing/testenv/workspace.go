@@ -99,7 +99,7 @@ func (w *workspace) tool(args ...string) *exec.Cmd {
 func (w *workspace) findTool(name string) (string, error) {
 	path, err := output(w.tool("sh", "-c", `command -v "$0"`, name))
 	if err != nil {
-		return "", unavailable{name, "it was not found; make test fetches it with apt-get"}
+		return "", unavailable{group: name, reason: "it was not found; make test fetches it with apt-get"}
 	}
 	return strings.TrimSpace(path), nil
 }
