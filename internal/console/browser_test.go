@@ -12,7 +12,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
-// prepareForge gives the node storage, and stand-ins for the example's images, which it has no network to pull.
+// prepareForge gives the node storage, and substitutes for the example's images, which it has no network to pull.
 func prepareForge(t *testing.T, node *testenv.NodeCluster) {
 	image := node.Build(t, testenv.Image{Entrypoint: []string{"/bin/start"}, Files: map[string]string{
 		"/bin/start":       "#!/bin/sh\n[ $# = 0 ] || exec \"$@\"\ntrap exit TERM\nhttpd -f -p 3000 -h /www & wait",
@@ -30,7 +30,8 @@ func prepareForge(t *testing.T, node *testenv.NodeCluster) {
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: local-%d}
-spec: {storageClassName: local, capacity: {storage: 10Gi}, accessModes: [ReadWriteOnce], hostPath: {path: %q, type: DirectoryOrCreate}}`, i, t.TempDir())
+spec: {storageClassName: local, capacity: {storage: 10Gi}, accessModes: [ReadWriteOnce],
+  hostPath: {path: %q, type: DirectoryOrCreate}}`, i, node.HostPath(t))
 	}
 	node.Kubectl(t, "---\n"+objects, "apply", "--filename", "-")
 }

@@ -3,6 +3,7 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -90,6 +91,16 @@ func (n *NodeCluster) deleteNamespace(namespace string) error {
 	}
 	// Pods that ignore SIGTERM would otherwise crowd the next tests for half a minute.
 	return core.Pods(namespace).DeleteCollection(ctx, *metav1.NewDeleteOptions(1), metav1.ListOptions{})
+}
+
+// HostPath returns a new folder for a volume. It lasts as long as the node, whereas
+// t.TempDir would be removed while pods that are still ending write to it.
+func (n *NodeCluster) HostPath(t testing.TB) string {
+	t.Helper()
+	folder, err := os.MkdirTemp(n.workspace.dir, "volume-")
+	must(t, err)
+	must(t, os.Chmod(folder, 0o755))
+	return folder
 }
 
 // Logs returns the logs of all containers of target: a pod's name, or one such as deploy/web.
