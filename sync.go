@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -21,8 +23,9 @@ import (
 
 // A SyncReport says what a sync wrote. Beside an error, it says what was written all the same.
 type SyncReport struct {
-	Changes []SyncChange    `json:"changes"`
-	Stale   []StaleWorkload `json:"stale,omitempty"`
+	Changes  []SyncChange    `json:"changes"`
+	Stale    []StaleWorkload `json:"stale,omitempty"`
+	Warnings config.Problems `json:"warnings,omitempty"`
 }
 
 // A SyncChange is a Secret that was written or a workload that was restarted.
@@ -43,6 +46,10 @@ func (r *SyncReport) add(report rotation.Report) {
 		r.Changes = append(r.Changes, SyncChange{Object: c.Object, Action: string(c.Action), Keys: c.Keys, Fields: c.Fields})
 	}
 	r.Stale = append(r.Stale, report.Stale...)
+	if report.Unlocked {
+		r.Warnings.Add(problem.Position{}, "", "you may not take the installation's lock, so this ran without it",
+			"have get, create and update on Leases granted")
+	}
 }
 
 // SyncOptions vary a sync.
@@ -54,76 +61,123 @@ type SyncOptions struct {
 	Force bool
 	// Cluster is what charts are told. By default the cluster is asked.
 	Cluster render.Cluster
+	// Progress, if set, is told whom the sync waits for while another operation holds the installation's lock.
+	Progress func(Event)
 }
+
+// syncPatience is how long a sync waits for the installation's lock. It outlasts the lock of a killed holder.
+// It does not outlast a slow apply, which passes on a rotation itself.
+const syncPatience = 30 * time.Second
+
+// componentPrefix begins a Rotate option that names a component's chart-made values.
+const componentPrefix = "components."
 
 // Sync follows the recipes that are in the cluster, and restarts the workloads
 // whose values have changed. A target with no name stands for every installation in the namespace.
+//
+// If there is something to write, it takes the installation's lock. It waits 30 seconds for another operation to end.
 func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) (*SyncReport, error) {
-	recipes, err := rotation.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name)
+	all, err := rotation.ListParts(ctx, c.clients.Typed, target.Namespace, target.Name)
 	if err != nil {
 		return nil, err
 	}
-	workloads, err := rotation.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name)
-	if err != nil {
-		return nil, err
-	}
-	found := rotation.ByInstallation(recipes, workloads)
-	if len(found) == 0 && !c.hasNamespace(ctx, target.Namespace) {
+	installations := slices.Sorted(maps.Keys(all.ByInstallation()))
+	if len(installations) == 0 && !c.hasNamespace(ctx, target.Namespace) {
 		return nil, fmt.Errorf("there is no namespace %q", target.Namespace)
 	}
-	if options.Rotate != "" && len(found) != 1 {
-		return nil, ambiguous(target.Namespace, slices.Sorted(maps.Keys(found)))
+	if options.Rotate != "" && len(installations) != 1 {
+		return nil, ambiguous(target.Namespace, installations)
 	}
-	report, problems := &SyncReport{Changes: []SyncChange{}}, problem.List{}
-	for _, name := range slices.Sorted(maps.Keys(found)) {
+	report := &SyncReport{Changes: []SyncChange{}}
+	if strings.HasPrefix(options.Rotate, componentPrefix) {
+		return report, fmt.Errorf("drawing %s anew needs the chart: name the Installation's file", options.Rotate)
+	}
+	var problems problem.List
+	for _, name := range installations {
 		pass := c.pass(Target{Namespace: target.Namespace, Name: name})
-		pass.Recipes, pass.Workloads = found[name].Recipes, found[name].Workloads
-		pass.Stores, err = pass.AppliedStores(ctx)
+		pass.Rotate = fieldRotation(options)
+		done, err := syncOne(ctx, pass, options, rotation.Pass.AppliedStores)
+		report.add(done)
 		problems.AddError(problem.Position{}, "", err)
-		problems.AddError(problem.Position{}, "", follow(ctx, pass, options, report))
 	}
 	return report, problems.Err()
 }
 
-// SyncInstallation is Sync that also draws an Installation's chart-made values, once.
+// SyncInstallation is Sync that also generates an Installation's chart-made values, once.
 // Where the cluster has none of its recipes, it follows those that the Installation renders.
 func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installation, options SyncOptions) (*SyncReport, error) {
-	target := installation.Target()
 	cluster, err := c.describe(ctx, options.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	drawn := map[string]map[string]config.Sensitive{}
-	result, err := installation.Render(ctx, render.Options{Cluster: cluster, Settle: func(secret string, values map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		drawn[secret] = values
+	pass := c.pass(installation.Target())
+	pass.ChartMade = map[string]map[string]config.Sensitive{}
+	collect := func(secret string, values map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		pass.ChartMade[secret] = values
 		return values, nil
-	}})
+	}
+	result, err := installation.Render(ctx, render.Options{Cluster: cluster, Settle: collect})
 	if err != nil {
 		return nil, err
 	}
-	var parts rotation.Parts
-	// The applied recipes come first: an outdated file would derive from an old source.
-	if parts.Recipes, err = rotation.ListRecipes(ctx, c.clients.Typed, target.Namespace, target.Name); err == nil && len(parts.Recipes) == 0 {
-		parts.Recipes, err = recipesOf(result)
+	if pass.Recipes, err = recipesOf(result); err != nil {
+		return nil, err
 	}
+	if pass.Rotate, err = rotationIn(result, options); err != nil {
+		return nil, err
+	}
+	if pass.Stores, err = c.site(installation.Target()).Stores(installation.input, result); err != nil {
+		return nil, err
+	}
+	done, err := syncOne(ctx, pass, options, rotation.Pass.PreferAppliedStores)
+	report := &SyncReport{Changes: []SyncChange{}}
+	report.add(done)
+	return report, err
+}
+
+// syncOne completes a pass from the cluster and previews it. If it has something to write, it is read again under the lock, and run.
+func syncOne(
+	ctx context.Context, base rotation.Pass, options SyncOptions, storesOf func(rotation.Pass, context.Context) (*rotation.Stores, error),
+) (rotation.Report, error) {
+	var storesErr error
+	read := func(ctx context.Context) (rotation.Pass, error) {
+		pass := base
+		parts, err := rotation.ListParts(ctx, pass.Client, pass.Namespace, pass.Installation)
+		if err != nil {
+			return pass, err
+		}
+		// Applied recipes come before a file's: an outdated file would derive from an old source.
+		if len(parts.Recipes) > 0 {
+			pass.Recipes = parts.Recipes
+		}
+		pass.Workloads = parts.Workloads
+		// Without its stores the pass still does the rest.
+		pass.Stores, storesErr = storesOf(pass, ctx)
+		if pass.Stores != nil {
+			base.Stores = pass.Stores // A store that is down is then not waited for twice.
+		}
+		return pass, nil
+	}
+	pass, err := read(ctx)
 	if err != nil {
-		return nil, err
+		return rotation.Report{}, err
 	}
-	if parts.Workloads, err = rotation.ListWorkloads(ctx, c.clients.Typed, target.Namespace, target.Name); err != nil {
-		return nil, err
+
+	operation := "sync"
+	if options.Rotate != "" {
+		operation = "rotate"
 	}
-	redraw, err := secretToRedraw(result, &options)
-	if err != nil {
-		return nil, err
-	}
-	pass, report, problems := c.pass(target), &SyncReport{Changes: []SyncChange{}}, problem.List{}
-	pass.Recipes, pass.Workloads, pass.ChartMade, pass.Rotate.ChartMadeSecret = parts.Recipes, parts.Workloads, drawn, redraw
-	if pass.Stores, err = c.site(target).Stores(installation.input, result); err != nil {
-		return nil, err
-	}
-	pass.Stores, err = pass.PreferAppliedStores(ctx)
+	lock := kube.InstallationLock(pass.Client, pass.Namespace, pass.Installation, operation, func(e event.Event) {
+		if options.Progress != nil {
+			options.Progress(Event{Object: e.Object, Action: "waiting", Detail: e.Detail})
+		}
+	})
+	lock.Patience = syncPatience
+	report, err := pass.RunIfNeeded(ctx, lock, read)
+
+	var problems problem.List
+	problems.AddError(problem.Position{}, "", storesErr)
 	problems.AddError(problem.Position{}, "", err)
-	problems.AddError(problem.Position{}, "", follow(ctx, pass, options, report))
 	return report, problems.Err()
 }
 
@@ -137,35 +191,28 @@ func (c *Cluster) pass(target Target) rotation.Pass {
 	return rotation.Pass{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
 }
 
-func follow(ctx context.Context, pass rotation.Pass, options SyncOptions, report *SyncReport) error {
-	if strings.HasPrefix(options.Rotate, componentPrefix) {
-		return fmt.Errorf("drawing %s anew needs the chart: name the Installation's file", options.Rotate)
+func fieldRotation(options SyncOptions) rotation.Rotation {
+	if options.Rotate == "" {
+		return rotation.Rotation{}
 	}
-	if options.Rotate != "" {
-		pass.Rotate.Field, pass.Rotate.Force = "config."+strings.TrimPrefix(options.Rotate, "config."), options.Force
-	}
-	done, err := pass.Run(ctx)
-	report.add(done)
-	return err
+	return rotation.Rotation{Field: "config." + strings.TrimPrefix(options.Rotate, "config."), Force: options.Force}
 }
 
-const componentPrefix = "components."
-
-// secretToRedraw takes a rotation of chart-made values out of the options.
-func secretToRedraw(result *render.Result, options *SyncOptions) (string, error) {
-	component, ok := strings.CutPrefix(options.Rotate, componentPrefix)
-	if !ok {
-		return "", nil
+// rotationIn is fieldRotation for a caller who has the render, and so can name a component's chart-made values too.
+func rotationIn(result *render.Result, options SyncOptions) (rotation.Rotation, error) {
+	component, isComponent := strings.CutPrefix(options.Rotate, componentPrefix)
+	if !isComponent {
+		return fieldRotation(options), nil
 	}
 	i := slices.IndexFunc(result.ChartMade, func(made render.ChartMade) bool { return made.Component == component })
-	switch {
-	case i < 0:
-		return "", problem.New(problem.Position{}, options.Rotate, "has no chart-made values", "`lanyard explain` lists them")
-	case !options.Force:
-		return "", problem.New(problem.Position{}, options.Rotate, "its chart-made values may be passwords or keys that its data depends on", "if you are sure, rotate with --force")
+	if i < 0 {
+		return rotation.Rotation{}, problem.New(problem.Position{}, options.Rotate, "has no chart-made values", "`lanyard explain` lists them")
 	}
-	options.Rotate = ""
-	return result.ChartMade[i].Secret, nil
+	if !options.Force {
+		return rotation.Rotation{}, problem.New(problem.Position{}, options.Rotate,
+			"its chart-made values may be passwords or keys that its data depends on", "if you are sure, rotate with --force")
+	}
+	return rotation.Rotation{ChartMadeSecret: result.ChartMade[i].Secret}, nil
 }
 
 func recipesOf(result *render.Result) ([]*corev1.Secret, error) {
@@ -184,13 +231,13 @@ func recipesOf(result *render.Result) ([]*corev1.Secret, error) {
 }
 
 // describe asks the cluster about itself, unless the caller has said what charts are to be told.
-func (c *Cluster) describe(ctx context.Context, given render.Cluster) (render.Cluster, error) {
-	if given.KubeVersion != "" || len(given.APIVersions) > 0 {
-		return given, nil
+func (c *Cluster) describe(ctx context.Context, stated render.Cluster) (render.Cluster, error) {
+	if stated.KubeVersion != "" || len(stated.APIVersions) > 0 {
+		return stated, nil
 	}
 	apis, err := c.clients.Discover(ctx)
 	if err != nil {
-		return given, err
+		return stated, err
 	}
 	return render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}, nil
 }

@@ -63,10 +63,14 @@ func addSync(cmd *cobra.Command, options *lanyard.SyncOptions) {
 	output.add(cmd)
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		progress := newProgress(cmd.ErrOrStderr())
+		options.Progress = progress.show
 		report, err := runSync(cmd, &flags, *options)
+		progress.clear()
 		if report == nil {
 			return err
 		}
+		printWarnings(cmd, report.Warnings)
 		printStale(cmd, report.Stale)
 		withProblems := struct {
 			*lanyard.SyncReport

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
@@ -20,7 +21,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
-const redrawRemedy = "draw all of the component's values anew with `lanyard rotate -f FILE --force components.NAME`"
+const regenerateRemedy = "draw all of the component's values anew with `lanyard rotate -f FILE --force components.NAME`"
 
 // KeptValues returns the chart-made values that would hold in a Secret, given those that a chart has just made:
 // the stored value of each key that has one. It writes nothing.
@@ -45,31 +46,34 @@ func (s *syncer) storeChartMade(ctx context.Context) (failures problem.List) {
 
 func sameValue(a, b config.Sensitive) bool { return a.Reveal() == b.Reveal() }
 
-func (s *syncer) keepChartMade(ctx context.Context, name string, drawn map[string]config.Sensitive, redraw bool) (map[string]config.Sensitive, error) {
+// keepChartMade stores those of the values that the Secret lacks, and returns the values that then hold.
+// With replace it stores them all.
+func (s *syncer) keepChartMade(
+	ctx context.Context, secret string, made map[string]config.Sensitive, replace bool,
+) (map[string]config.Sensitive, error) {
 	fresh := map[string][]byte{}
-	for key, value := range drawn {
+	for key, value := range made {
 		fresh[key] = []byte(value.Reveal())
 	}
 	var data map[string][]byte
 	err := s.retry(ctx, func() (err error) {
-		data, err = s.keep(ctx, name, fresh, redraw)
+		data, err = s.writeChartMade(ctx, secret, fresh, replace)
 		return err
 	})
-	var known remedied
-	if errors.As(err, &known) {
-		return nil, problem.New(problem.Position{}, "", known.Error(), known.remedy)
+	if errors.As(err, &remedyError{}) {
+		return nil, problem.List{problemOf(nil, err)}
 	}
 	if err != nil {
 		return nil, err
 	}
-	settled := map[string]config.Sensitive{}
-	for key := range drawn {
-		settled[key] = config.NewSensitive(string(data[key]))
+	kept := map[string]config.Sensitive{}
+	for key := range made {
+		kept[key] = config.NewSensitive(string(data[key]))
 	}
-	return settled, nil
+	return kept, nil
 }
 
-func (s *syncer) keep(ctx context.Context, name string, fresh map[string][]byte, redraw bool) (map[string][]byte, error) {
+func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[string][]byte, replace bool) (map[string][]byte, error) {
 	l, _, err := s.ledger(ctx)
 	if err != nil {
 		return nil, err
@@ -78,65 +82,68 @@ func (s *syncer) keep(ctx context.Context, name string, fresh map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
+	added := fresh
+	if !replace {
+		if added, err = missingValues(name, dataOf(current), fresh, l.Made[name].Keys); err != nil {
+			return nil, err
+		}
+	}
 	data := map[string][]byte{}
-	if current != nil {
-		maps.Copy(data, current.Data)
-	}
-	if redraw {
-		maps.Copy(data, fresh)
-	} else if err := addMissing(data, fresh, name, l.Made[name].Keys); err != nil {
-		return nil, err
-	}
+	maps.Copy(data, dataOf(current))
+	maps.Copy(data, added)
 	if changed := changedKeys(current, data); len(changed) > 0 {
-		desired := &corev1.Secret{Data: data}
-		desired.Name, desired.Labels = name, names.Labels(s.Installation, names.ChartMade)
+		desired := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}
 		if err := s.write(ctx, desired, current, names.ChartMade); err != nil {
 			return nil, err
 		}
 		s.noteWrite(name, current, changed, nil)
 	}
-	return data, s.record(ctx, map[string]made{name: {Keys: manifest.SortedKeys(data)}})
+	return data, s.record(ctx, map[string]ledgerEntry{name: {Keys: manifest.SortedKeys(data)}})
 }
 
-func addMissing(data, fresh map[string][]byte, secret string, recorded []string) error {
-	kept := maps.Clone(data)
+// missingValues returns a value for each fresh key that is not kept. A key that is on record and gone is an error.
+func missingValues(secret string, kept, fresh map[string][]byte, recordedKeys []string) (map[string][]byte, error) {
+	added := map[string][]byte{}
 	for _, key := range manifest.SortedKeys(fresh) {
 		if _, has := kept[key]; has {
 			continue
 		}
-		if slices.Contains(recorded, key) {
-			return remedied{fmt.Errorf("the chart-made value %s was drawn before, but is gone from Secret %q", key, secret), "restore the Secret; or, if nothing depends on the old value, " + redrawRemedy}
+		if slices.Contains(recordedKeys, key) {
+			return nil, withRemedy(fmt.Errorf("the chart-made value %s was drawn before, but is gone from Secret %q", key, secret),
+				"restore the Secret; or, if nothing depends on the old value, "+regenerateRemedy)
 		}
 		value, err := fitting(key, fresh, kept)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		data[key] = value
+		added[key] = value
 	}
-	return nil
+	return added, nil
 }
 
-// fitting returns the value for a new place. If the chart puts there what it
-// also puts in a kept place, that is the kept value.
+// fitting returns the value for a new key. Where the chart puts the same value under a kept key too,
+// perhaps in base64, the new key gets the kept value in that form.
 func fitting(key string, fresh, kept map[string][]byte) ([]byte, error) {
-	others := slices.DeleteFunc(manifest.SortedKeys(fresh), func(other string) bool { return kept[other] == nil })
-	for _, other := range others {
-		// A PEM block is drawn without its final line break, which its base64 includes.
-		switch mine, theirs := fresh[key], fresh[other]; {
-		case bytes.Equal(mine, theirs):
+	value := fresh[key]
+	keptKeys := slices.DeleteFunc(manifest.SortedKeys(fresh), func(other string) bool { return kept[other] == nil })
+	for _, other := range keptKeys {
+		// A PEM block is stored without its final line break, which its base64 includes.
+		switch otherValue := fresh[other]; {
+		case bytes.Equal(value, otherValue):
 			return kept[other], nil
-		case bytes.Equal(bytes.TrimSpace(unwrapped(mine)), theirs):
-			return base64.StdEncoding.AppendEncode(nil, bytes.Replace(unwrapped(mine), theirs, kept[other], 1)), nil
-		case bytes.Equal(mine, bytes.TrimSpace(unwrapped(theirs))):
+		case bytes.Equal(bytes.TrimSpace(unwrapped(value)), otherValue):
+			return base64.StdEncoding.AppendEncode(nil, bytes.Replace(unwrapped(value), otherValue, kept[other], 1)), nil
+		case bytes.Equal(value, bytes.TrimSpace(unwrapped(otherValue))):
 			return bytes.TrimSpace(unwrapped(kept[other])), nil
 		}
 	}
-	for _, other := range others {
-		if a, b := unwrapped(fresh[key]), unwrapped(fresh[other]); belongsTo(a, b) || belongsTo(b, a) {
-			return nil, remedied{fmt.Errorf("the chart now makes %s, which must fit the kept %s, and cannot be drawn without it", key, other), redrawRemedy}
+	for _, other := range keptKeys {
+		if a, b := unwrapped(value), unwrapped(fresh[other]); belongsTo(a, b) || belongsTo(b, a) {
+			err := fmt.Errorf("the chart now makes %s, which must fit the kept %s, and cannot be drawn without it", key, other)
+			return nil, withRemedy(err, regenerateRemedy)
 		}
 	}
-	return fresh[key], nil
+	return value, nil
 }
 
 // unwrapped takes off one layer of base64, as on a webhook's caBundle.

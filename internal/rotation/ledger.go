@@ -9,6 +9,7 @@ import (
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
@@ -18,10 +19,10 @@ import (
 type ledger struct {
 	Version int `json:"version"`
 	// Made is by the name of the Secret.
-	Made map[string]made `json:"made,omitempty"`
+	Made map[string]ledgerEntry `json:"made,omitempty"`
 }
 
-type made struct {
+type ledgerEntry struct {
 	Field string   `json:"field,omitempty"`
 	Keys  []string `json:"keys"`
 	// MovedTo names the Secret that has taken over the values.
@@ -38,44 +39,54 @@ const (
 // LedgerName returns the name of an installation's ledger.
 func LedgerName(installation string) string { return names.Object(installation, names.Ledger, "") }
 
+// ledger returns the ledger and its Secret. The Secret is nil, and the ledger empty, if there is none yet.
 func (s *syncer) ledger(ctx context.Context) (ledger, *corev1.Secret, error) {
-	l := ledger{Version: ledgerVersion, Made: map[string]made{}}
+	l := ledger{Version: ledgerVersion, Made: map[string]ledgerEntry{}}
 	secret, err := s.own(ctx, LedgerName(s.Installation), names.Ledger)
-	if secret != nil && (json.Unmarshal(secret.Data[ledgerKey], &l) != nil || l.Version != ledgerVersion) {
-		err = remedied{fmt.Errorf("the Secret %q is not a ledger of version %d", secret.Name, ledgerVersion), "use the version of Lanyard that wrote it"}
+	if secret == nil {
+		return l, nil, err
+	}
+	if json.Unmarshal(secret.Data[ledgerKey], &l) != nil || l.Version != ledgerVersion {
+		err = withRemedy(fmt.Errorf("the Secret %q is not a ledger of version %d", secret.Name, ledgerVersion),
+			"use the version of Lanyard that wrote it")
 	}
 	return l, secret, err
 }
 
 // record enters what has been made, and creates the ledger if there is none.
-func (s *syncer) record(ctx context.Context, entries map[string]made) error {
+func (s *syncer) record(ctx context.Context, entries map[string]ledgerEntry) error {
 	l, current, err := s.ledger(ctx)
 	if err != nil {
 		return err
 	}
 	before := maps.Clone(l.Made)
-	if maps.Copy(l.Made, entries); current != nil && reflect.DeepEqual(before, l.Made) && len(current.Data[stampKeyKey]) > 0 {
+	maps.Copy(l.Made, entries)
+	stampKey := dataOf(current)[stampKeyKey]
+	if len(stampKey) > 0 && reflect.DeepEqual(before, l.Made) {
 		return nil
+	}
+	if len(stampKey) == 0 {
+		stampKey = []byte(rand.Text() + rand.Text())
 	}
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	desired := &corev1.Secret{Data: map[string][]byte{ledgerKey: text, stampKeyKey: []byte(rand.Text() + rand.Text())}}
-	if desired.Name = LedgerName(s.Installation); current != nil && len(current.Data[stampKeyKey]) > 0 {
-		desired.Data[stampKeyKey] = current.Data[stampKeyKey]
+	desired := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: LedgerName(s.Installation)},
+		Data:       map[string][]byte{ledgerKey: text, stampKeyKey: stampKey},
 	}
-	desired.Labels = names.Labels(s.Installation, names.Ledger)
 	s.report.Bookkeeping = true
 	return s.write(ctx, desired, current, names.Ledger)
 }
 
-func (s *syncer) stampKey(ctx context.Context) ([]byte, error) {
-	if secret := s.secrets[LedgerName(s.Installation)]; secret == nil || !s.ledgerChecked {
-		if err := s.record(ctx, nil); err != nil {
+// loadStampKey returns the key of the stamps' HMACs, and creates the ledger for it if there is none.
+func (s *syncer) loadStampKey(ctx context.Context) ([]byte, error) {
+	if s.stampKey == nil {
+		if err := s.retry(ctx, func() error { return s.record(ctx, nil) }); err != nil {
 			return nil, err
 		}
-		s.ledgerChecked = true
+		s.stampKey = s.secrets[LedgerName(s.Installation)].Data[stampKeyKey]
 	}
-	return s.secrets[LedgerName(s.Installation)].Data[stampKeyKey], nil
+	return s.stampKey, nil
 }

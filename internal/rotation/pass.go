@@ -58,6 +58,9 @@ type Pass struct {
 	Cached func(name string) (*corev1.Secret, error)
 	// Now defaults to time.Now.
 	Now func() time.Time
+
+	// unlocked says that the pass should have the installation's lock, and may not take it.
+	unlocked bool
 }
 
 // A Rotation names values to generate anew.
@@ -70,7 +73,7 @@ type Rotation struct {
 	ChartMadeSecret string
 }
 
-// Restart restarts those of the workloads whose values have changed. It is safe for concurrent use.
+// Restart derives afresh what the workloads read, and restarts those whose values have changed. It is safe for concurrent use.
 type Restart func(ctx context.Context, workloads []Workload) Report
 
 // Run makes the pass. The Report says what was done, also beside an error.

@@ -21,7 +21,7 @@ import (
 // parallelPublications stays well within what stores take before they throttle.
 const parallelPublications = 8
 
-// Publish copies the connections that Follow has derived to their stores, and unpublishes what is no longer to be there.
+// publish copies the derived connections to their stores, and unpublishes what is no longer to be there.
 func (s *syncer) publish(ctx context.Context) {
 	if s.Stores == nil {
 		return
@@ -34,20 +34,30 @@ func (s *syncer) publish(ctx context.Context) {
 	var wanted, added, removed []published
 	actions, errs := s.publishAll(ctx)
 	for i, p := range s.Stores.Publications {
-		entry := published{storespec.Location(s.Stores.Stores[p.Store]), p.Name, p.Store}
+		entry := published{Location: storespec.Location(s.Stores.Stores[p.Store]), Name: p.Name, Store: p.Store}
 		wanted = append(wanted, entry)
-		known, field := slices.ContainsFunc(before, entry.is), "connections."+p.Connection
+		field := "connections." + p.Connection
+		isOnRecord := slices.ContainsFunc(before, entry.is)
 		if errs[i] != nil {
-			s.failInStore(field, fmt.Errorf("is not published: %w", errs[i]), known && isOutage(errs[i]))
-		} else if actions[i] != "" && !known {
+			s.failInStore(field, fmt.Errorf("is not published: %w", errs[i]), isOnRecord && isOutage(errs[i]))
+			continue
+		}
+		if actions[i] == "" {
+			continue
+		}
+		if !isOnRecord {
 			added = append(added, entry)
 		}
-		if actions[i] != "" && actions[i] != event.Unchanged {
-			s.report.Changes = append(s.report.Changes, Change{StoreObject(p.Store, p.Name), actions[i], p.Keys, []string{field}})
+		if actions[i] != event.Unchanged {
+			change := Change{Object: StoreObject(p.Store, p.Name), Action: actions[i], Keys: p.Keys, Fields: []string{field}}
+			s.report.Changes = append(s.report.Changes, change)
 		}
 	}
 	for _, entry := range before {
-		if !slices.ContainsFunc(wanted, entry.is) && s.unpublish(ctx, entry) {
+		if slices.ContainsFunc(wanted, entry.is) {
+			continue
+		}
+		if isDone := s.unpublish(ctx, entry); isDone {
 			removed = append(removed, entry)
 		}
 	}
@@ -58,7 +68,8 @@ func (s *syncer) publish(ctx context.Context) {
 
 // publishAll gives no action for a connection that could not be derived, which has been reported.
 func (s *syncer) publishAll(ctx context.Context) ([]event.Action, []error) {
-	actions, errs := make([]event.Action, len(s.Stores.Publications)), make([]error, len(s.Stores.Publications))
+	actions := make([]event.Action, len(s.Stores.Publications))
+	errs := make([]error, len(s.Stores.Publications))
 	var group errgroup.Group
 	group.SetLimit(parallelPublications)
 	for i, p := range s.Stores.Publications {
@@ -86,10 +97,11 @@ func (s *syncer) derivedDetails(p storespec.Publication) store.Source {
 		secret := s.secrets[p.Secret]
 		if !s.DryRun {
 			if secret, err = s.fetch(ctx, p.Secret); err != nil {
-				return nil, fmt.Errorf("cannot read Secret %q: %w", p.Secret, err)
+				return nil, err
 			}
 		}
-		if secret == nil || secret.Annotations[storespec.ConnectionAnnotation] != p.Connection || !s.DryRun && secret.Labels[names.InstallationLabel] != s.Installation {
+		isOwn := secret != nil && secret.Labels[names.InstallationLabel] == s.Installation
+		if !isOwn || secret.Annotations[storespec.ConnectionAnnotation] != p.Connection {
 			return nil, fmt.Errorf("the Secret %q does not hold the connection\n  apply the installation again", p.Secret)
 		}
 		values := store.Values{}
@@ -113,7 +125,7 @@ func (p Pass) Details(stored *corev1.Secret) store.Source {
 		s := newSyncer(p)
 		values := store.Values{}
 		for _, key := range manifest.SortedKeys(r.Keys) {
-			value, err := recipe.Evaluate(r.Keys[key], func(source recipe.Segment) ([]byte, error) { return s.read(ctx, source) }, []byte(before[key].Reveal()))
+			value, err := recipe.Evaluate(r.Keys[key], s.sourceReader(ctx), []byte(before[key].Reveal()))
 			if err != nil {
 				return nil, fmt.Errorf("its detail %q cannot be made: %w", key, err)
 			}
@@ -123,18 +135,19 @@ func (p Pass) Details(stored *corev1.Secret) store.Source {
 	}
 }
 
-var errStoreIsGone = errors.New("the Installation no longer has that store\n  remove the secret yourself; or put the store back, and run `lanyard connection unpublish`")
+var errStoreIsGone = errors.New("the Installation no longer has that store\n" +
+	"  remove the secret yourself; or put the store back, and run `lanyard connection unpublish`")
 
-// unpublish reports whether the entry is done with.
+// unpublish reports whether the entry can leave the record: it was unpublished, or it never can be.
 func (s *syncer) unpublish(ctx context.Context, entry published) bool {
 	action, err := s.withdraw(ctx, entry)
-	object, final := StoreObject(entry.Store, entry.Name), errors.Is(err, errStoreIsGone) || errors.Is(err, store.ErrNotOwner)
+	object := StoreObject(entry.Store, entry.Name)
 	if err != nil {
 		s.failInStore("publish", fmt.Errorf("%s is not unpublished: %w", object, err), true)
 	} else if action != event.Unchanged {
 		s.report.Changes = append(s.report.Changes, Change{Object: object, Action: action, Fields: []string{"publish"}})
 	}
-	return err == nil || final
+	return err == nil || errors.Is(err, errStoreIsGone) || errors.Is(err, store.ErrNotOwner)
 }
 
 // withdraw leaves a secret that is still published, by another address or kubeconfig of the same store.

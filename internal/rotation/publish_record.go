@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 )
 
@@ -30,21 +28,26 @@ func (p published) is(other published) bool {
 }
 
 // HasPublished reports whether a ledger, which may be nil, lists any publication.
-func HasPublished(ledger *corev1.Secret) bool { return ledger != nil && hasKey(ledger, publishedKey) }
+func HasPublished(ledger *corev1.Secret) bool { return hasKey(ledger, publishedKey) }
 
-func (s *syncer) publishedBefore(ctx context.Context) (entries []published, err error) {
+func (s *syncer) publishedBefore(ctx context.Context) ([]published, error) {
 	_, ledger, err := s.ledger(ctx)
-	if err == nil && HasPublished(ledger) && json.Unmarshal(ledger.Data[publishedKey], &entries) != nil {
-		err = remedied{fmt.Errorf("key %s of Secret %q is not a list of publications", publishedKey, ledger.Name), "remove the key"}
+	if err != nil || !HasPublished(ledger) {
+		return nil, err
 	}
-	return entries, err
+	var entries []published
+	if json.Unmarshal(ledger.Data[publishedKey], &entries) != nil {
+		return nil, withRemedy(fmt.Errorf("key %s of Secret %q is not a list of publications", publishedKey, ledger.Name), "remove the key")
+	}
+	return entries, nil
 }
 
 func (s *syncer) recordPublished(ctx context.Context, added, removed []published) error {
 	if len(added)+len(removed) == 0 {
 		return nil
 	}
-	if s.report.Bookkeeping = true; s.DryRun {
+	s.report.Bookkeeping = true
+	if s.DryRun {
 		return nil
 	}
 	return s.retry(ctx, func() error {
@@ -55,7 +58,8 @@ func (s *syncer) recordPublished(ctx context.Context, added, removed []published
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e published) bool { return slices.ContainsFunc(slices.Concat(added, removed), e.is) })
+		changed := slices.Concat(added, removed)
+		entries = slices.DeleteFunc(entries, func(e published) bool { return slices.ContainsFunc(changed, e.is) })
 		return s.writePublished(ctx, append(entries, added...))
 	})
 }
@@ -68,10 +72,5 @@ func (s *syncer) writePublished(ctx context.Context, entries []published) error 
 		text, _ := json.Marshal(entries) // It is only text.
 		configuration.WithData(map[string][]byte{publishedKey: text})
 	}
-	written, err := s.Client.CoreV1().Secrets(s.Namespace).Apply(ctx, configuration, metav1.ApplyOptions{FieldManager: store.FieldManager, Force: true})
-	if err != nil {
-		return fmt.Errorf("cannot write Secret %q: %w", name, kube.DiscreetAboutSecret(err))
-	}
-	s.remember(name, written)
-	return nil
+	return s.apply(ctx, configuration, store.FieldManager)
 }

@@ -19,8 +19,13 @@ type Report struct {
 	Bookkeeping bool
 	// Stamped are the workloads, as Kind/name, whose values were only recorded. That restarts nothing.
 	Stamped []string
-	// Undecided are the workloads, as Kind/name, that could not be compared or written. Problems says why.
-	Undecided []string
+	// Troubled are the workloads, as Kind/name, that one of the Problems is about.
+	Troubled []string
+	// Unlocked says that the pass went on without the installation's lock, for lack of the right to take it.
+	Unlocked bool
+
+	// hasFailureToRecord says that a real pass would note a store's failure on a copy. That is no reason for an apply to write.
+	hasFailureToRecord bool
 }
 
 // Writes reports whether the pass wrote anything, or in a dry run whether it would.
@@ -33,7 +38,7 @@ func (r *Report) add(other Report) {
 	r.noteRenewal(other.RenewAt)
 	r.Bookkeeping = r.Bookkeeping || other.Bookkeeping
 	r.Stamped = append(r.Stamped, other.Stamped...)
-	r.Undecided = append(r.Undecided, other.Undecided...)
+	r.Troubled = append(r.Troubled, other.Troubled...)
 }
 
 func (r *Report) noteRenewal(due time.Time) {

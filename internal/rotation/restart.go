@@ -2,105 +2,82 @@ package rotation
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
-// parallelRequests lets a burst of rotations through quickly.
-const parallelRequests = 16
+// Why a workload whose values have changed keeps its pods.
+const (
+	onDeleteReason = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
+	pausedReason   = "it is paused; it is restarted by the first sync after it is resumed"
+)
 
-// Restart restarts, once, each workload whose pods were started with other values than its Secrets now hold.
+// A decision is what one workload needs.
+type decision struct {
+	// stamp, if set, is written to the workload.
+	stamp *stamp
+	// rotation, if set, is written to its pod template, which restarts the pods.
+	rotation string
+	// stale, if set, says why the workload goes on with older values.
+	stale    *Stale
+	problems problem.List
+}
+
+// restart restarts, once, each workload whose pods were started with other values than its Secrets now hold.
 func (s *syncer) restart(ctx context.Context, workloads []Workload) {
 	workloads = slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return len(w.Consumed) == 0 })
-	s.prefetch(ctx, workloads)
-	steps, errs := make([]step, len(workloads)), make([]error, len(workloads))
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
+	s.prefetch(ctx, consumedSecrets(workloads))
+
+	decisions := make([]decision, len(workloads))
+	errs := make([]error, len(workloads))
+	var writes errgroup.Group
+	writes.SetLimit(kube.ParallelRequests)
 	for i, w := range workloads {
-		if steps[i], errs[i] = s.decide(ctx, w); errs[i] == nil && steps[i].patch != nil && !s.DryRun {
-			group.Go(func() error {
-				errs[i] = s.send(ctx, w, steps[i])
+		decisions[i], errs[i] = s.examine(ctx, w)
+		if errs[i] == nil && decisions[i].stamp != nil {
+			writes.Go(func() error {
+				errs[i] = s.patch(ctx, w, decisions[i])
 				return nil
 			})
 		}
 	}
-	_ = group.Wait() // Each error is in errs.
+	_ = writes.Wait() // Each error is in errs.
+
 	for i, w := range workloads {
 		if errs[i] != nil {
-			steps[i], errs[i] = s.restartAfresh(ctx, w)
+			decisions[i], errs[i] = s.restartAfresh(ctx, w)
 		}
 		if errs[i] != nil {
-			s.fail(fieldsOf(w.Consumed), fmt.Errorf("%s: %w", w, errs[i]))
-			s.report.Undecided = append(s.report.Undecided, w.String())
-			continue
+			decisions[i] = decision{problems: problem.List{problemOf(fieldsOf(w.Consumed), fmt.Errorf("%s: %w", w, errs[i]))}}
 		}
-		if steps[i].patch != nil && steps[i].change.Action == "" {
-			s.report.Stamped, s.report.Bookkeeping = append(s.report.Stamped, w.String()), true
-		} else if steps[i].patch != nil {
-			s.report.Changes = append(s.report.Changes, steps[i].change)
-		}
-		if steps[i].stale.Reason != "" {
-			s.report.Stale = append(s.report.Stale, steps[i].stale)
-		}
+		s.report.add(decisions[i].report(w))
 	}
-}
-
-// prefetch reads the consumed Secrets side by side. A failure comes up again when one is needed.
-func (s *syncer) prefetch(ctx context.Context, workloads []Workload) {
-	var wanted []string
-	for _, w := range workloads {
-		for _, consumed := range w.Consumed {
-			if _, known := s.secrets[consumed.Secret]; !known && s.Cached == nil {
-				wanted = append(wanted, consumed.Secret)
-			}
-		}
-	}
-	var (
-		group errgroup.Group
-		mutex sync.Mutex
-	)
-	group.SetLimit(parallelRequests)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
-		group.Go(func() error {
-			secret, err := s.fetch(ctx, name)
-			mutex.Lock()
-			defer mutex.Unlock()
-			if err == nil {
-				s.remember(name, secret)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
 }
 
 // restartAfresh serves a workload that has changed since it was read, as its status does all the time.
-func (s *syncer) restartAfresh(ctx context.Context, w Workload) (done step, err error) {
-	err = kube.Retry(ctx, func() (err error) {
-		if w, err = s.reread(ctx, w); err != nil {
-			return err
+func (s *syncer) restartAfresh(ctx context.Context, w Workload) (decision, error) {
+	return kube.Fetch(ctx, func() (decision, error) {
+		live, err := s.reread(ctx, w)
+		if err != nil || len(live.Consumed) == 0 {
+			return decision{}, err
 		}
-		if done, err = s.decide(ctx, w); err != nil || done.patch == nil || s.DryRun {
-			return err
+		decided, err := s.examine(ctx, live)
+		if err != nil || decided.stamp == nil {
+			return decided, err
 		}
-		return s.send(ctx, w, done)
+		return decided, s.patch(ctx, live, decided)
 	})
-	return done, err
 }
 
 // reread returns the workload as it is now. One that is gone consumes nothing.
@@ -108,12 +85,107 @@ func (s *syncer) reread(ctx context.Context, w Workload) (Workload, error) {
 	object, err := workloadRequest(s.Client.AppsV1().RESTClient().Get(), s.Namespace, w.Kind).Name(w.Name).Do(ctx).Get()
 	if kube.IsAbsent(err) {
 		return Workload{Kind: w.Kind, Name: w.Name}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return w, err
 	}
-	now := NewWorkload(object)
-	now.Fresh = w.Fresh
-	return now, nil
+	live := NewWorkload(object)
+	live.Fresh = w.Fresh
+	live.startsWith = w.startsWith
+	return live, nil
+}
+
+func (s *syncer) examine(ctx context.Context, w Workload) (decision, error) {
+	stampKey, err := s.loadStampKey(ctx)
+	if err != nil {
+		return decision{}, err
+	}
+	c, err := s.compare(ctx, w, stampKey)
+	if err != nil {
+		return decision{}, err
+	}
+	return decide(w, c, stampKey), nil
+}
+
+func decide(w Workload, c comparison, stampKey []byte) decision {
+	d := decision{problems: c.problems}
+	fields := fieldsOf(c.changed)
+	switch {
+	case len(c.changed) == 0:
+		if w.onDelete && w.hasOldPods && len(w.stamp.RestartedFor) > 0 {
+			d.stale = &Stale{Object: w.String(), Fields: w.stamp.RestartedFor, Reason: onDeleteReason}
+		}
+		if c.present.KeyID != w.stamp.KeyID || !maps.Equal(c.present.Values, w.stamp.Values) {
+			d.stamp = &c.present
+		}
+	case c.blocked != "":
+		d.stale = &Stale{Object: w.String(), Fields: fields, Reason: c.blocked}
+	case w.paused:
+		d.stale = &Stale{Object: w.String(), Fields: fields, Reason: pausedReason}
+	default:
+		d.stamp = &c.present
+		d.stamp.RestartedFor = fields
+		d.rotation = nextRotation(stampKey, w.rotation, c.present)
+		if w.onDelete {
+			d.stale = &Stale{Object: w.String(), Fields: fields, Reason: onDeleteReason}
+		}
+	}
+	return d
+}
+
+// report describes a decision that has been carried out.
+func (d decision) report(w Workload) Report {
+	report := Report{Problems: d.problems}
+	switch {
+	case d.rotation != "" && w.onDelete:
+		report.Changes = []Change{{Object: w.String(), Action: event.Updated, Fields: d.stamp.RestartedFor}}
+	case d.rotation != "":
+		report.Changes = []Change{{Object: w.String(), Action: event.Restarted, Fields: d.stamp.RestartedFor}}
+	case d.stamp != nil:
+		report.Stamped = []string{w.String()}
+		report.Bookkeeping = true
+	}
+	if d.stale != nil {
+		report.Stale = []Stale{*d.stale}
+	}
+	if len(d.problems) > 0 {
+		report.Troubled = []string{w.String()}
+	}
+	return report
+}
+
+// patch writes the stamp and the restart in one request, so that a crash loses neither and repeats neither.
+// It conflicts if the workload has changed since it was read.
+func (s *syncer) patch(ctx context.Context, w Workload, d decision) error {
+	if s.DryRun {
+		return nil
+	}
+	stampText, err := json.Marshal(d.stamp)
+	if err != nil {
+		return err
+	}
+	patch := manifest.Map{"metadata": manifest.Map{
+		"resourceVersion": w.version,
+		"annotations":     manifest.Map{stampAnnotation: string(stampText)},
+	}}
+	if d.rotation != "" {
+		manifest.Ensure(patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = d.rotation
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	request := workloadRequest(s.Client.AppsV1().RESTClient().Patch(types.MergePatchType), s.Namespace, w.Kind).Name(w.Name)
+	return kube.Discreet(request.Param("fieldManager", rotationManager).Body(body).Do(ctx).Error())
+}
+
+func consumedSecrets(workloads []Workload) (secrets []string) {
+	for _, w := range workloads {
+		for _, consumed := range w.Consumed {
+			secrets = append(secrets, consumed.Secret)
+		}
+	}
+	return secrets
 }
 
 func fieldsOf(consumed []names.Consumed) []string {
@@ -121,126 +193,5 @@ func fieldsOf(consumed []names.Consumed) []string {
 	for _, c := range consumed {
 		fields = append(fields, c.Fields...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(fields)))
-}
-
-// A comparison is a workload's stamp beside its Secrets.
-type comparison struct {
-	now     stamp
-	changed []names.Consumed
-	// blocked is why new pods could not start, or would start with a value that is about to change.
-	blocked string
-}
-
-// A step is what one workload needs.
-type step struct {
-	// patch has the stamp and the restart together, so that a crash loses neither and repeats neither.
-	patch  manifest.Map
-	change Change
-	stale  Stale
-}
-
-const onDeleteReason = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
-
-func (s *syncer) decide(ctx context.Context, w Workload) (next step, err error) {
-	if len(w.Consumed) == 0 {
-		return next, nil
-	}
-	var key []byte
-	if err := s.retry(ctx, func() (err error) { key, err = s.stampKey(ctx); return err }); err != nil {
-		return next, err
-	}
-	c, err := s.compare(ctx, w, key)
-	fields := fieldsOf(c.changed)
-	switch {
-	case err != nil:
-	case len(c.changed) == 0:
-		if w.onDelete && w.hasOldPods && len(w.stamp.RestartedFor) > 0 {
-			next.stale = Stale{w.String(), w.stamp.RestartedFor, onDeleteReason}
-		}
-		if c.now.KeyID != w.stamp.KeyID || !maps.Equal(c.now.Values, w.stamp.Values) {
-			next.patch = stampPatch(w, c.now)
-		}
-	case c.blocked != "":
-		next.stale = Stale{w.String(), fields, c.blocked}
-	case w.paused:
-		next.stale = Stale{w.String(), fields, "it is paused; it is restarted by the first sync after it is resumed"}
-	default:
-		c.now.RestartedFor = fields
-		next.patch, next.change = stampPatch(w, c.now), Change{Object: w.String(), Action: event.Restarted, Fields: fields}
-		// Chained, so that going back to an earlier value is a change too.
-		manifest.Ensure(next.patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = mac(key, w.rotation, fmt.Sprint(c.now.Values))
-		if w.onDelete {
-			next.change.Action, next.stale = event.Updated, Stale{w.String(), fields, onDeleteReason}
-		}
-	}
-	return next, err
-}
-
-func (s *syncer) compare(ctx context.Context, w Workload, key []byte) (comparison, error) {
-	c := comparison{now: stamp{KeyID: mac(key, "id")[:8], Values: map[string]string{}, RestartedFor: w.stamp.RestartedFor}}
-	before := w.stamp.Values
-	if w.stamp.KeyID != c.now.KeyID {
-		before = nil
-	}
-	startsAnyway := w.Fresh && !w.paused && !w.onDelete
-	for _, consumed := range w.Consumed {
-		secret, err := s.secret(ctx, consumed.Secret)
-		if err != nil {
-			return c, err
-		}
-		id := consumed.Secret + "/" + consumed.Key
-		old, stamped := before[id]
-		if secret == nil || !hasKey(secret, consumed.Key) {
-			c.now.Values[id], c.blocked = old, fmt.Sprintf("key %q of Secret %q is missing, so new pods could not start", consumed.Key, consumed.Secret)
-			continue
-		}
-		if s.behind[consumed.Secret] {
-			c.blocked = fmt.Sprintf("Secret %q is not up to date", consumed.Secret)
-		}
-		c.now.Values[id] = mac(key, id, string(secret.Data[consumed.Key]))
-		if !startsAnyway && (stamped && old != "" && old != c.now.Values[id] || !stamped && s.changedSinceStart(w, secret, consumed.Key)) {
-			c.changed = append(c.changed, consumed)
-		}
-	}
-	return c, nil
-}
-
-func hasKey(secret *corev1.Secret, key string) bool {
-	_, has := secret.Data[key]
-	return has
-}
-
-// changedSinceStart decides for a key that has no stamp yet, as when kubectl
-// applied the workload and the key was rotated before the first sync.
-func (s *syncer) changedSinceStart(w Workload, secret *corev1.Secret, key string) bool {
-	if s.replaced[secret.Name+"/"+key] {
-		return true
-	}
-	written := lastWrite(secret, "data", key)
-	// Pods wait for their Secrets, so one that is younger than they are has been deleted and made again.
-	recreated := !w.availableSince.IsZero() && secret.CreationTimestamp.After(w.availableSince)
-	return (recreated || written.After(secret.CreationTimestamp.Time)) && written.After(w.templateWritten)
-}
-
-func mac(key []byte, parts ...string) string {
-	h := hmac.New(sha256.New, key)
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(h, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(h.Sum(nil)[:12])
-}
-
-func stampPatch(w Workload, now stamp) manifest.Map {
-	text, _ := json.Marshal(now) // It is strings, and a map and a list of them.
-	return manifest.Map{"metadata": manifest.Map{"resourceVersion": w.version, "annotations": manifest.Map{stampAnnotation: string(text)}}}
-}
-
-func (s *syncer) send(ctx context.Context, w Workload, next step) error {
-	body, err := json.Marshal(next.patch)
-	if err != nil {
-		return err
-	}
-	return kube.Discreet(workloadRequest(s.Client.AppsV1().RESTClient().Patch(types.MergePatchType), s.Namespace, w.Kind).Name(w.Name).
-		Param("fieldManager", rotationManager).Body(body).Do(ctx).Error())
+	return sortedSet(fields)
 }

@@ -2,20 +2,107 @@ package rotation
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// A rollout is the part of a pass during which an apply writes its workloads. That can take minutes,
+// and a credential may be rotated meanwhile, so each of its steps reads the Secrets afresh.
+type rollout struct {
+	// mutex guards the syncer too, since components are applied side by side.
+	mutex   sync.Mutex
+	syncer  *syncer
+	derived []*recipe.Recipe
+	// atStart are the Secrets as they were before any workload was written.
+	atStart map[string]*corev1.Secret
+	// reached are the workloads, as Kind/name, that the apply has come to.
+	reached map[string]bool
+	// reportedStale are the workloads, as Kind/name, that the apply has been told are stale.
+	reportedStale map[string]bool
+	ended         bool
+}
+
 // rollOut hands the restarts over to the caller's Rollout.
-func (s *syncer) rollOut(ctx context.Context, _ []*recipe.Recipe) error {
-	var mutex sync.Mutex
-	return s.Rollout(ctx, s.takeReport(), func(ctx context.Context, workloads []Workload) Report {
-		mutex.Lock()
-		defer mutex.Unlock()
-		s.restart(ctx, workloads)
-		return s.takeReport()
-	})
+func (s *syncer) rollOut(ctx context.Context, recipes []*recipe.Recipe) error {
+	s.prefetch(ctx, consumedSecrets(s.Workloads))
+	s.rollout = &rollout{
+		syncer:        s,
+		derived:       slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !isDerived(r) }),
+		atStart:       maps.Clone(s.secrets),
+		reached:       map[string]bool{},
+		reportedStale: map[string]bool{},
+	}
+	if err := s.Rollout(ctx, s.takeReport(), s.rollout.restart); err != nil {
+		return err
+	}
+	return s.rollout.finish(ctx)
+}
+
+func (r *rollout) restart(ctx context.Context, workloads []Workload) Report {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	workloads = slices.Clone(workloads)
+	for i, w := range workloads {
+		r.reached[w.String()] = true
+		workloads[i].startsWith = r.atStart
+	}
+	r.deriveAfresh(ctx, recipesReadBy(r.derived, workloads))
+	r.syncer.restart(ctx, workloads)
+	report := r.syncer.takeReport()
+	for _, stale := range report.Stale {
+		r.reportedStale[stale.Object] = true
+	}
+	return report
+}
+
+// finish removes the dropped keys that nothing reads any more, and passes on what was rotated since a workload's turn.
+func (r *rollout) finish(ctx context.Context) error {
+	s := r.syncer
+	r.ended = true
+	r.deriveAfresh(ctx, r.derived)
+	if len(r.reached) == 0 {
+		return nil
+	}
+	workloads, err := ListWorkloads(ctx, s.Client, s.Namespace, s.Installation)
+	if err != nil {
+		return err
+	}
+	s.restart(ctx, slices.DeleteFunc(workloads, func(w Workload) bool { return !r.hasReached(w) }))
+	s.report.Stale = slices.DeleteFunc(s.report.Stale, func(stale Stale) bool { return r.reportedStale[stale.Object] })
+	return nil
+}
+
+// deriveAfresh forgets what the pass has read, and follows the recipes again.
+func (r *rollout) deriveAfresh(ctx context.Context, recipes []*recipe.Recipe) {
+	s := r.syncer
+	clear(s.secrets)
+	s.liveReaders = nil
+	for _, again := range recipes {
+		delete(s.behind, again.Target.Name)
+	}
+	s.follow(ctx, recipes)
+}
+
+// hasReached may be asked of a nil rollout, which has not begun.
+func (r *rollout) hasReached(w Workload) bool { return r != nil && r.reached[w.String()] }
+
+// hasEnded may be asked of a nil rollout too.
+func (r *rollout) hasEnded() bool { return r != nil && r.ended }
+
+// recipesReadBy returns the recipes whose Secrets the workloads read.
+func recipesReadBy(recipes []*recipe.Recipe, workloads []Workload) []*recipe.Recipe {
+	read := map[string]bool{}
+	for _, w := range workloads {
+		for _, place := range w.reads {
+			read[place.secret] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !read[r.Target.Name] })
 }
 
 // takeReport returns what has been done since the last call.

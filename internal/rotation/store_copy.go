@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
@@ -36,132 +37,144 @@ type CopyState struct {
 
 // StateOfCopy returns the zero value for any other Secret.
 func StateOfCopy(secret *corev1.Secret) CopyState {
+	// A time that is missing or does not parse stays zero.
 	copiedAt, _ := time.Parse(time.RFC3339, secret.Annotations[copiedAtAnnotation])
 	failingSince, _ := time.Parse(time.RFC3339, secret.Annotations[failingSinceAnnotation])
-	return CopyState{copiedAt, failingSince, secret.Annotations[failureAnnotation]}
+	return CopyState{CopiedAt: copiedAt, FailingSince: failingSince, Failure: secret.Annotations[failureAnnotation]}
 }
 
-// copyFromStores leaves the copies as they are if the Syncer has no Stores.
-func (s *syncer) copyFromStores(ctx context.Context, recipes []*recipe.Recipe) {
-	for _, r := range recipes {
-		if r.FromStore == nil || s.Stores == nil {
-			continue
-		}
-		s.attempt(ctx, r, []string{r.FromStore.Field}, func() error {
-			reference, known := s.Stores.References[r.Target.Name]
-			if !known {
-				return remedied{fmt.Errorf("the stores' settings say nothing of Secret %q", r.Target.Name), "apply the installation again"}
-			}
-			// The copy is read before the store, so that a sync with an older value conflicts.
-			current, err := s.own(ctx, r.Target.Name, names.Store)
-			if err != nil {
-				return err
-			}
-			return (&storeCopy{s, r, reference, current}).refresh(ctx)
-		})
-	}
-}
-
+// A storeCopy is the Secret that holds a copy of a secret in a store.
 type storeCopy struct {
-	*syncer
 	recipe    *recipe.Recipe
 	reference storespec.Reference
-	current   *corev1.Secret
+	// origin is the value of copyOfAnnotation for this reference.
+	origin string
+	// current is nil if the Secret does not exist yet.
+	current *corev1.Secret
 }
 
-func (c *storeCopy) digest() string {
-	r := c.reference
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", storespec.Location(c.Stores.Stores[r.Store]), r.Name, r.Keys)))
-}
-
-func (c *storeCopy) refresh(ctx context.Context) error {
-	data, err := c.fetch(ctx)
-	if err != nil {
-		return c.keepLastGood(ctx, err)
+// copyFromStore brings a copy up to date. If the store fails, the last good value stays.
+func (s *syncer) copyFromStore(ctx context.Context, r *recipe.Recipe) error {
+	reference, known := s.Stores.References[r.Target.Name]
+	if !known {
+		return withRemedy(fmt.Errorf("the stores' settings say nothing of Secret %q", r.Target.Name), "apply the installation again")
 	}
-	changed := changedKeys(c.current, data)
-	annotations := map[string]string{names.FieldAnnotation: c.recipe.FromStore.Field, copyOfAnnotation: c.digest(), copiedAtAnnotation: c.now().UTC().Format(time.RFC3339)}
-	if c.current != nil && len(changed) == 0 {
-		annotations[copiedAtAnnotation] = cmp.Or(c.current.Annotations[copiedAtAnnotation], annotations[copiedAtAnnotation])
-		if holds(c.current.Annotations, annotations) && c.current.Annotations[failureAnnotation] == "" {
+	// The copy is read before the store, so that a pass with an older value conflicts.
+	current, err := s.own(ctx, r.Target.Name, names.Store)
+	if err != nil {
+		return err
+	}
+	origin := fmt.Appendf(nil, "%q %q %q", storespec.Location(s.Stores.Stores[reference.Store]), reference.Name, reference.Keys)
+	c := storeCopy{recipe: r, reference: reference, origin: fmt.Sprintf("%.8x", sha256.Sum256(origin)), current: current}
+
+	data, err := s.readFromStore(ctx, c)
+	if err != nil {
+		return s.keepLastGood(ctx, c, err)
+	}
+	changed := changedKeys(current, data)
+	annotations := c.annotations(s.timestamp())
+	if current != nil && len(changed) == 0 {
+		annotations = c.annotations(cmp.Or(current.Annotations[copiedAtAnnotation], s.timestamp()))
+		if includes(current.Annotations, annotations) && current.Annotations[failureAnnotation] == "" {
 			return nil
 		}
 	}
-	if err := c.save(ctx, data, annotations); err != nil {
+	if err := s.writeCopy(ctx, c, data, annotations); err != nil {
 		return err
 	}
 	if len(changed) > 0 {
-		c.noteWrite(c.recipe.Target.Name, c.current, changed, []string{c.recipe.FromStore.Field})
+		s.noteWrite(r.Target.Name, current, changed, []string{r.FromStore.Field})
 	}
 	return nil
 }
 
-// fetch gives all keys or none, so that a new password never lies beside an old username.
-func (c *storeCopy) fetch(ctx context.Context) (map[string][]byte, error) {
-	if c.DryRun && c.Stores.Pending[c.reference.Store] {
-		return c.standIn(), nil
+func (s *syncer) timestamp() string { return s.now().UTC().Format(time.RFC3339) }
+
+func (c storeCopy) annotations(copiedAt string) map[string]string {
+	return map[string]string{names.FieldAnnotation: c.recipe.FromStore.Field, copyOfAnnotation: c.origin, copiedAtAnnotation: copiedAt}
+}
+
+// readFromStore returns all keys or none, so that a new password never lies beside an old username.
+func (s *syncer) readFromStore(ctx context.Context, c storeCopy) (map[string][]byte, error) {
+	reference := c.reference
+	if s.DryRun && s.Stores.Pending[reference.Store] {
+		return c.placeholders(), nil
 	}
 	var values store.Values
-	err := c.Stores.use(c.reference.Store, func(s *store.Store) (err error) {
-		values, err = s.Fetch(ctx, c.reference.Name)
+	err := s.Stores.use(reference.Store, func(from *store.Store) (err error) {
+		values, err = from.Fetch(ctx, reference.Name)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	data := map[string][]byte{}
-	for _, key := range manifest.SortedKeys(c.reference.Keys) {
-		value, has := values[c.reference.Keys[key]]
+	for _, key := range manifest.SortedKeys(reference.Keys) {
+		value, has := values[reference.Keys[key]]
 		if !has {
 			return nil, fmt.Errorf("store %s, secret %s: it has no key %q\n  it has: %s\n  set storeRef.key or storeRef.keys to one of these",
-				c.reference.Store, c.reference.Name, c.reference.Keys[key], strings.Join(values.Keys(), ", "))
+				reference.Store, reference.Name, reference.Keys[key], strings.Join(values.Keys(), ", "))
 		}
 		data[key] = []byte(value.Reveal())
 	}
 	return data, nil
 }
 
-func (c *storeCopy) standIn() map[string][]byte {
+// placeholders let a dry run go on without a store that cannot be asked yet.
+func (c storeCopy) placeholders() map[string][]byte {
 	data := map[string][]byte{}
 	for key := range c.reference.Keys {
-		if data[key] = []byte("pending"); key == corev1.DockerConfigJsonKey {
-			data[key] = []byte(`{"auths":{"pending":{"username":"pending","password":"pending"}}}`)
-		}
-		if c.current != nil && hasKey(c.current, key) {
+		switch {
+		case hasKey(c.current, key):
 			data[key] = c.current.Data[key]
+		case key == corev1.DockerConfigJsonKey:
+			data[key] = []byte(`{"auths":{"pending":{"username":"pending","password":"pending"}}}`)
+		default:
+			data[key] = []byte("pending")
 		}
 	}
 	return data
 }
 
-// keepLastGood notes the first failure on the copy, where status finds it without a login of its own.
-func (c *storeCopy) keepLastGood(ctx context.Context, failure error) error {
+// keepLastGood reports a store's failure. A copy of another secret than the reference now names is no last good value.
+func (s *syncer) keepLastGood(ctx context.Context, c storeCopy, failure error) error {
 	field := c.recipe.FromStore.Field
-	if c.current == nil || c.current.Annotations[copyOfAnnotation] != c.digest() {
-		c.failInStore(field, failure, false)
-		mark(&c.behind, c.recipe.Target.Name)
+	if c.current == nil || c.current.Annotations[copyOfAnnotation] != c.origin {
+		s.failInStore(field, failure, false)
+		s.behind[c.recipe.Target.Name] = true
+		s.reported[c.recipe.Target.Name] = true
 		return nil
 	}
-	if c.current.Annotations[failureAnnotation] == "" && !c.DryRun && ctx.Err() == nil {
-		annotations := maps.Clone(c.current.Annotations)
-		maps.DeleteFunc(annotations, func(key, _ string) bool {
-			return key != names.FieldAnnotation && key != copyOfAnnotation && key != copiedAtAnnotation
-		})
-		annotations[failingSinceAnnotation] = c.now().UTC().Format(time.RFC3339)
-		annotations[failureAnnotation], _, _ = strings.Cut(failure.Error(), "\n")
-		data := maps.Clone(c.current.Data)
-		maps.DeleteFunc(data, func(key string, _ []byte) bool { return c.reference.Keys[key] == "" })
-		if err := c.save(ctx, data, annotations); err != nil {
+	if c.current.Annotations[failureAnnotation] == "" && ctx.Err() == nil {
+		if err := s.recordFailure(ctx, c, failure); err != nil {
 			return err
 		}
 	}
-	c.failInStore(field, fmt.Errorf("%w\n  the last good value stays, which was copied at %s", failure, c.current.Annotations[copiedAtAnnotation]), isOutage(failure))
+	copiedAt := c.current.Annotations[copiedAtAnnotation]
+	s.failInStore(field, fmt.Errorf("%w\n  the last good value stays, which was copied at %s", failure, copiedAt), isOutage(failure))
 	return nil
 }
 
-func (c *storeCopy) save(ctx context.Context, data map[string][]byte, annotations map[string]string) error {
-	desired := &corev1.Secret{Type: cmp.Or(c.recipe.Target.Type, corev1.SecretTypeOpaque), Data: data}
-	desired.Name, desired.Labels, desired.Annotations = c.recipe.Target.Name, names.Labels(c.Installation, names.Store), annotations
-	c.report.Bookkeeping = true
-	return c.write(ctx, desired, c.current, names.Store)
+// recordFailure notes the first failure on the copy, where status finds it without a login of its own.
+func (s *syncer) recordFailure(ctx context.Context, c storeCopy, failure error) error {
+	if s.DryRun {
+		s.report.hasFailureToRecord = true
+		return nil
+	}
+	annotations := c.annotations(c.current.Annotations[copiedAtAnnotation])
+	annotations[failingSinceAnnotation] = s.timestamp()
+	annotations[failureAnnotation], _, _ = strings.Cut(failure.Error(), "\n")
+	data := maps.Clone(c.current.Data)
+	maps.DeleteFunc(data, func(key string, _ []byte) bool { return c.reference.Keys[key] == "" })
+	return s.writeCopy(ctx, c, data, annotations)
+}
+
+func (s *syncer) writeCopy(ctx context.Context, c storeCopy, data map[string][]byte, annotations map[string]string) error {
+	desired := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: c.recipe.Target.Name, Annotations: annotations},
+		Type:       cmp.Or(c.recipe.Target.Type, corev1.SecretTypeOpaque),
+		Data:       data,
+	}
+	s.report.Bookkeeping = true
+	return s.write(ctx, desired, c.current, names.Store)
 }

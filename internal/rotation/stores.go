@@ -36,17 +36,22 @@ type Stores struct {
 	Lenient  bool
 	Warnings problem.List
 
+	// firstUse has a *sync.Once for each store.
 	firstUse sync.Map
-	mutex    sync.Mutex
-	opened   map[string]*store.Store
-	down     map[string]error
+	// mutex guards opened and down.
+	mutex  sync.Mutex
+	opened map[string]*store.Store
+	down   map[string]error
 }
 
 // NewStores takes logins from the process's environment.
 func NewStores(settings storespec.Settings, client kubernetes.Interface, namespace, installation string) *Stores {
 	return &Stores{
-		Settings: settings, Env: store.Environment{Namespace: namespace, Installation: installation, Cluster: client, Getenv: os.Getenv},
-		Pending: map[string]bool{}, opened: map[string]*store.Store{}, down: map[string]error{},
+		Settings: settings,
+		Env:      store.Environment{Namespace: namespace, Installation: installation, Cluster: client, Getenv: os.Getenv},
+		Pending:  map[string]bool{},
+		opened:   map[string]*store.Store{},
+		down:     map[string]error{},
 	}
 }
 
@@ -70,7 +75,11 @@ func (s *Stores) Open(name string) (*store.Store, error) {
 func (s *Stores) use(name string, operation func(*store.Store) error) (err error) {
 	once, _ := s.firstUse.LoadOrStore(name, &sync.Once{})
 	wasFirst := false
-	if once.(*sync.Once).Do(func() { wasFirst, err = true, s.run(name, operation) }); wasFirst {
+	once.(*sync.Once).Do(func() {
+		wasFirst = true
+		err = s.run(name, operation)
+	})
+	if wasFirst {
 		return err
 	}
 	return s.run(name, operation)
@@ -81,7 +90,8 @@ func (s *Stores) run(name string, operation func(*store.Store) error) error {
 	if err != nil {
 		return err
 	}
-	if err = operation(opened); errors.Is(err, store.ErrUnavailable) {
+	err = operation(opened)
+	if isOutage(err) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		// Without the name of the secret that was asked for, since it stands for the others too.

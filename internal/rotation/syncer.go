@@ -1,11 +1,13 @@
 package rotation
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
@@ -25,17 +28,34 @@ type syncer struct {
 	Pass
 	report Report
 
+	// secrets has nil for a Secret that is known not to exist.
 	secrets map[string]*corev1.Secret
-	// targets are the Secrets that the recipes make.
+	// targets are the Secrets of the recipes that are being followed.
 	targets []string
-	// behind are the Secrets that should have been written and were not.
+	// behind are the Secrets that should have been written and were not. Their consumers are not restarted.
 	behind map[string]bool
+	// reported are the Secrets for which, or for one of whose keys, a problem has been reported.
+	reported map[string]bool
 	// replaced are the keys, as secret/key, to which this pass gave another value.
-	replaced      map[string]bool
-	ledgerChecked bool
+	replaced map[string]bool
+	// stampKey is nil until a workload needs it.
+	stampKey []byte
+
+	// liveReaders is nil until a step has to know who in the namespace reads a Secret.
+	liveReaders *readers
+	// rollout is nil unless the caller's Rollout has begun.
+	rollout *rollout
 }
 
-func newSyncer(p Pass) *syncer { return &syncer{Pass: p} }
+func newSyncer(p Pass) *syncer {
+	return &syncer{
+		Pass:     p,
+		secrets:  map[string]*corev1.Secret{},
+		behind:   map[string]bool{},
+		reported: map[string]bool{},
+		replaced: map[string]bool{},
+	}
+}
 
 func (s *syncer) now() time.Time {
 	if s.Now != nil {
@@ -44,46 +64,64 @@ func (s *syncer) now() time.Time {
 	return time.Now()
 }
 
-// secret returns nil, and no error, only on a definite NotFound.
+// secret returns nil and no error only if the API server says that the Secret does not exist.
 func (s *syncer) secret(ctx context.Context, name string) (*corev1.Secret, error) {
 	if secret, known := s.secrets[name]; known {
 		return secret, nil
 	}
 	secret, err := s.fetch(ctx, name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read Secret %q: %w", name, err)
+		return nil, err
 	}
-	s.remember(name, secret)
+	s.secrets[name] = secret
 	return secret, nil
 }
 
+// fetch is secret without the memory, and so is safe for concurrent use.
 func (s *syncer) fetch(ctx context.Context, name string) (secret *corev1.Secret, err error) {
 	if s.Cached != nil {
-		return s.Cached(name)
+		secret, err = s.Cached(name)
+	} else {
+		secret, err = s.Client.CoreV1().Secrets(s.Namespace).Get(ctx, name, metav1.GetOptions{})
 	}
-	secret, err = s.Client.CoreV1().Secrets(s.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if kube.IsAbsent(err) {
 		return nil, nil
 	}
-	return secret, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot read Secret %q: %w", name, err)
+	}
+	return secret, nil
 }
 
-func (s *syncer) remember(name string, secret *corev1.Secret) {
-	if s.secrets == nil {
-		s.secrets = map[string]*corev1.Secret{}
+// prefetch reads Secrets side by side. A failure comes up again where the Secret is needed.
+func (s *syncer) prefetch(ctx context.Context, secrets []string) {
+	if s.Cached != nil {
+		return
 	}
-	s.secrets[name] = secret
+	unknown := slices.DeleteFunc(sortedSet(secrets), func(name string) bool {
+		_, known := s.secrets[name]
+		return known
+	})
+	var mutex sync.Mutex
+	_ = kube.Each(ctx, unknown, func(ctx context.Context, name string) error {
+		if secret, err := s.fetch(ctx, name); err == nil {
+			mutex.Lock()
+			defer mutex.Unlock()
+			s.secrets[name] = secret
+		}
+		return nil
+	})
 }
 
 // retry forgets all that was read before each further attempt, since a conflict means that the cluster has moved on.
 func (s *syncer) retry(ctx context.Context, operation func() error) error {
-	again := false
+	isFirst := true
 	return kube.Retry(ctx, func() error {
-		if again {
+		if !isFirst {
 			clear(s.secrets)
-			s.readAhead(ctx)
+			s.readTargets(ctx)
 		}
-		again = true
+		isFirst = false
 		return operation()
 	})
 }
@@ -95,43 +133,56 @@ func (s *syncer) own(ctx context.Context, name string, roles ...names.Role) (*co
 	case secret == nil:
 		return nil, err
 	case secret.Labels[names.InstallationLabel] != s.Installation:
-		return nil, remedied{fmt.Errorf("the Secret %q exists, and is not this installation's", name),
-			fmt.Sprintf("delete it, or hand it over with the label %s=%s", names.InstallationLabel, s.Installation)}
+		return nil, withRemedy(fmt.Errorf("the Secret %q exists, and is not this installation's", name),
+			fmt.Sprintf("delete it, or hand it over with the label %s=%s", names.InstallationLabel, s.Installation))
 	case !slices.Contains(roles, names.Role(secret.Labels[names.RoleLabel])):
 		return nil, fmt.Errorf("the Secret %q has another writer: its role is %q", name, secret.Labels[names.RoleLabel])
 	}
 	return secret, nil
 }
 
-// A remedied is an error that knows what to do about itself.
-type remedied struct {
-	error
-	remedy string
-}
-
-func (r remedied) Unwrap() error { return r.error }
-
 // write applies a Secret if current is still what the cluster has. Keys that others have added stay.
 func (s *syncer) write(ctx context.Context, desired, current *corev1.Secret, role names.Role) error {
 	if s.DryRun {
-		s.remember(desired.Name, desired)
+		s.secrets[desired.Name] = s.asIfWritten(desired, role)
 		return nil
+	}
+	if err := s.confirmRecipe(ctx, desired.Name); err != nil {
+		return err
 	}
 	version := kube.CreateOnly
 	if current != nil {
 		version = current.ResourceVersion
 	}
-	configuration := applycorev1.Secret(desired.Name, s.Namespace).WithResourceVersion(version).WithData(desired.Data).
-		WithLabels(desired.Labels).WithLabels(names.Labels(s.Installation, role)).
-		WithAnnotations(desired.Annotations).WithAnnotations(unmanagedByGitOps())
+	configuration := applycorev1.Secret(desired.Name, s.Namespace).
+		WithResourceVersion(version).
+		WithData(desired.Data).
+		WithLabels(desired.Labels).
+		WithLabels(names.Labels(s.Installation, role)).
+		WithAnnotations(desired.Annotations).
+		WithAnnotations(unmanagedByGitOps())
 	if desired.Type != "" {
 		configuration.WithType(desired.Type)
 	}
-	written, err := s.Client.CoreV1().Secrets(s.Namespace).Apply(ctx, configuration, metav1.ApplyOptions{FieldManager: names.FieldManager, Force: true})
-	if err != nil {
-		return fmt.Errorf("cannot write Secret %q: %w", desired.Name, kube.DiscreetAboutSecret(err))
+	return s.apply(ctx, configuration, names.FieldManager)
+}
+
+// asIfWritten returns the Secret that the later steps of a dry run are to see.
+func (s *syncer) asIfWritten(desired *corev1.Secret, role names.Role) *corev1.Secret {
+	written := desired.DeepCopy()
+	for label, value := range names.Labels(s.Installation, role) {
+		metav1.SetMetaDataLabel(&written.ObjectMeta, label, value)
 	}
-	s.remember(desired.Name, written)
+	return written
+}
+
+func (s *syncer) apply(ctx context.Context, configuration *applycorev1.SecretApplyConfiguration, manager string) error {
+	name := *configuration.Name
+	written, err := s.Client.CoreV1().Secrets(s.Namespace).Apply(ctx, configuration, metav1.ApplyOptions{FieldManager: manager, Force: true})
+	if err != nil {
+		return fmt.Errorf("cannot write Secret %q: %w", name, kube.DiscreetAboutSecret(err))
+	}
+	s.secrets[name] = written
 	return nil
 }
 
@@ -144,36 +195,70 @@ func unmanagedByGitOps() map[string]string {
 	}
 }
 
-func (s *syncer) noteWrite(name string, current *corev1.Secret, keys, fields []string) {
+// noteWrite reports that keys were written to a Secret. before is nil if the Secret is new.
+func (s *syncer) noteWrite(name string, before *corev1.Secret, keys, fields []string) {
 	action := event.Updated
-	if current == nil {
+	if before == nil {
 		action = event.Created
 	}
 	for _, key := range keys {
-		if current != nil && hasKey(current, key) {
-			mark(&s.replaced, name+"/"+key)
+		if hasKey(before, key) {
+			s.replaced[keyID(name, key)] = true
 		}
 	}
-	s.report.Changes = append(s.report.Changes, Change{"Secret/" + name, action, keys, fields})
+	s.report.Changes = append(s.report.Changes, Change{Object: "Secret/" + name, Action: action, Keys: keys, Fields: fields})
 }
 
+// fail reports a problem with the values of some fields.
 func (s *syncer) fail(fields []string, err error) {
-	var (
-		known  remedied
-		remedy string
-	)
+	s.report.Problems.Append(problemOf(fields, err))
+}
+
+// A remedyError is an error that knows what to do about itself.
+type remedyError struct {
+	error
+	remedy string
+}
+
+func (r remedyError) Unwrap() error { return r.error }
+
+func withRemedy(err error, remedy string) error { return remedyError{error: err, remedy: remedy} }
+
+func problemOf(fields []string, err error) problem.Problem {
+	found := problem.Problem{Field: strings.Join(fields, ", "), Message: err.Error()}
+	var known remedyError
 	switch {
 	case errors.As(err, &known):
-		remedy = known.remedy
+		found.Remedy = known.remedy
 	case apierrors.IsForbidden(err):
-		remedy = "nothing was changed for it; grant that right, and sync again"
+		found.Remedy = "nothing was changed for it; grant that right, and sync again"
 	}
-	s.report.Problems.Add(problem.Position{}, strings.Join(fields, ", "), err.Error(), remedy)
+	return found
 }
 
-func mark(set *map[string]bool, member string) {
-	if *set == nil {
-		*set = map[string]bool{}
+// keyID names a key of a Secret. It is a stored format, as stamps hold it.
+func keyID(secret, key string) string { return secret + "/" + key }
+
+// dataOf returns nil for a Secret that does not exist.
+func dataOf(secret *corev1.Secret) map[string][]byte {
+	if secret == nil {
+		return nil
 	}
-	(*set)[member] = true
+	return secret.Data
+}
+
+func hasKey(secret *corev1.Secret, key string) bool {
+	_, has := dataOf(secret)[key]
+	return has
+}
+
+// changedKeys returns the keys of data that the Secret lacks or has another value for.
+func changedKeys(current *corev1.Secret, data map[string][]byte) []string {
+	return slices.DeleteFunc(manifest.SortedKeys(data), func(key string) bool {
+		return hasKey(current, key) && bytes.Equal(current.Data[key], data[key])
+	})
+}
+
+func sortedSet(members []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(members)))
 }

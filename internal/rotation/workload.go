@@ -1,21 +1,17 @@
 package rotation
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
@@ -33,41 +29,31 @@ const (
 
 // A Workload is the little that restarts need to know of a Deployment, StatefulSet or DaemonSet.
 type Workload struct {
-	Kind, Name, Installation string
-	UID                      types.UID
-	Consumed                 []names.Consumed
-	// Fresh says that its pod template has just been changed, so that its pods start with the present values anyway.
+	Kind         string
+	Name         string
+	Installation string
+	UID          types.UID
+	// Consumed are the keys whose change calls for a restart.
+	Consumed []names.Consumed
+	// Fresh says that its pod template has just been changed, so that new pods start without a restart.
 	Fresh bool
 
 	version  string
 	stamp    stamp
 	rotation string
+	// reads are the places where its pod template reads Secrets.
+	reads []secretRead
+	// startsWith, for a Fresh workload, has the Secrets as they were before its template was written.
+	startsWith map[string]*corev1.Secret
 	// templateWritten is when its pod template last changed.
 	templateWritten time.Time
 	// availableSince is set for a Deployment that has pods and has never been stamped.
-	availableSince   time.Time
-	paused, onDelete bool
-	// hasOldPods says that some pods are not of the present template.
+	availableSince time.Time
+	paused         bool
+	// onDelete says that a change of its template does not replace all of its pods.
+	onDelete bool
+	// hasOldPods says that an onDelete workload has pods that are not of the present template.
 	hasOldPods bool
-}
-
-// A stamp is the content of stampAnnotation.
-type stamp struct {
-	// KeyID tells when the HMAC key has been lost, which says nothing about the values.
-	KeyID string `json:"keyID"`
-	// Values has an HMAC for each secret/key, or "" for one that did not exist yet.
-	Values map[string]string `json:"values"`
-	// RestartedFor are the fields that the last restart was for.
-	RestartedFor []string `json:"restartedFor,omitempty"`
-}
-
-func (w Workload) String() string { return w.Kind + "/" + w.Name }
-
-// SameAs reports whether two versions of a workload differ only in ways that have no bearing on restarts.
-func (w Workload) SameAs(other Workload) bool {
-	w.version, w.hasOldPods = other.version, w.hasOldPods && w.onDelete
-	other.hasOldPods = other.hasOldPods && other.onDelete
-	return reflect.DeepEqual(w, other)
 }
 
 // WorkloadKinds are the kinds that are restarted. Jobs are not: their templates cannot change.
@@ -78,36 +64,72 @@ func WorkloadResource(kind string) string { return strings.ToLower(kind) + "s" }
 
 // NewWorkload summarises a *Deployment, *StatefulSet or *DaemonSet.
 func NewWorkload(object runtime.Object) Workload {
-	var (
-		w        Workload
-		template *corev1.PodTemplateSpec
-	)
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		w, template = Workload{Kind: "Deployment", paused: o.Spec.Paused}, &o.Spec.Template
-		for _, c := range o.Status.Conditions {
-			if c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionTrue && o.Status.AvailableReplicas > 0 && o.Annotations[stampAnnotation] == "" {
-				w.availableSince = c.LastTransitionTime.Time
-			}
+		w := summarise("Deployment", o, &o.Spec.Template)
+		w.paused = o.Spec.Paused
+		if o.Annotations[stampAnnotation] == "" {
+			w.availableSince = availableSince(o.Status)
 		}
+		return w
 	case *appsv1.StatefulSet:
-		w, template = Workload{Kind: "StatefulSet", onDelete: o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType}, &o.Spec.Template
-		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil && *rolling.Partition > 0 {
-			w.onDelete = true // The pods below the partition are not replaced either.
-		}
-		w.hasOldPods = o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedReplicas < o.Status.Replicas
+		w := summarise("StatefulSet", o, &o.Spec.Template)
+		rolling := o.Spec.UpdateStrategy.RollingUpdate
+		hasPartition := rolling != nil && rolling.Partition != nil && *rolling.Partition > 0
+		w.onDelete = o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType || hasPartition
+		isUpdating := o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedReplicas < o.Status.Replicas
+		w.hasOldPods = w.onDelete && isUpdating
+		return w
 	case *appsv1.DaemonSet:
-		w, template = Workload{Kind: "DaemonSet", onDelete: o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType}, &o.Spec.Template
-		w.hasOldPods = o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedNumberScheduled < o.Status.CurrentNumberScheduled
+		w := summarise("DaemonSet", o, &o.Spec.Template)
+		w.onDelete = o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+		isUpdating := o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedNumberScheduled < o.Status.CurrentNumberScheduled
+		w.hasOldPods = w.onDelete && isUpdating
+		return w
 	}
-	metadata := object.(metav1.Object)
-	w.Name, w.version, w.Installation = metadata.GetName(), metadata.GetResourceVersion(), metadata.GetLabels()[names.InstallationLabel]
-	w.UID, w.rotation = metadata.GetUID(), template.Annotations[rotationAnnotation]
+	return Workload{}
+}
+
+func summarise(kind string, metadata metav1.Object, template *corev1.PodTemplateSpec) Workload {
+	w := Workload{
+		Kind:            kind,
+		Name:            metadata.GetName(),
+		Installation:    metadata.GetLabels()[names.InstallationLabel],
+		UID:             metadata.GetUID(),
+		version:         metadata.GetResourceVersion(),
+		rotation:        template.Annotations[rotationAnnotation],
+		reads:           secretReads(&template.Spec),
+		templateWritten: lastWrite(metadata, "spec", "template"),
+	}
 	// Annotations that do not parse count as absent.
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.RestartOnAnnotation]), &w.Consumed)
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[stampAnnotation]), &w.stamp)
-	w.templateWritten = lastWrite(metadata, "spec", "template")
 	return w
+}
+
+// availableSince returns the zero time for a Deployment that has no available pod.
+func availableSince(status appsv1.DeploymentStatus) time.Time {
+	for _, condition := range status.Conditions {
+		if condition.Type == appsv1.DeploymentAvailable && condition.Status == corev1.ConditionTrue && status.AvailableReplicas > 0 {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
+}
+
+func (w Workload) String() string { return w.Kind + "/" + w.Name }
+
+// SameAs reports whether two versions of a workload differ only in ways that have no bearing on restarts.
+func (w Workload) SameAs(other Workload) bool {
+	w.version = other.version
+	return reflect.DeepEqual(w, other)
+}
+
+// replacesItsPods reports whether all of the workload's pods are about to be replaced without a restart.
+func (w Workload) replacesItsPods() bool { return w.Fresh && !w.paused && !w.onDelete }
+
+func (w Workload) consumes(secret, key string) bool {
+	return slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return c.Secret == secret && c.Key == key })
 }
 
 // lastWrite returns the latest time at which the field at path may have been written.
@@ -123,69 +145,4 @@ func lastWrite(o metav1.Object, path ...string) time.Time {
 
 func workloadRequest(request *rest.Request, namespace, kind string) *rest.Request {
 	return request.Namespace(namespace).Resource(WorkloadResource(kind))
-}
-
-// ListWorkloads returns the workloads of one installation, or of all if its name is empty.
-func ListWorkloads(ctx context.Context, client kubernetes.Interface, namespace, installation string) ([]Workload, error) {
-	var workloads []Workload
-	for _, kind := range WorkloadKinds() {
-		var list runtime.Object
-		err := kube.Retry(ctx, func() (err error) {
-			list, err = workloadRequest(client.AppsV1().RESTClient().Get(), namespace, kind).
-				VersionedParams(&metav1.ListOptions{LabelSelector: names.Selector(installation, "")}, scheme.ParameterCodec).Do(ctx).Get()
-			return err
-		})
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				workloads = append(workloads, NewWorkload(item))
-				return nil
-			})
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
-		}
-	}
-	return workloads, nil
-}
-
-// ListRecipes returns the stored recipes of one installation, or of all if its name is empty.
-func ListRecipes(ctx context.Context, client kubernetes.Interface, namespace, installation string) (recipes []*corev1.Secret, err error) {
-	var list *corev1.SecretList
-	err = kube.Retry(ctx, func() (err error) {
-		list, err = client.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: names.Selector(installation, names.Recipe)})
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot list recipes: %w", err)
-	}
-	for i := range list.Items {
-		recipes = append(recipes, &list.Items[i])
-	}
-	return recipes, nil
-}
-
-// Parts are what one installation has in the cluster for sync to work on.
-type Parts struct {
-	Recipes   []*corev1.Secret
-	Workloads []Workload
-}
-
-// ByInstallation sorts a namespace's recipes and workloads by the installation's name.
-func ByInstallation(recipes []*corev1.Secret, workloads []Workload) map[string]*Parts {
-	found := map[string]*Parts{}
-	of := func(installation string) *Parts {
-		if found[installation] == nil {
-			found[installation] = &Parts{}
-		}
-		return found[installation]
-	}
-	for _, secret := range recipes {
-		parts := of(secret.Labels[names.InstallationLabel])
-		parts.Recipes = append(parts.Recipes, secret)
-	}
-	for _, w := range workloads {
-		parts := of(w.Installation)
-		parts.Workloads = append(parts.Workloads, w)
-	}
-	return found
 }

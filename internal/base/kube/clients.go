@@ -1,3 +1,5 @@
+// Package kube holds what every part of Lanyard needs to talk to an API server:
+// clients, retries, errors that are safe to show, field managers, and locks.
 package kube
 
 import (
@@ -25,7 +27,8 @@ type Clients struct {
 
 // NewClients leaves throttling to the API server's own priority and fairness, unless config sets a rate.
 func NewClients(config *rest.Config) (c *Clients, err error) {
-	config, c = rest.CopyConfig(config), &Clients{}
+	c = &Clients{}
+	config = rest.CopyConfig(config)
 	if config.QPS == 0 {
 		config.QPS = -1
 	}

@@ -28,11 +28,8 @@ type Resource struct {
 }
 
 // Discover asks the API server what it serves.
-func (c *Clients) Discover(ctx context.Context) (apis *APIs, err error) {
-	err = Retry(ctx, func() (err error) {
-		apis, err = discover(c.Typed.Discovery())
-		return err
-	})
+func (c *Clients) Discover(ctx context.Context) (*APIs, error) {
+	apis, err := Fetch(ctx, func() (*APIs, error) { return discover(c.Typed.Discovery()) })
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the cluster: %w", err)
 	}
@@ -64,7 +61,10 @@ func discover(client discovery.DiscoveryInterface) (*APIs, error) {
 		for _, resource := range list.APIResources {
 			if !strings.Contains(resource.Name, "/") {
 				apis.Versions = append(apis.Versions, list.GroupVersion+"/"+resource.Kind)
-				apis.Resources[version.WithKind(resource.Kind)] = Resource{version.WithResource(resource.Name), resource.Namespaced}
+				apis.Resources[version.WithKind(resource.Kind)] = Resource{
+					GroupVersionResource: version.WithResource(resource.Name),
+					Namespaced:           resource.Namespaced,
+				}
 			}
 		}
 	}

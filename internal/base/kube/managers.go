@@ -1,4 +1,3 @@
-// Package kube holds what sync and release both need to know about the API server.
 package kube
 
 import (
@@ -18,8 +17,16 @@ func Managers(o metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
 	}
 	return slices.DeleteFunc(slices.Clone(o.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
 		var fields manifest.Map
-		return entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil || manifest.Get[manifest.Map](fields, steps...) == nil
+		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			return true
+		}
+		return manifest.Get[manifest.Map](fields, steps...) == nil
 	})
+}
+
+// IsManagedBy reports whether manager owns the field at path, alone or with others.
+func IsManagedBy(o metav1.Object, manager string, path ...string) bool {
+	return slices.ContainsFunc(Managers(o, path...), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
 }
 
 // OtherManager returns the name of someone other than manager who owns the field at path, or "".

@@ -14,34 +14,73 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/event"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 type metrics struct {
-	registry           *prometheus.Registry
-	ready              atomic.Bool
-	leader             prometheus.Gauge
-	stale, expiry      *prometheus.GaugeVec
-	restarts, failures *prometheus.CounterVec
-	convergence        prometheus.Histogram
-	// certificates are the Secrets in expiry, with the versions that were read.
+	registry    *prometheus.Registry
+	ready       atomic.Bool
+	leader      prometheus.Gauge
+	stale       *prometheus.GaugeVec
+	expiry      *prometheus.GaugeVec
+	restarts    *prometheus.CounterVec
+	failures    *prometheus.CounterVec
+	convergence prometheus.Histogram
+	// certificates has the version of each Secret that is in expiry.
 	certificates map[string]string
 }
 
 func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	with, byInstallation := promauto.With(registry), []string{"installation"}
+	registered := promauto.With(registry)
+	byInstallation := []string{"installation"}
 	return &metrics{
-		registry: registry, certificates: map[string]string{},
-		leader:   with.NewGauge(prometheus.GaugeOpts{Name: "lanyard_leader", Help: "1 on the agent that holds the Lease."}),
-		stale:    with.NewGaugeVec(prometheus.GaugeOpts{Name: "lanyard_stale_workloads", Help: "Workloads that run with an older value and were not restarted."}, byInstallation),
-		expiry:   with.NewGaugeVec(prometheus.GaugeOpts{Name: "lanyard_certificate_expiry_timestamp_seconds", Help: "When a certificate expires."}, []string{"secret", "key"}),
-		restarts: with.NewCounterVec(prometheus.CounterOpts{Name: "lanyard_restarts_total", Help: "Workloads restarted for a rotation."}, byInstallation),
-		failures: with.NewCounterVec(prometheus.CounterOpts{Name: "lanyard_sync_failures_total", Help: "Failures to make a value or to restart a workload, counted on each attempt."}, byInstallation),
-		convergence: with.NewHistogram(prometheus.HistogramOpts{
-			Name: "lanyard_convergence_seconds", Help: "Time from seeing a change to the write that it called for.", Buckets: []float64{0.5, 0.75, 1, 1.5, 2, 5, 15, 60},
+		registry:     registry,
+		certificates: map[string]string{},
+		leader: registered.NewGauge(prometheus.GaugeOpts{
+			Name: "lanyard_leader",
+			Help: "1 on the agent that holds the Lease.",
+		}),
+		stale: registered.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "lanyard_stale_workloads",
+			Help: "Workloads that run with an older value and were not restarted.",
+		}, byInstallation),
+		expiry: registered.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "lanyard_certificate_expiry_timestamp_seconds",
+			Help: "When a certificate expires.",
+		}, []string{"secret", "key"}),
+		restarts: registered.NewCounterVec(prometheus.CounterOpts{
+			Name: "lanyard_restarts_total",
+			Help: "Workloads restarted for a rotation.",
+		}, byInstallation),
+		failures: registered.NewCounterVec(prometheus.CounterOpts{
+			Name: "lanyard_sync_failures_total",
+			Help: "Failures to make a value or to restart a workload, counted on each attempt.",
+		}, byInstallation),
+		convergence: registered.NewHistogram(prometheus.HistogramOpts{
+			Name:    "lanyard_convergence_seconds",
+			Help:    "Time from seeing a change to the write that it called for.",
+			Buckets: []float64{0.5, 0.75, 1, 1.5, 2, 5, 15, 60},
 		}),
 	}
+}
+
+// notePass counts what a pass did. since is when the changes began that it was for, or zero.
+func (m *metrics) notePass(installation string, report rotation.Report, since time.Time) {
+	restarts := m.restarts.WithLabelValues(installation) // Asking for it makes it show as 0.
+	for _, change := range report.Changes {
+		if change.Action == event.Restarted {
+			restarts.Inc()
+		}
+		if !since.IsZero() {
+			m.convergence.Observe(time.Since(since).Seconds())
+		}
+	}
+	m.stale.WithLabelValues(installation).Set(float64(len(report.Stale)))
+	m.failures.WithLabelValues(installation).Add(float64(len(report.Problems)))
 }
 
 func (m *metrics) forget(installation string) { m.stale.DeleteLabelValues(installation) }
@@ -58,17 +97,27 @@ func (m *metrics) noteCertificates(secrets map[string]*corev1.Secret) {
 			continue
 		}
 		for key, value := range secret.Data {
-			if !bytes.HasPrefix(value, []byte("-----BEGIN CERTIFICATE")) {
-				continue
-			}
-			if block, _ := pem.Decode(value); block != nil {
-				if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
-					m.certificates[name] = secret.ResourceVersion
-					m.expiry.WithLabelValues(name, key).Set(float64(certificate.NotAfter.Unix()))
-				}
+			if expiry, isCertificate := expiryOf(value); isCertificate {
+				m.certificates[name] = secret.ResourceVersion
+				m.expiry.WithLabelValues(name, key).Set(float64(expiry.Unix()))
 			}
 		}
 	}
+}
+
+func expiryOf(value []byte) (expiry time.Time, isCertificate bool) {
+	if !bytes.HasPrefix(value, []byte("-----BEGIN CERTIFICATE")) {
+		return time.Time{}, false
+	}
+	block, _ := pem.Decode(value)
+	if block == nil {
+		return time.Time{}, false
+	}
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return time.Time{}, false
+	}
+	return certificate.NotAfter, true
 }
 
 // serve returns a function that stops serving. An agent that stands by is ready too, or it could never replace the leader.

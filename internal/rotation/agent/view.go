@@ -2,23 +2,24 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
+
+// parallelOpenings bounds how many watches start at once.
+const parallelOpenings = 8
 
 // A subject is what one watch covers: the object of a name, or those with a label.
 // A Secret is watched by name, so that unrelated ones cost nothing and need no rights.
@@ -29,56 +30,94 @@ type view struct {
 	client    kubernetes.Interface
 	namespace string
 	log       *slog.Logger
+	// identity tells the agent's own hold on a lock from another's.
+	identity string
 	// changed is told of each change that matters.
 	changed func()
-	// opening bounds how many watches start at once.
+	// opening has a slot for each watch that may be starting.
 	opening chan struct{}
 
+	// mutex guards watches, and the objects of each.
 	mutex   sync.RWMutex
 	watches map[subject]*watch
 }
 
-// A watch holds the objects of one subject. It keeps only the little that sync reads of an object.
+func newView(a *agent, changed func()) *view {
+	return &view{
+		client:    a.Watching,
+		namespace: a.namespace,
+		log:       a.log,
+		identity:  a.identity,
+		changed:   changed,
+		opening:   make(chan struct{}, parallelOpenings),
+		watches:   map[subject]*watch{},
+	}
+}
+
+// A watch holds the objects of one subject.
 type watch struct {
 	*view
-	stop    context.CancelFunc
-	synced  bool
+	stop context.CancelFunc
+	// listed says that objects is complete.
+	listed bool
+	// objects are what summarise returns, by name.
 	objects map[string]any
 }
 
-// A heldLease is an apply's Lease, with its expiry by this machine's clock.
-type heldLease struct{ until time.Time }
+// A heldLock is an installation's lock that someone else holds. It is zero for a lock that is free, or the agent's own.
+type heldLock struct {
+	version string
+	// expiry is by this machine's clock.
+	expiry time.Time
+}
 
-func summarise(object runtime.Object) any {
+// summarise keeps only the little that a pass reads of an object.
+func (v *view) summarise(object runtime.Object) any {
 	switch o := object.(type) {
 	case *corev1.Secret:
-		// It would hold the values a second time.
+		// The annotation would hold the values a second time.
 		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 	case *coordinationv1.Lease:
-		if o.Spec.HolderIdentity == nil || *o.Spec.HolderIdentity == "" || o.Spec.LeaseDurationSeconds == nil {
-			return heldLease{}
+		holder, duration := kube.HolderOf(o)
+		if holder == "" || holder == v.identity {
+			return heldLock{}
 		}
-		return heldLease{time.Now().Add(time.Duration(*o.Spec.LeaseDurationSeconds) * time.Second)}
+		return heldLock{version: o.ResourceVersion, expiry: time.Now().Add(duration)}
 	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
 		return rotation.NewWorkload(o)
 	}
 	return object
 }
 
+// matters reports whether a new summary of an object calls for a round. before is nil for a new object.
+func matters(before, after any) bool {
+	switch now := after.(type) {
+	case rotation.Workload:
+		old, _ := before.(rotation.Workload)
+		return !now.SameAs(old)
+	case heldLock:
+		old, _ := before.(heldLock)
+		return now.version != old.version
+	}
+	return true
+}
+
+func nameOf(object runtime.Object) string { return object.(metav1.Object).GetName() }
+
 func (w *watch) update(object runtime.Object) {
-	name, summary := object.(metav1.Object).GetName(), summarise(object)
+	summary := w.summarise(object)
 	w.mutex.Lock()
-	before, _ := w.objects[name].(rotation.Workload)
-	w.objects[name] = summary
+	before := w.objects[nameOf(object)]
+	w.objects[nameOf(object)] = summary
 	w.mutex.Unlock()
-	if workload, ok := summary.(rotation.Workload); !ok || !workload.SameAs(before) {
+	if matters(before, summary) {
 		w.changed()
 	}
 }
 
 func (w *watch) remove(object runtime.Object) {
 	w.mutex.Lock()
-	delete(w.objects, object.(metav1.Object).GetName())
+	delete(w.objects, nameOf(object))
 	w.mutex.Unlock()
 	w.changed()
 }
@@ -86,10 +125,11 @@ func (w *watch) remove(object runtime.Object) {
 func (w *watch) replace(objects []runtime.Object) {
 	summaries := make(map[string]any, len(objects))
 	for _, object := range objects {
-		summaries[object.(metav1.Object).GetName()] = summarise(object)
+		summaries[nameOf(object)] = w.summarise(object)
 	}
 	w.mutex.Lock()
-	w.objects, w.synced = summaries, true
+	w.objects = summaries
+	w.listed = true
 	w.mutex.Unlock()
 	w.changed()
 }
@@ -111,51 +151,6 @@ func (v *view) cover(ctx context.Context, subjects map[subject]bool) {
 			go v.watches[s].run(watching, s)
 		}
 	}
-}
-
-// A snapshot is the view at one moment. Its objects are shared, and are never changed.
-type snapshot struct {
-	// secrets has nil for one that is known not to exist.
-	secrets   map[string]*corev1.Secret
-	workloads []rotation.Workload
-	leases    map[string]heldLease
-	role      *rbacv1.Role
-	// loading counts the watches that have yet to list.
-	loading int
-}
-
-func (v *view) snapshot() *snapshot {
-	v.mutex.RLock()
-	defer v.mutex.RUnlock()
-	s := &snapshot{secrets: map[string]*corev1.Secret{}, leases: map[string]heldLease{}}
-	for of, w := range v.watches {
-		if !w.synced {
-			s.loading++
-		} else if _, known := s.secrets[of.name]; of.resource == "secrets" && of.name != "" && !known {
-			s.secrets[of.name] = nil
-		}
-		for _, name := range slices.Sorted(maps.Keys(w.objects)) {
-			switch o := w.objects[name].(type) {
-			case *corev1.Secret:
-				s.secrets[name] = o
-			case rotation.Workload:
-				s.workloads = append(s.workloads, o)
-			case heldLease:
-				s.leases[name] = o
-			case *rbacv1.Role:
-				s.role = o
-			}
-		}
-	}
-	return s
-}
-
-func (s *snapshot) secret(name string) (*corev1.Secret, error) {
-	secret, known := s.secrets[name]
-	if !known {
-		return nil, errors.New("the agent is not watching it, or may not")
-	}
-	return secret, nil
 }
 
 func (v *view) covers(subjects map[subject]bool) bool {

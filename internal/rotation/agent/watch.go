@@ -22,17 +22,16 @@ import (
 // only a watch for each name, and with two thousand of them the goroutines of
 // even a bare reflector took the agent past 150 MiB.
 func (w *watch) run(ctx context.Context, s subject) {
-	for delay := time.Second; ctx.Err() == nil; delay = min(2*delay, 30*time.Second) {
-		if events, err := w.openAside(ctx, s); err == nil {
-			delay = time.Second
+	const shortestDelay, longestDelay = time.Second, 30 * time.Second
+	for delay := shortestDelay; ctx.Err() == nil; delay = min(2*delay, longestDelay) {
+		events, err := w.openAside(ctx, s)
+		if err == nil {
+			delay = shortestDelay
 			w.follow(events)
 		} else if ctx.Err() == nil {
 			w.log.Warn("cannot watch", "resource", s.resource, "name", s.name, "reason", err.Error())
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait.Jitter(delay/2, 1)):
-		}
+		sleep(ctx, wait.Jitter(delay/2, 1))
 	}
 }
 
@@ -55,7 +54,9 @@ func (w *watch) open(ctx context.Context, s subject) (io.ReadCloser, error) {
 		options.FieldSelector = "metadata.name=" + s.name
 	}
 	request := func() *rest.Request {
-		return w.api(s.resource).Get().Namespace(w.namespace).Resource(s.resource).VersionedParams(&options, scheme.ParameterCodec).SetHeader("Accept", runtime.ContentTypeProtobuf)
+		return w.api(s.resource).Get().Namespace(w.namespace).Resource(s.resource).
+			VersionedParams(&options, scheme.ParameterCodec).
+			SetHeader("Accept", runtime.ContentTypeProtobuf)
 	}
 	list, err := request().Timeout(time.Minute).Do(ctx).Get()
 	if err != nil {
@@ -66,7 +67,8 @@ func (w *watch) open(ctx context.Context, s subject) (io.ReadCloser, error) {
 		return nil, err
 	}
 	w.replace(objects)
-	options.Watch, options.ResourceVersion = true, list.(metav1.ListInterface).GetResourceVersion()
+	options.Watch = true
+	options.ResourceVersion = list.(metav1.ListInterface).GetResourceVersion()
 	return request().Stream(ctx)
 }
 
@@ -76,7 +78,8 @@ func (w *watch) follow(events io.ReadCloser) {
 	decoder := restwatch.NewDecoder(frames, scheme.Codecs.UniversalDeserializer())
 	defer decoder.Close()
 	for {
-		switch change, object, err := decoder.Decode(); {
+		change, object, err := decoder.Decode()
+		switch {
 		case err != nil || change == apiwatch.Error:
 			return
 		case change == apiwatch.Deleted:

@@ -112,6 +112,19 @@ func TestASecretThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
 	}
 }
 
+// syncIgnoringTheLock syncs as an earlier release does, or an account that has no rights on Leases.
+func (r *rig) syncIgnoringTheLock() error {
+	parts, err := rotation.ListParts(r.Context(), r.server.Client, r.namespace, "rig")
+	if err != nil {
+		return err
+	}
+	pass := r.pass()
+	pass.Recipes = parts.Recipes
+	pass.Workloads = parts.Workloads
+	_, err = pass.Run(r.Context())
+	return err
+}
+
 // Another sync runs from start to end at each point where the two could mislead each other.
 func TestTwoSyncsAtOnceAgreeOnOneGeneratedValue(t *testing.T) {
 	t.Parallel()
@@ -123,7 +136,7 @@ func TestTwoSyncsAtOnceAgreeOnOneGeneratedValue(t *testing.T) {
 				var theirs string
 				other := sync.OnceValue(func() error {
 					defer func() { theirs = r.data("app")["URL"] }()
-					return r.sync(lanyard.SyncOptions{})
+					return r.syncIgnoringTheLock()
 				})
 				secret := map[names.Role]string{names.Generated: r.generatedName(), names.Ledger: rotation.LedgerName("rig"), names.Derived: "app"}[role]
 				r.must(r.syncAs(r.intercepting(method, secret, other), lanyard.SyncOptions{}))
@@ -137,7 +150,10 @@ func TestASlowSyncDoesNotBringBackAnOldValue(t *testing.T) {
 	r := newRig(t, "url")
 	r.install("first")
 	r.setPassword("second")
-	overtake := sync.OnceValue(func() error { return r.rotateTo("third") })
+	overtake := sync.OnceValue(func() error {
+		r.setPassword("third")
+		return r.syncIgnoringTheLock()
+	})
 	r.must(r.syncAs(r.intercepting(http.MethodPatch, "app", overtake), lanyard.SyncOptions{}))
 	r.equal("the URL", r.passwordInURL(r.data("app")["URL"]), "third")
 }

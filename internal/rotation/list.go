@@ -1,0 +1,86 @@
+package rotation
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+)
+
+// ListWorkloads returns the workloads of one installation, or of all if its name is empty.
+func ListWorkloads(ctx context.Context, client kubernetes.Interface, namespace, installation string) ([]Workload, error) {
+	var workloads []Workload
+	options := &metav1.ListOptions{LabelSelector: names.Selector(installation, "")}
+	for _, kind := range WorkloadKinds() {
+		list, err := kube.Fetch(ctx, func() (runtime.Object, error) {
+			request := workloadRequest(client.AppsV1().RESTClient().Get(), namespace, kind)
+			return request.VersionedParams(options, scheme.ParameterCodec).Do(ctx).Get()
+		})
+		if err == nil {
+			err = meta.EachListItem(list, func(item runtime.Object) error {
+				workloads = append(workloads, NewWorkload(item))
+				return nil
+			})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
+		}
+	}
+	return workloads, nil
+}
+
+// ListRecipes returns the stored recipes of one installation, or of all if its name is empty.
+func ListRecipes(ctx context.Context, client kubernetes.Interface, namespace, installation string) ([]*corev1.Secret, error) {
+	list, err := kube.Fetch(ctx, func() (*corev1.SecretList, error) {
+		return client.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: names.Selector(installation, names.Recipe)})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list recipes: %w", err)
+	}
+	var recipes []*corev1.Secret
+	for i := range list.Items {
+		recipes = append(recipes, &list.Items[i])
+	}
+	return recipes, nil
+}
+
+// Parts are what one installation has in the cluster for a pass to work on.
+type Parts struct {
+	Recipes   []*corev1.Secret
+	Workloads []Workload
+}
+
+// ListParts returns the recipes and workloads of one installation, or of all if its name is empty.
+func ListParts(ctx context.Context, client kubernetes.Interface, namespace, installation string) (Parts, error) {
+	recipes, err := ListRecipes(ctx, client, namespace, installation)
+	if err != nil {
+		return Parts{}, err
+	}
+	workloads, err := ListWorkloads(ctx, client, namespace, installation)
+	return Parts{Recipes: recipes, Workloads: workloads}, err
+}
+
+// ByInstallation sorts a namespace's recipes and workloads by the installation's name.
+func (p Parts) ByInstallation() map[string]Parts {
+	found := map[string]Parts{}
+	for _, secret := range p.Recipes {
+		name := secret.Labels[names.InstallationLabel]
+		parts := found[name]
+		parts.Recipes = append(parts.Recipes, secret)
+		found[name] = parts
+	}
+	for _, w := range p.Workloads {
+		parts := found[w.Installation]
+		parts.Workloads = append(parts.Workloads, w)
+		found[w.Installation] = parts
+	}
+	return found
+}
