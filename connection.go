@@ -20,7 +20,7 @@ import (
 // A StoreSecret names a secret in one of an Installation's stores.
 type StoreSecret struct{ Store, Name string }
 
-// stores serves the zero Cluster too, which is enough for a store whose login needs none.
+// stores returns the Installation's stores. It works on the zero Cluster too, which is enough for a store whose login needs none.
 func (c *Cluster) stores(installation *Installation) *rotation.Stores {
 	var client kubernetes.Interface
 	if c.clients != nil {
@@ -67,19 +67,24 @@ func (c *Cluster) Publish(ctx context.Context, installation *Installation, publi
 		if err != nil {
 			problems.Append(rotation.StoreProblem("connections."+p.Connection, err))
 		} else {
-			report.Changes = append(report.Changes, StoreSecret{p.Store, p.Name}.change(action))
+			report.Changes = append(report.Changes, StoreSecret{Store: p.Store, Name: p.Name}.change(action))
 		}
 	}
 	return report, problems.Err()
 }
 
 // connectionRecipes renders the Installation as if it had these publications, and returns the recipes by connection.
-func (c *Cluster) connectionRecipes(ctx context.Context, installation *Installation, publications []config.Publication) (map[string]*corev1.Secret, error) {
+func (c *Cluster) connectionRecipes(
+	ctx context.Context, installation *Installation, publications []config.Publication,
+) (map[string]*corev1.Secret, error) {
 	if len(publications) == 0 || c.clients == nil {
-		return nil, errors.New("publishing needs a cluster, and a connection that Lanyard itself writes\n  name a connection and a secret, or add one to publish in the Installation")
+		return nil, errors.New("publishing needs a cluster, and a connection that Lanyard itself writes\n" +
+			"  name a connection and a secret, or add one to publish in the Installation")
 	}
-	input, declared := installation.input, *installation.input.Installation
-	declared.Publish, input.Installation = publications, &declared
+	declared := *installation.input.Installation
+	declared.Publish = publications
+	input := installation.input
+	input.Installation = &declared
 	publishing, err := New(input)
 	if err != nil {
 		return nil, err

@@ -117,7 +117,7 @@ func (r *run) agentRules() []rbacv1.PolicyRule {
 		namedRule("", "secrets", written, "create", "patch"),
 		namedRule(rbacv1.GroupName, "roles", []string{names.AgentName(installation)}, "get", "list", "watch"),
 		namedRule("coordination.k8s.io", "leases", []string{names.AgentName(installation)}, "get", "create", "patch", "update"),
-		namedRule("coordination.k8s.io", "leases", []string{names.LockName(installation)}, "get", "list", "watch"),
+		namedRule("coordination.k8s.io", "leases", []string{names.LockName(installation)}, "get", "list", "watch", "create", "update"),
 		{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},
 	}
 	for _, plural := range manifest.SortedKeys(workloads) {

@@ -18,23 +18,31 @@ import (
 // ListWorkloads returns the workloads of one installation, or of all if its name is empty.
 func ListWorkloads(ctx context.Context, client kubernetes.Interface, namespace, installation string) ([]Workload, error) {
 	var workloads []Workload
-	options := &metav1.ListOptions{LabelSelector: names.Selector(installation, "")}
 	for _, kind := range WorkloadKinds() {
-		list, err := kube.Fetch(ctx, func() (runtime.Object, error) {
-			request := workloadRequest(client.AppsV1().RESTClient().Get(), namespace, kind)
-			return request.VersionedParams(options, scheme.ParameterCodec).Do(ctx).Get()
-		})
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				workloads = append(workloads, NewWorkload(item))
-				return nil
-			})
-		}
+		ofKind, err := listKind(ctx, client, namespace, installation, kind)
 		if err != nil {
-			return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
+			return nil, err
 		}
+		workloads = append(workloads, ofKind...)
 	}
 	return workloads, nil
+}
+
+func listKind(ctx context.Context, client kubernetes.Interface, namespace, installation, kind string) ([]Workload, error) {
+	options := &metav1.ListOptions{LabelSelector: names.Selector(installation, "")}
+	list, err := kube.Fetch(ctx, func() (runtime.Object, error) {
+		request := workloadRequest(client.AppsV1().RESTClient().Get(), namespace, kind)
+		return request.VersionedParams(options, scheme.ParameterCodec).Do(ctx).Get()
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list %ss: %w", kind, err)
+	}
+	var workloads []Workload
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		workloads = append(workloads, NewWorkload(item))
+		return nil
+	})
+	return workloads, err
 }
 
 // ListRecipes returns the stored recipes of one installation, or of all if its name is empty.

@@ -32,38 +32,57 @@ func (s *syncer) readers(ctx context.Context) *readers {
 }
 
 func (s *syncer) listReaders(ctx context.Context) *readers {
-	workloads, err := ListWorkloads(ctx, s.Client, s.Namespace, s.Installation)
-	if err != nil {
+	found := &readers{}
+	var errs []error
+	for _, kind := range WorkloadKinds() {
+		workloads, err := listKind(ctx, s.Client, s.Namespace, s.Installation, kind)
+		found.workloads = append(found.workloads, workloads...)
+		errs = append(errs, err)
+	}
+	// An apply may list each kind that its installation has. The agent's Role allows no list at all.
+	if s.Rollout == nil && !slices.Contains(errs, nil) {
 		return &readers{incomplete: true}
 	}
-	found := &readers{workloads: workloads}
 
-	pods, podsErr := kube.Fetch(ctx, func() (*corev1.PodList, error) {
-		return s.Client.CoreV1().Pods(s.Namespace).List(ctx, metav1.ListOptions{})
-	})
-	if podsErr == nil {
-		for _, pod := range pods.Items {
-			hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-			if !hasEnded && pod.DeletionTimestamp == nil {
-				found.others = append(found.others, secretReads(&pod.Spec)...)
-			}
-		}
-	}
-	cronJobs, cronJobsErr := kube.Fetch(ctx, func() (*batchv1.CronJobList, error) {
-		return s.Client.BatchV1().CronJobs(s.Namespace).List(ctx, metav1.ListOptions{LabelSelector: names.Selector(s.Installation, "")})
-	})
-	if cronJobsErr == nil {
-		for _, cronJob := range cronJobs.Items {
-			found.others = append(found.others, secretReads(&cronJob.Spec.JobTemplate.Spec.Template.Spec)...)
-		}
-	}
-	// Neither right is asked of those who sync, and without them a dropped key would stay for ever.
-	for _, err := range []error{podsErr, cronJobsErr} {
+	ofPods, podsErr := s.podReads(ctx)
+	ofCronJobs, cronJobsErr := s.cronJobReads(ctx)
+	found.others = slices.Concat(ofPods, ofCronJobs)
+	// A right that is missing stays so, and would keep a dropped key for ever.
+	for _, err := range append(errs, podsErr, cronJobsErr) {
 		if err != nil && !apierrors.IsForbidden(err) {
 			found.incomplete = true
 		}
 	}
 	return found
+}
+
+func (s *syncer) podReads(ctx context.Context) (reads []secretRead, err error) {
+	pods, err := kube.Fetch(ctx, func() (*corev1.PodList, error) {
+		return s.Client.CoreV1().Pods(s.Namespace).List(ctx, metav1.ListOptions{})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, pod := range pods.Items {
+		hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if !hasEnded && pod.DeletionTimestamp == nil {
+			reads = append(reads, secretReads(&pod.Spec)...)
+		}
+	}
+	return reads, nil
+}
+
+func (s *syncer) cronJobReads(ctx context.Context) (reads []secretRead, err error) {
+	cronJobs, err := kube.Fetch(ctx, func() (*batchv1.CronJobList, error) {
+		return s.Client.BatchV1().CronJobs(s.Namespace).List(ctx, metav1.ListOptions{LabelSelector: names.Selector(s.Installation, "")})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, cronJob := range cronJobs.Items {
+		reads = append(reads, secretReads(&cronJob.Spec.JobTemplate.Spec.Template.Spec)...)
+	}
+	return reads, nil
 }
 
 // isStillRead reports whether a key that its recipe has dropped must stay. It must where that cannot be told.

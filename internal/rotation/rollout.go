@@ -2,12 +2,16 @@ package rotation
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -20,22 +24,20 @@ type rollout struct {
 	derived []*recipe.Recipe
 	// atStart are the Secrets as they were before any workload was written.
 	atStart map[string]*corev1.Secret
-	// reached are the workloads, as Kind/name, that the apply has come to.
-	reached map[string]bool
-	// reportedStale are the workloads, as Kind/name, that the apply has been told are stale.
-	reportedStale map[string]bool
-	ended         bool
+	// reached are the workloads, by Kind/name, that the apply has come to.
+	// Each one's startsWith has the Secrets as they were when the pass last looked at it.
+	reached map[string]Workload
+	ended   bool
 }
 
 // rollOut hands the restarts over to the caller's Rollout.
 func (s *syncer) rollOut(ctx context.Context, recipes []*recipe.Recipe) error {
 	s.prefetch(ctx, consumedSecrets(s.Workloads))
 	s.rollout = &rollout{
-		syncer:        s,
-		derived:       slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !isDerived(r) }),
-		atStart:       maps.Clone(s.secrets),
-		reached:       map[string]bool{},
-		reportedStale: map[string]bool{},
+		syncer:  s,
+		derived: slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !isDerived(r) }),
+		atStart: maps.Clone(s.secrets),
+		reached: map[string]Workload{},
 	}
 	if err := s.Rollout(ctx, s.takeReport(), s.rollout.restart); err != nil {
 		return err
@@ -47,17 +49,26 @@ func (r *rollout) restart(ctx context.Context, workloads []Workload) Report {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	workloads = slices.Clone(workloads)
-	for i, w := range workloads {
-		r.reached[w.String()] = true
+	for i := range workloads {
 		workloads[i].startsWith = r.atStart
 	}
-	r.deriveAfresh(ctx, recipesReadBy(r.derived, workloads))
+	r.reach(ctx, workloads)
 	r.syncer.restart(ctx, workloads)
-	report := r.syncer.takeReport()
-	for _, stale := range report.Stale {
-		r.reportedStale[stale.Object] = true
+	return r.syncer.takeReport()
+}
+
+// reach brings the Secrets that the workloads read up to date, and notes what they then hold.
+func (r *rollout) reach(ctx context.Context, workloads []Workload) {
+	for _, w := range workloads {
+		r.reached[w.String()] = w
 	}
-	return report
+	r.deriveAfresh(ctx, recipesReadBy(r.derived, workloads))
+	r.syncer.prefetch(ctx, consumedSecrets(workloads))
+	present := maps.Clone(r.syncer.secrets)
+	for _, w := range workloads {
+		w.startsWith = present
+		r.reached[w.String()] = w
+	}
 }
 
 // finish removes the dropped keys that nothing reads any more, and passes on what was rotated since a workload's turn.
@@ -65,15 +76,22 @@ func (r *rollout) finish(ctx context.Context) error {
 	s := r.syncer
 	r.ended = true
 	r.deriveAfresh(ctx, r.derived)
-	if len(r.reached) == 0 {
-		return nil
+	s.prefetch(ctx, consumedSecrets(slices.Collect(maps.Values(r.reached))))
+
+	var outdated []Workload
+	for _, name := range manifest.SortedKeys(r.reached) {
+		w := r.reached[name]
+		if !slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return w.startsWithout(s.secrets[c.Secret], c.Key) }) {
+			continue
+		}
+		w.Fresh = false // It has been stamped since.
+		live, err := kube.Fetch(ctx, func() (Workload, error) { return s.reread(ctx, w) })
+		if err != nil {
+			return fmt.Errorf("%s: %w", w, err)
+		}
+		outdated = append(outdated, live)
 	}
-	workloads, err := ListWorkloads(ctx, s.Client, s.Namespace, s.Installation)
-	if err != nil {
-		return err
-	}
-	s.restart(ctx, slices.DeleteFunc(workloads, func(w Workload) bool { return !r.hasReached(w) }))
-	s.report.Stale = slices.DeleteFunc(s.report.Stale, func(stale Stale) bool { return r.reportedStale[stale.Object] })
+	s.restart(ctx, outdated)
 	return nil
 }
 
@@ -89,7 +107,13 @@ func (r *rollout) deriveAfresh(ctx context.Context, recipes []*recipe.Recipe) {
 }
 
 // hasReached may be asked of a nil rollout, which has not begun.
-func (r *rollout) hasReached(w Workload) bool { return r != nil && r.reached[w.String()] }
+func (r *rollout) hasReached(w Workload) bool {
+	if r == nil {
+		return false
+	}
+	_, reached := r.reached[w.String()]
+	return reached
+}
 
 // hasEnded may be asked of a nil rollout too.
 func (r *rollout) hasEnded() bool { return r != nil && r.ended }

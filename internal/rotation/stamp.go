@@ -1,7 +1,6 @@
 package rotation
 
 import (
-	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -71,8 +70,7 @@ func (s *syncer) compare(ctx context.Context, w Workload, stampKey []byte) (comp
 		var hasChanged bool
 		switch {
 		case w.replacesItsPods():
-			started := w.startsWith[consumed.Secret]
-			hasChanged = hasKey(started, consumed.Key) && !bytes.Equal(started.Data[consumed.Key], value)
+			hasChanged = w.startsWithout(secret, consumed.Key)
 		case isStamped:
 			hasChanged = old != "" && old != c.present.Values[id]
 		default:

@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -127,6 +128,15 @@ func (w Workload) SameAs(other Workload) bool {
 
 // replacesItsPods reports whether all of the workload's pods are about to be replaced without a restart.
 func (w Workload) replacesItsPods() bool { return w.Fresh && !w.paused && !w.onDelete }
+
+// startsWithout reports whether a key has got another value since startsWith was read. present may be nil.
+func (w Workload) startsWithout(present *corev1.Secret, key string) bool {
+	if !hasKey(present, key) {
+		return false
+	}
+	earlier, existed := dataOf(w.startsWith[present.Name])[key]
+	return existed && !bytes.Equal(earlier, present.Data[key])
+}
 
 func (w Workload) consumes(secret, key string) bool {
 	return slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return c.Secret == secret && c.Key == key })

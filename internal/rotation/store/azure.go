@@ -38,27 +38,46 @@ type azure struct {
 	secrets    *azsecrets.Client
 }
 
-func newAzure(settings config.AzureKeyVaultStore, env Environment) (a *azure, err error) {
-	a = &azure{settings: settings, env: env, credential: env.AzureCredential}
-	domain := "vault.azure.net"
-	switch a.options.Cloud = cloud.AzurePublic; settings.Cloud {
-	case "china":
-		a.options.Cloud, domain = cloud.AzureChina, "vault.azure.cn"
-	case "government":
-		a.options.Cloud, domain = cloud.AzureGovernment, "vault.usgovcloudapi.net"
+func newAzure(store config.Store, env Environment) (backend, error) {
+	settings := *store.AzureKeyVault
+	endpoints, domain := azureCloud(settings.Cloud)
+	options := azcore.ClientOptions{
+		Cloud: endpoints,
+		// The SDK obeys Retry-After.
+		Retry:     policy.RetryOptions{MaxRetries: 3, RetryDelay: 200 * time.Millisecond},
+		Transport: env.AzureTransport,
 	}
-	// The SDK obeys Retry-After.
-	a.options.Retry = policy.RetryOptions{MaxRetries: 3, RetryDelay: 200 * time.Millisecond}
-	if a.options.Transport = env.AzureTransport; env.AzureTransport == nil {
-		a.options.Transport = newHTTPClient("")
+	if env.AzureTransport == nil {
+		options.Transport = newHTTPClient("")
 	}
-	if a.credential == nil {
-		if a.credential, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: a.options, TenantID: settings.TenantID}); err != nil {
+	credential := env.AzureCredential
+	if credential == nil {
+		var err error
+		credential, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{
+			ClientOptions: options,
+			TenantID:      settings.TenantID,
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	a.secrets, err = azsecrets.NewClient("https://"+settings.Name+"."+domain, a.credential, &azsecrets.ClientOptions{ClientOptions: a.options})
-	return a, err
+	secrets, err := azsecrets.NewClient("https://"+settings.Name+"."+domain, credential, &azsecrets.ClientOptions{ClientOptions: options})
+	if err != nil {
+		return nil, err
+	}
+	return &azure{settings: settings, env: env, options: options, credential: credential, secrets: secrets}, nil
+}
+
+// azureCloud returns a cloud's endpoints, and the domain of its vaults.
+func azureCloud(name string) (endpoints cloud.Configuration, domain string) {
+	switch name {
+	case "china":
+		return cloud.AzureChina, "vault.azure.cn"
+	case "government":
+		return cloud.AzureGovernment, "vault.usgovcloudapi.net"
+	default:
+		return cloud.AzurePublic, "vault.azure.net"
+	}
 }
 
 func orZero[T any](pointer *T) (value T) {
@@ -94,7 +113,8 @@ func (a *azure) read(ctx context.Context, name string) (*record, error) {
 	secret, err := a.secrets.GetSecret(ctx, storespec.AzureName(name), "", nil)
 	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
 		return a.readDeleted(ctx, name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, explainAzure(err, "secrets/get")
 	}
 	found := &record{state: live, metadata: metadataOf(secret.Tags)}
@@ -103,7 +123,9 @@ func (a *azure) read(ctx context.Context, name string) (*record, error) {
 	if !isObject {
 		members = nil
 	}
-	if members.fill(found); members[wholeKey] == nil && (!isObject || found.metadata[ownerMark] == "") {
+	members.fill(found)
+	isPublished := isObject && found.metadata[ownerMark] != ""
+	if !isPublished && members[wholeKey] == nil {
 		found.values[wholeKey] = config.NewSensitive(orZero(secret.Value))
 	}
 	return found, nil
@@ -113,7 +135,8 @@ func (a *azure) readDeleted(ctx context.Context, name string) (*record, error) {
 	secret, err := a.secrets.GetDeletedSecret(ctx, storespec.AzureName(name), nil)
 	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
 		return &record{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot tell whether it is deleted: %w", explainAzure(err, "secrets/get"))
 	}
 	return &record{state: deleted, metadata: metadataOf(secret.Tags)}, nil
@@ -121,10 +144,12 @@ func (a *azure) readDeleted(ctx context.Context, name string) (*record, error) {
 
 func (*azure) fits(next *record) error {
 	if len(documentOf(next).text()) > azureLargest {
-		return errors.New("it would be larger than 25 KB, the most that Azure Key Vault holds\n  split the connection, or publish shorter details")
+		return errors.New("it would be larger than 25 KB, the most that Azure Key Vault holds\n" +
+			"  split the connection, or publish shorter details")
 	}
 	if len(next.metadata) > azureMostTags {
-		return fmt.Errorf("its labels and Lanyard's marks are %d tags, and Azure Key Vault keeps %d\n  use fewer labels", len(next.metadata), azureMostTags)
+		return fmt.Errorf("its labels and Lanyard's marks are %d tags, and Azure Key Vault keeps %d\n  use fewer labels",
+			len(next.metadata), azureMostTags)
 	}
 	return nil
 }
@@ -142,7 +167,8 @@ func (a *azure) delete(ctx context.Context, name string, _ *record) error {
 	answer, err := a.secrets.DeleteSecret(ctx, storespec.AzureName(name), nil)
 	if azureFaultOf(err).is(http.StatusNotFound, "SecretNotFound") {
 		return nil
-	} else if err != nil || answer.RecoveryID == nil {
+	}
+	if err != nil || answer.RecoveryID == nil {
 		return explainAzure(err, "secrets/delete")
 	}
 	return converge(ctx, a.env.Patience, func() error {
@@ -167,7 +193,8 @@ func (a *azure) purge(ctx context.Context, name string) error {
 		return explainAzure(err, "secrets/get")
 	}
 	if level := cmp.Or(orZero(orZero(secret.Attributes).RecoveryLevel), "Purgeable"); !strings.Contains(level, "Purgeable") {
-		return errors.New("it is deleted, and the vault's purge protection forbids purging it\n  set the store's createMode to createOrRecover")
+		return errors.New("it is deleted, and the vault's purge protection forbids purging it\n" +
+			"  set the store's createMode to createOrRecover")
 	}
 	if _, err := a.secrets.PurgeDeletedSecret(ctx, storespec.AzureName(name), nil); err != nil {
 		return fmt.Errorf("cannot purge it: %w", explainAzure(err, "secrets/purge"))

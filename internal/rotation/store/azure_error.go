@@ -32,14 +32,14 @@ func azureFaultOf(err error) azureFault {
 		text, _ := runtime.Payload(response.RawResponse)
 		_ = json.Unmarshal(text, &body) // Many answers have no inner code.
 	}
-	return azureFault{response.StatusCode, response.ErrorCode, body.Error.InnerError.Code}
+	return azureFault{status: response.StatusCode, code: response.ErrorCode, inner: body.Error.InnerError.Code}
 }
 
 func (f azureFault) is(status int, codes ...string) bool {
 	return f.status == status && (slices.Contains(codes, f.code) || slices.Contains(codes, f.inner))
 }
 
-// explainAzure is given the permission that the request needed.
+// explainAzure rewords an error of the SDK. permission is the one that the request needed.
 func explainAzure(err error, permission string) error {
 	fault := azureFaultOf(err)
 	answer := errors.New(strings.TrimSpace(fmt.Sprintf("Azure answered %d %s", fault.status, cmp.Or(fault.inner, fault.code))))
@@ -55,7 +55,8 @@ func explainAzure(err error, permission string) error {
 	case fault.is(http.StatusForbidden, "ForbiddenByFirewall", "ForbiddenByConnection"):
 		return unavailable(fmt.Errorf("%w\n  let this network through the vault's firewall", answer))
 	case fault.status == http.StatusForbidden:
-		return fmt.Errorf("%w: the permission %s is missing\n  grant it; a new or recovered vault has no role assignments of its own", answer, permission)
+		return fmt.Errorf("%w: the permission %s is missing\n  grant it; a new or recovered vault has no role assignments of its own",
+			answer, permission)
 	case fault.status == http.StatusUnauthorized, fault.status == http.StatusTooManyRequests, fault.status >= http.StatusInternalServerError:
 		return unavailable(answer)
 	}

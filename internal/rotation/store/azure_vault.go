@@ -26,7 +26,13 @@ func (s *Store) Provision(ctx context.Context, dryRun bool) (event.Action, error
 	vaults, err := armkeyvault.NewVaultsClient(a.settings.SubscriptionID, a.credential, &arm.ClientOptions{ClientOptions: a.options})
 	var action event.Action
 	if err == nil {
-		v := &azureVault{a.settings, vaults, cmp.Or(s.settings.CreateMode, config.CreateModeDefault), s.env, dryRun}
+		v := &azureVault{
+			AzureKeyVaultStore: a.settings,
+			vaults:             vaults,
+			mode:               cmp.Or(s.settings.CreateMode, config.CreateModeDefault),
+			env:                s.env,
+			dryRun:             dryRun,
+		}
 		action, err = v.provision(ctx)
 	}
 	if err != nil {
@@ -35,7 +41,7 @@ func (s *Store) Provision(ctx context.Context, dryRun bool) (event.Action, error
 	return action, nil
 }
 
-// An azureVault has a copy of the settings: only the request says "recover", never the operator's spec.
+// An azureVault creates, recovers or updates a key vault. It never changes the settings: only the request says "recover".
 type azureVault struct {
 	config.AzureKeyVaultStore
 	vaults *armkeyvault.VaultsClient
@@ -55,7 +61,8 @@ func (v *azureVault) provision(ctx context.Context) (event.Action, error) {
 	existing, err := v.vaults.Get(ctx, v.ResourceGroup, v.Name, nil)
 	if err == nil {
 		return v.update(ctx, orZero(existing.Properties))
-	} else if !isNoSuchVault(err) {
+	}
+	if !isNoSuchVault(err) {
 		return "", fmt.Errorf("cannot tell whether it exists: %w", explainAzure(err, vaultPermission+"read"))
 	}
 	gone, err := v.deleted(ctx)
@@ -84,7 +91,8 @@ func (v *azureVault) deleted(ctx context.Context) (*armkeyvault.DeletedVaultProp
 	answer, err := v.vaults.GetDeleted(ctx, v.Name, v.Location, nil)
 	if isNoSuchVault(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot tell whether it is deleted: %w", explainAzure(err, "Microsoft.KeyVault/locations/deletedVaults/read"))
 	}
 	return new(orZero(answer.Properties)), nil
@@ -92,14 +100,17 @@ func (v *azureVault) deleted(ctx context.Context) (*armkeyvault.DeletedVaultProp
 
 func (v *azureVault) checkDeleted(gone *armkeyvault.DeletedVaultProperties) error {
 	id, err := arm.ParseResourceID(orZero(gone.VaultID))
-	purging, owner := v.mode == config.CreateModePurgeThenCreate, metadataOf(gone.Tags)[ownerMark]
+	purging := v.mode == config.CreateModePurgeThenCreate
+	owner := metadataOf(gone.Tags)[ownerMark]
 	switch {
 	case v.mode == config.CreateModeDefault:
-		return errors.New("a deleted vault has this name\n  set the store's createMode to createOrRecover; or to purgeThenCreate, which destroys all that was in it")
+		return errors.New("a deleted vault has this name\n" +
+			"  set the store's createMode to createOrRecover; or to purgeThenCreate, which destroys all that was in it")
 	case err != nil:
 		return errors.New("a deleted vault has this name, and Azure does not say where it was\n  recover or purge it yourself")
 	case !strings.EqualFold(id.ResourceGroupName, v.ResourceGroup):
-		return fmt.Errorf("a deleted vault has this name, and it was in the resource group %s, not in %s\n  use that group, or another name", id.ResourceGroupName, v.ResourceGroup)
+		return fmt.Errorf("a deleted vault has this name, and it was in the resource group %s, not in %s\n  use that group, or another name",
+			id.ResourceGroupName, v.ResourceGroup)
 	case purging && orZero(gone.PurgeProtectionEnabled):
 		return errors.New("it is deleted, and its purge protection forbids purging it\n  set the store's createMode to createOrRecover")
 	case purging && owner != "" && owner != v.env.owner():
@@ -121,7 +132,8 @@ func (v *azureVault) update(ctx context.Context, present armkeyvault.VaultProper
 	}
 	switch days := int(cmp.Or(orZero(present.SoftDeleteRetentionInDays), 90)); {
 	case v.SoftDeleteRetentionInDays != 0 && v.SoftDeleteRetentionInDays != days:
-		return "", fmt.Errorf("it keeps what is deleted for %d days, which cannot change\n  set softDeleteRetentionInDays to that, or remove it", days)
+		return "", fmt.Errorf("it keeps what is deleted for %d days, which cannot change\n"+
+			"  set softDeleteRetentionInDays to that, or remove it", days)
 	case orZero(present.EnablePurgeProtection) && v.mode == config.CreateModePurgeThenCreate:
 		return "", errors.New("its purge protection is on, so purgeThenCreate cannot work\n  set the store's createMode to createOrRecover")
 	case orZero(present.EnablePurgeProtection) || !orZero(v.EnablePurgeProtection):
@@ -129,11 +141,14 @@ func (v *azureVault) update(ctx context.Context, present armkeyvault.VaultProper
 	case v.dryRun:
 		return event.Updated, nil
 	}
-	_, err := v.vaults.Update(ctx, v.ResourceGroup, v.Name, armkeyvault.VaultPatchParameters{Properties: &armkeyvault.VaultPatchProperties{EnablePurgeProtection: new(true)}}, nil)
+	patch := armkeyvault.VaultPatchParameters{Properties: &armkeyvault.VaultPatchProperties{EnablePurgeProtection: new(true)}}
+	_, err := v.vaults.Update(ctx, v.ResourceGroup, v.Name, patch, nil)
 	return event.Updated, explainAzure(err, vaultPermission+"write")
 }
 
-func (v *azureVault) parameters(mode armkeyvault.CreateMode, gone *armkeyvault.DeletedVaultProperties) armkeyvault.VaultCreateOrUpdateParameters {
+func (v *azureVault) parameters(
+	mode armkeyvault.CreateMode, gone *armkeyvault.DeletedVaultProperties,
+) armkeyvault.VaultCreateOrUpdateParameters {
 	properties := &armkeyvault.VaultProperties{
 		CreateMode: &mode, TenantID: &v.TenantID, AccessPolicies: []*armkeyvault.AccessPolicyEntry{},
 		SKU: &armkeyvault.SKU{Family: new(armkeyvault.SKUFamilyA), Name: new(armkeyvault.SKUNameStandard)},
@@ -145,10 +160,12 @@ func (v *azureVault) parameters(mode armkeyvault.CreateMode, gone *armkeyvault.D
 	if gone != nil {
 		return armkeyvault.VaultCreateOrUpdateParameters{Location: &v.Location, Properties: properties, Tags: gone.Tags}
 	}
-	if properties.EnableRbacAuthorization = new(true); v.SoftDeleteRetentionInDays != 0 {
+	properties.EnableRbacAuthorization = new(true)
+	if v.SoftDeleteRetentionInDays != 0 {
 		properties.SoftDeleteRetentionInDays = new(int32(v.SoftDeleteRetentionInDays))
 	}
-	return armkeyvault.VaultCreateOrUpdateParameters{Location: &v.Location, Properties: properties, Tags: tagsOf(map[string]string{ownerMark: v.env.owner()})}
+	tags := tagsOf(map[string]string{ownerMark: v.env.owner()})
+	return armkeyvault.VaultCreateOrUpdateParameters{Location: &v.Location, Properties: properties, Tags: tags}
 }
 
 func (v *azureVault) create(ctx context.Context, mode armkeyvault.CreateMode, gone *armkeyvault.DeletedVaultProperties) error {

@@ -39,16 +39,22 @@ func documentOf(r *record) document {
 	return d
 }
 
-// fill gives a number, a boolean, a list or an object as its JSON text.
+// fill sets a record's values. A number, a boolean, a list or an object becomes its JSON text.
 func (d document) fill(r *record) {
-	r.values, r.notText = Values{}, map[string]bool{}
+	r.values = Values{}
+	r.notText = map[string]bool{}
 	for key, raw := range d {
 		var text string
 		if raw[0] != '"' || json.Unmarshal(raw, &text) != nil {
-			text, r.notText[key] = string(raw), true
-		} else if plain, binary := strings.CutSuffix(key, binarySuffix); binary && d[plain] == nil {
+			r.values[key] = config.NewSensitive(string(raw))
+			r.notText[key] = true
+			continue
+		}
+		plainKey, isMarkedBinary := strings.CutSuffix(key, binarySuffix)
+		if isMarkedBinary && d[plainKey] == nil {
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && !utf8.Valid(decoded) {
-				key, text = plain, string(decoded)
+				r.values[plainKey] = config.NewSensitive(string(decoded))
+				continue
 			}
 		}
 		r.values[key] = config.NewSensitive(text)

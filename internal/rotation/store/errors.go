@@ -13,7 +13,7 @@ var (
 	// ErrNotOwner marks a secret that is someone else's, or nobody's.
 	ErrNotOwner = errors.New("it is refused")
 
-	// errNoValue is enough for a reader. A writer must also know whose the name is.
+	// errNoValue is a secret that has no value, and whose owner cannot be read. To a reader it is absent; a writer must stop.
 	errNoValue = errors.New("it has no value")
 	// errAgain says that the store has moved on, or is about to: read it again.
 	errAgain = errors.New("it is being changed")
@@ -21,7 +21,7 @@ var (
 
 func unavailable(cause error) error { return fmt.Errorf("%w: %w", ErrUnavailable, cause) }
 
-// converge repeats a step that reads and then acts, while it gives errAgain.
+// converge repeats a step that reads and then acts, while it returns errAgain.
 func converge(ctx context.Context, patience time.Duration, step func() error) error {
 	deadline := time.Now().Add(patience)
 	for delay := 20 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {

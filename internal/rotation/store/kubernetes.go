@@ -23,20 +23,20 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 )
 
-const (
-	// FieldManager owns what publishing writes in a cluster.
-	FieldManager = "lanyard-publish"
-	// createOnly is a resourceVersion that no Secret has. Unlike POST, applying with it is allowed by a Role that names its Secrets.
-	createOnly = "1"
-)
+// FieldManager owns what publishing writes in a cluster.
+const FieldManager = "lanyard-publish"
 
-// A namespace keeps marks in annotations, and labels in labels.
+// A namespace is the Secrets of a Kubernetes namespace. It keeps marks in annotations, and labels in labels.
 type namespace struct {
 	settings config.Store
 	env      Environment
 
 	mutex   sync.Mutex
 	secrets typedcorev1.SecretInterface
+}
+
+func newNamespace(settings config.Store, env Environment) (backend, error) {
+	return &namespace{settings: settings, env: env}, nil
 }
 
 func (n *namespace) connect(ctx context.Context) error {
@@ -57,17 +57,20 @@ func (n *namespace) read(ctx context.Context, name string) (*record, error) {
 	if err := n.connect(ctx); err != nil {
 		return nil, err
 	}
-	var secret *corev1.Secret
-	err := kube.Retry(ctx, func() (err error) {
-		secret, err = n.secrets.Get(ctx, name, metav1.GetOptions{})
-		return err
-	})
-	if kube.IsAbsent(err) {
-		return &record{version: createOnly}, nil
-	} else if err != nil {
+	secret, err := kube.FetchOne(ctx, func() (*corev1.Secret, error) { return n.secrets.Get(ctx, name, metav1.GetOptions{}) })
+	if err != nil {
 		return nil, n.explain(err)
 	}
-	found := &record{state: live, values: Values{}, metadata: map[string]string{}, version: secret.ResourceVersion, identity: string(secret.UID)}
+	if secret == nil {
+		return &record{version: kube.CreateOnly}, nil
+	}
+	found := &record{
+		state:    live,
+		values:   Values{},
+		metadata: map[string]string{},
+		version:  secret.ResourceVersion,
+		identity: string(secret.UID),
+	}
 	for key, value := range secret.Data {
 		found.values[key] = config.NewSensitive(string(value))
 	}
@@ -86,17 +89,20 @@ func isMark(key string) bool { return strings.HasPrefix(key, markPrefix) }
 
 // checkShared keeps whoever runs sync from lending their own, wider rights to the installation.
 func (n *namespace) checkShared(secret *corev1.Secret, found *record) error {
-	readers, role := found.list(sharedMark), names.Role(secret.Labels[names.RoleLabel])
+	role := names.Role(secret.Labels[names.RoleLabel])
+	readers := found.list(sharedMark)
+	isOwnNamespace := storespec.IsThisCluster(n.settings) && secret.Namespace == n.env.Namespace
+	isShared := slices.Contains(readers, n.env.owner()) || slices.Contains(readers, n.env.Namespace+"/*")
 	switch {
 	case recipe.IsToken(secret.Type):
 		return errors.New("it is a token of the cluster, which Lanyard does not copy\n  use serviceAccountRef")
 	case slices.Contains([]names.Role{names.Recipe, names.Ledger, names.State, names.History}, role):
 		return errors.New("it is one of Lanyard's records, which Lanyard does not copy")
-	case storespec.IsThisCluster(n.settings) && secret.Namespace == n.env.Namespace, found.metadata[ownerMark] == n.env.owner(),
-		slices.Contains(readers, n.env.owner()), slices.Contains(readers, n.env.Namespace+"/*"):
+	case isOwnNamespace, isShared, found.metadata[ownerMark] == n.env.owner():
 		return nil
 	}
-	return fmt.Errorf("it is not shared with this installation\n  its owner can share it with the annotation %s=%s", sharedMark, n.env.owner())
+	return fmt.Errorf("it is not shared with this installation\n  its owner can share it with the annotation %s=%s",
+		sharedMark, n.env.owner())
 }
 
 func (*namespace) fits(next *record) error {
@@ -125,13 +131,21 @@ type secretPatch struct {
 func patchOf(name string, current, next *record) secretPatch {
 	patch := secretPatch{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, Data: map[string][]byte{}}
 	meta := &patch.Metadata
-	meta.Name, meta.ResourceVersion, meta.Labels, meta.Annotations = name, current.version, map[string]*string{}, map[string]*string{}
-	place := map[bool]map[string]*string{true: meta.Annotations, false: meta.Labels}
+	meta.Name = name
+	meta.ResourceVersion = current.version
+	meta.Labels = map[string]*string{}
+	meta.Annotations = map[string]*string{}
+	placeOf := func(key string) map[string]*string {
+		if isMark(key) {
+			return meta.Annotations
+		}
+		return meta.Labels
+	}
 	for key := range current.metadata {
-		place[isMark(key)][key] = nil
+		placeOf(key)[key] = nil
 	}
 	for key, value := range next.metadata {
-		place[isMark(key)][key] = &value
+		placeOf(key)[key] = &value
 	}
 	for key := range current.values {
 		patch.Data[key] = nil
@@ -144,15 +158,15 @@ func patchOf(name string, current, next *record) secretPatch {
 
 // write merges into a Secret that exists: applying would leave a key that someone else has once set.
 func (n *namespace) write(ctx context.Context, name string, current, next *record) error {
-	kind := types.MergePatchType
+	patchType := types.MergePatchType
 	if current.state == absent {
-		kind = types.ApplyPatchType
+		patchType = types.ApplyPatchType
 	}
 	patch, err := json.Marshal(patchOf(name, current, next))
 	if err != nil {
 		return err
 	}
-	_, err = n.secrets.Patch(ctx, name, kind, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	_, err = n.secrets.Patch(ctx, name, patchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 	if current.state == live && kube.IsAbsent(err) {
 		return errAgain
 	}

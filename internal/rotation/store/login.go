@@ -48,8 +48,10 @@ func (e Environment) accountToken(ctx context.Context, account, audience string)
 	}
 	answer, err := e.Cluster.CoreV1().ServiceAccounts(e.Namespace).CreateToken(ctx, account, request, metav1.CreateOptions{})
 	if kube.IsAbsent(err) {
-		return config.Sensitive{}, fmt.Errorf("its service account %s/%s does not exist\n  enable the agent, set auth.kubernetes.serviceAccount, or set VAULT_TOKEN", e.Namespace, account)
-	} else if err != nil {
+		return config.Sensitive{}, fmt.Errorf("its service account %s/%s does not exist\n"+
+			"  enable the agent, set auth.kubernetes.serviceAccount, or set VAULT_TOKEN", e.Namespace, account)
+	}
+	if err != nil {
 		return config.Sensitive{}, fmt.Errorf("cannot get a token of its service account: %w\n  have that granted, or set VAULT_TOKEN", err)
 	}
 	return config.NewSensitive(answer.Status.Token), nil
@@ -109,13 +111,16 @@ func selfContained(text config.Sensitive) (*clientcmdapi.Config, error) {
 	}
 	reachesOut := false
 	for _, user := range kubeconfig.AuthInfos {
-		reachesOut = reachesOut || user.Exec != nil || user.AuthProvider != nil || user.TokenFile+user.ClientCertificate+user.ClientKey != ""
+		runsProgram := user.Exec != nil || user.AuthProvider != nil
+		namesFile := user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != ""
+		reachesOut = reachesOut || runsProgram || namesFile
 	}
 	for _, cluster := range kubeconfig.Clusters {
 		reachesOut = reachesOut || cluster.CertificateAuthority != ""
 	}
 	if reachesOut {
-		return nil, errors.New("the kubeconfig in its Secret runs a program or names a file\n  embed a token or a certificate, as `kubectl config view --flatten` does")
+		return nil, errors.New("the kubeconfig in its Secret runs a program or names a file\n" +
+			"  embed a token or a certificate, as `kubectl config view --flatten` does")
 	}
 	return kubeconfig, nil
 }

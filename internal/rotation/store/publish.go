@@ -10,7 +10,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 )
 
-// A Source gives the values to publish; stored are those published before.
+// A Source returns the values to publish; stored are those published before.
 // It is called after each read of the store. With check-and-set, a slow writer then cannot put an older value over a newer.
 type Source func(ctx context.Context, stored Values) (Values, error)
 
@@ -26,13 +26,15 @@ func (s *Store) Publish(ctx context.Context, p config.Publication, source Source
 	return w.action, nil
 }
 
+// A publisher brings one secret to its published state, a step at a time.
 type publisher struct {
 	*Store
 	config.Publication
 	source Source
 	dryRun bool
 
-	action             event.Action
+	action event.Action
+	// recovering and purged say what an earlier step did about a deleted secret of the same name.
 	recovering, purged bool
 }
 
@@ -86,7 +88,8 @@ func (w *publisher) plan(ctx context.Context, current *record) (*record, error) 
 func (w *publisher) freeName(ctx context.Context, current *record) (err error) {
 	switch mode := w.settings.CreateMode; {
 	case mode == "" || mode == config.CreateModeDefault:
-		return errors.New("a deleted secret has this name\n  set the store's createMode to createOrRecover; or to purgeThenCreate, which destroys its old versions")
+		return errors.New("a deleted secret has this name\n" +
+			"  set the store's createMode to createOrRecover; or to purgeThenCreate, which destroys its old versions")
 	case w.dryRun:
 		w.action = event.Created
 		return nil

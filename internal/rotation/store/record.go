@@ -32,7 +32,7 @@ type state int
 const (
 	absent state = iota
 	live
-	// deleted can be recovered.
+	// deleted is a secret that was soft-deleted, and can be recovered.
 	deleted
 )
 
@@ -63,6 +63,7 @@ func (r *record) checkOwner(owner string) error {
 	}
 }
 
+// partName names one of the marks that a long list is spread over.
 func partName(mark string, part int) string {
 	if part == 1 {
 		return mark
@@ -85,13 +86,15 @@ func (r *record) setList(mark string, items []string) {
 	joined := strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), ",")
 	for part := 1; joined != ""; part++ {
 		cut := min(len(joined), longestMark)
-		r.metadata[partName(mark, part)], joined = joined[:cut], joined[cut:]
+		r.metadata[partName(mark, part)] = joined[:cut]
+		joined = joined[cut:]
 	}
 }
 
 // own returns the values and the labels that the owner wrote.
 func (r *record) own() (Values, map[string]string) {
-	values, labels := Values{}, map[string]string{}
+	values := Values{}
+	labels := map[string]string{}
 	for _, key := range r.list(keysMark) {
 		if value, has := r.values[key]; has {
 			values[key] = value

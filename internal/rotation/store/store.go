@@ -1,7 +1,7 @@
 // Package store reads and writes secrets in Kubernetes, Vault and Azure Key Vault.
 //
 // Each kind of store is a small backend that only reads and writes. Ownership,
-// soft deletion and the decision whether to write are made once, above them.
+// soft deletion and the decision whether to write are made once, above them. kinds.go says how to add a kind.
 package store
 
 import (
@@ -34,16 +34,16 @@ func (v Values) equal(other Values) bool {
 
 // A backend is one kind of store.
 type backend interface {
-	// read gives the state absent only on the store's definite word.
+	// read returns the state absent only if the store itself says that the secret does not exist.
 	read(ctx context.Context, name string) (*record, error)
 	// fits refuses what the store cannot hold.
 	fits(next *record) error
-	// write and delete give errAgain if current is no longer what is stored, as far as the store can tell.
+	// write and delete return errAgain if current is no longer what is stored, as far as the store can tell.
 	write(ctx context.Context, name string, current, next *record) error
 	delete(ctx context.Context, name string, current *record) error
 }
 
-// A softDeleter is a backend whose reads can give the state deleted.
+// A softDeleter is a backend whose reads can return the state deleted.
 type softDeleter interface {
 	recover(ctx context.Context, name string, current *record) error
 	purge(ctx context.Context, name string) error
@@ -81,23 +81,14 @@ type Store struct {
 // Open makes no request.
 func Open(name string, settings config.Store, env Environment) (*Store, error) {
 	env.Patience = cmp.Or(env.Patience, 3*time.Minute)
-	s := &Store{name: name, settings: settings, env: env}
-	err := errorOf(storespec.Check(settings))
-	switch {
-	case err != nil:
-	case settings.Kubernetes != nil:
-		s.backend = &namespace{settings: settings, env: env}
-	case settings.Vault != nil:
-		s.backend, err = newVault(settings, env)
-	case settings.AzureKeyVault != nil:
-		s.backend, err = newAzure(*settings.AzureKeyVault, env)
-	default:
-		err = errors.New("only External Secrets Operator reaches it\n  write to it with publish in the Installation, and read it with the externalSecret source")
+	if err := errorOf(storespec.Check(settings)); err != nil {
+		return nil, fmt.Errorf("store %s: %w", name, err)
 	}
+	opened, err := openBackend(settings, env)
 	if err != nil {
 		return nil, fmt.Errorf("store %s: %w", name, err)
 	}
-	return s, nil
+	return &Store{name: name, settings: settings, env: env, backend: opened}, nil
 }
 
 func errorOf(faults []storespec.Fault) error {
@@ -131,7 +122,10 @@ func (s *Store) Shares(ctx context.Context, name string, other *Store) (bool, er
 		return false, s.about(name, err)
 	}
 	theirs, err := other.backend.read(ctx, name)
-	return err == nil && mine.identity != "" && mine.identity == theirs.identity, other.about(name, err)
+	if err != nil {
+		return false, other.about(name, err)
+	}
+	return mine.identity != "" && mine.identity == theirs.identity, nil
 }
 
 func (s *Store) readLive(ctx context.Context, name string) (*record, error) {

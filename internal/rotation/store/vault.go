@@ -25,9 +25,12 @@ type vault struct {
 	uuid   string
 }
 
-func newVault(settings config.Store, env Environment) (*vault, error) {
+func newVault(settings config.Store, env Environment) (backend, error) {
 	client, err := newVaultClient(settings, env)
-	return &vault{client: client, mount: storespec.VaultMount(settings.Vault)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &vault{client: client, mount: storespec.VaultMount(settings.Vault)}, nil
 }
 
 func (v *vault) detect(ctx context.Context) error {
@@ -42,27 +45,32 @@ func (v *vault) detect(ctx context.Context) error {
 		return err
 	}
 	if reply.status == http.StatusForbidden {
-		return unavailable(fmt.Errorf("the login is not valid, or may use no mount named %s\n  check the token, its policy and the store's mount", v.mount))
+		return unavailable(fmt.Errorf("the login is not valid, or may use no mount named %s\n"+
+			"  check the token, its policy and the store's mount", v.mount))
 	}
 	var mount struct {
 		Type, Path, UUID string
 		Options          struct{ Version string }
 	}
-	switch err := reply.err(http.MethodGet, path); {
-	case err != nil:
+	if err := reply.err(http.MethodGet, path); err != nil {
 		return err
-	case json.Unmarshal(reply.Data, &mount) != nil || mount.Type != "kv" && mount.Type != "generic" || mount.Path != v.mount+"/":
-		return fmt.Errorf("%s is not a key-value mount\n  set mount to one that `vault secrets list` shows as kv, and put the rest of the path in the secret's name", v.mount)
-	case mount.Options.Version == "2":
-		v.engine = kv2{v.client, v.mount}
-	default:
-		v.engine = kv1{v.client, v.mount}
+	}
+	err = json.Unmarshal(reply.Data, &mount)
+	isKeyValue := mount.Type == "kv" || mount.Type == "generic"
+	if err != nil || !isKeyValue || mount.Path != v.mount+"/" {
+		return fmt.Errorf("%s is not a key-value mount\n"+
+			"  set mount to one that `vault secrets list` shows as kv, and put the rest of the path in the secret's name", v.mount)
+	}
+	if mount.Options.Version == "2" {
+		v.engine = kv2{vaultClient: v.client, mount: v.mount}
+	} else {
+		v.engine = kv1{vaultClient: v.client, mount: v.mount}
 	}
 	v.uuid = mount.UUID
 	return nil
 }
 
-// read comes before each of the other methods.
+// read finds the mount's version. The other methods rely on that, since each is only called after a read.
 func (v *vault) read(ctx context.Context, name string) (*record, error) {
 	if err := v.detect(ctx); err != nil {
 		return nil, err
@@ -76,7 +84,8 @@ func (v *vault) read(ctx context.Context, name string) (*record, error) {
 
 func (v *vault) fits(next *record) error {
 	if len(documentOf(next).text()) > vaultLargest {
-		return errors.New("it would be larger than 1000 KiB, about the most that Vault stores by default\n  publish fewer or shorter details")
+		return errors.New("it would be larger than 1000 KiB, about the most that Vault stores by default\n" +
+			"  publish fewer or shorter details")
 	}
 	return v.engine.fits(next)
 }
@@ -98,49 +107,3 @@ func (v *vault) purge(ctx context.Context, name string) error {
 }
 
 var errNotVaults = errors.New("the answer is not one of a key-value mount")
-
-// kv1 has no metadata, versions or check-and-set.
-type kv1 struct {
-	*vaultClient
-	mount string
-}
-
-// metadataKey holds marks and labels beside the values, as the text of a JSON object. It is a stored format.
-const metadataKey = markPrefix + "metadata"
-
-func (k kv1) read(ctx context.Context, name string) (*record, error) {
-	path := k.mount + "/" + name
-	reply, err := k.ask(ctx, http.MethodGet, path, nil)
-	if err != nil || reply.isAbsent() {
-		return &record{}, err
-	}
-	if err := reply.err(http.MethodGet, path); err != nil {
-		return nil, err
-	}
-	var data document
-	if json.Unmarshal(reply.Data, &data) != nil {
-		return nil, errNotVaults
-	}
-	found := &record{state: live}
-	data.fill(found)
-	if json.Unmarshal([]byte(found.values[metadataKey].Reveal()), &found.metadata) == nil {
-		delete(found.values, metadataKey)
-	}
-	return found, nil
-}
-
-func (kv1) fits(*record) error { return nil }
-
-func (k kv1) write(ctx context.Context, name string, _, next *record) error {
-	metadata, err := json.Marshal(next.metadata)
-	if err != nil {
-		return err
-	}
-	data := documentOf(next)
-	data[metadataKey] = quote(string(metadata))
-	return k.do(ctx, http.MethodPut, k.mount+"/"+name, data)
-}
-
-func (k kv1) delete(ctx context.Context, name string, _ *record) error {
-	return k.do(ctx, http.MethodDelete, k.mount+"/"+name, nil)
-}

@@ -49,7 +49,8 @@ func newVaultClient(settings config.Store, env Environment) (*vaultClient, error
 		return nil, err
 	}
 	client.ClearToken()
-	if client.ClearNamespace(); settings.Vault.Namespace != "" {
+	client.ClearNamespace()
+	if settings.Vault.Namespace != "" {
 		client.SetNamespace(settings.Vault.Namespace)
 	}
 	return &vaultClient{settings: settings, env: env, api: client}, nil
@@ -83,7 +84,8 @@ func (r *vaultReply) says() string {
 	if r.Errors == nil {
 		return strings.Join(r.Warnings, "; ")
 	}
-	return strings.TrimPrefix(strings.Join(strings.Fields(strings.Join(*r.Errors, "; ")), " "), "1 error occurred: * ")
+	oneLine := strings.Join(strings.Fields(strings.Join(*r.Errors, "; ")), " ")
+	return strings.TrimPrefix(oneLine, "1 error occurred: * ")
 }
 
 func (r *vaultReply) err(method, path string) error {
@@ -109,7 +111,8 @@ func (c *vaultClient) send(ctx context.Context, client *api.Client, method, path
 	if body != nil && request.SetJSONBody(body) != nil {
 		return nil, errors.New("its values cannot be written as JSON")
 	}
-	response, err := client.RawRequestWithContext(ctx, request) //nolint:staticcheck // Its successor, WriteRaw, loses the body when a standby redirects.
+	//nolint:staticcheck // Its successor, WriteRaw, loses the body when a standby redirects.
+	response, err := client.RawRequestWithContext(ctx, request)
 	if response == nil {
 		return nil, unavailable(err)
 	}
@@ -178,7 +181,8 @@ func (c *vaultClient) token(ctx context.Context) (config.Sensitive, error) {
 		if err != nil {
 			return secretID, err
 		}
-		return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), map[string]string{"role_id": auth.AppRole.RoleID, "secret_id": strings.TrimSpace(secretID.Reveal())})
+		body := map[string]string{"role_id": auth.AppRole.RoleID, "secret_id": strings.TrimSpace(secretID.Reveal())}
+		return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), body)
 	case auth.Kubernetes != nil:
 		// An operator's own token serves before the account exists, and without the right to act as it.
 		if token, err := c.variable("VAULT_TOKEN"); err == nil {
@@ -195,12 +199,15 @@ func (c *vaultClient) token(ctx context.Context) (config.Sensitive, error) {
 
 // variable keeps a login that is meant for one Vault from another whose address came from the cluster.
 func (c *vaultClient) variable(name string) (config.Sensitive, error) {
-	value, meantFor := c.env.Getenv(name), strings.TrimSuffix(c.env.Getenv("VAULT_ADDR"), "/")
+	value := c.env.Getenv(name)
+	meantFor := strings.TrimSuffix(c.env.Getenv("VAULT_ADDR"), "/")
 	switch {
 	case value == "":
-		return config.Sensitive{}, fmt.Errorf("%s is not set\n  set it, or give the store an auth that reads a Secret or a service account", name)
+		return config.Sensitive{}, fmt.Errorf("%s is not set\n"+
+			"  set it, or give the store an auth that reads a Secret or a service account", name)
 	case c.env.Folder == "" && meantFor != "" && meantFor != strings.TrimSuffix(c.settings.Vault.Address, "/"):
-		return config.Sensitive{}, fmt.Errorf("%s is for VAULT_ADDR, and the cluster names another Vault, %s\n  if you trust that one, set VAULT_ADDR to it", name, c.settings.Vault.Address)
+		return config.Sensitive{}, fmt.Errorf("%s is for VAULT_ADDR, and the cluster names another Vault, %s\n"+
+			"  if you trust that one, set VAULT_ADDR to it", name, c.settings.Vault.Address)
 	}
 	return config.NewSensitive(value), nil
 }
@@ -214,7 +221,8 @@ func (c *vaultClient) logIn(ctx context.Context, mount string, body map[string]s
 		return config.Sensitive{}, err
 	}
 	if reply.Auth.Token == "" {
-		return config.Sensitive{}, fmt.Errorf("%s refused the login with %d: %s\n  check the store's auth against the role in Vault", path, reply.status, reply.says())
+		return config.Sensitive{}, fmt.Errorf("%s refused the login with %d: %s\n"+
+			"  check the store's auth against the role in Vault", path, reply.status, reply.says())
 	}
 	return config.NewSensitive(reply.Auth.Token), nil
 }

@@ -23,8 +23,19 @@ type kv2Metadata struct {
 	Destroyed bool              `json:"destroyed"`
 }
 
+type kv2Write struct {
+	Data    document `json:"data"`
+	Options struct {
+		CAS json.Number `json:"cas"`
+	} `json:"options"`
+}
+
 type kv2Versions struct {
 	Versions []json.Number `json:"versions"`
+}
+
+func versionOf(r *record) kv2Versions {
+	return kv2Versions{Versions: []json.Number{json.Number(r.version)}}
 }
 
 func (k kv2) path(kind, name string) string { return k.mount + "/" + kind + "/" + name }
@@ -49,7 +60,8 @@ func (k kv2) read(ctx context.Context, name string) (*record, error) {
 		return nil, errNotVaults
 	}
 	found := &record{state: live, metadata: body.Metadata.Custom, version: body.Metadata.Version.String()}
-	if body.Data.fill(found); body.Metadata.Destroyed && found.metadata[ownerMark] != "" {
+	body.Data.fill(found)
+	if body.Metadata.Destroyed && found.metadata[ownerMark] != "" {
 		found.state = absent
 	} else if reply.status == http.StatusNotFound {
 		found.state = deleted
@@ -93,22 +105,20 @@ func (k kv2) write(ctx context.Context, name string, current, next *record) erro
 	if err := k.mark(ctx, name, current.metadata, both.metadata); err != nil {
 		return err
 	}
-	type options struct {
-		CAS json.Number `json:"cas"`
-	}
-	err := k.do(ctx, http.MethodPut, k.path("data", name), struct {
-		Data    document `json:"data"`
-		Options options  `json:"options"`
-	}{documentOf(next), options{json.Number(current.version)}})
+	body := kv2Write{Data: documentOf(next)}
+	body.Options.CAS = json.Number(current.version)
+	err := k.do(ctx, http.MethodPut, k.path("data", name), body)
 	if errors.Is(err, errAgain) && current.metadata[ownerMark] == "" {
 		return k.concede(ctx, name, current, next)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return k.mark(ctx, name, both.metadata, next.metadata)
 }
 
-// concede takes the marks back where someone else created the secret first. Metadata has no check-and-set, so they may be on that one's secret.
+// concede takes the marks back where someone else created the secret first.
+// Metadata has no check-and-set, so the marks may have landed on the other writer's secret.
 func (k kv2) concede(ctx context.Context, name string, before, wanted *record) error {
 	now, err := k.read(ctx, name)
 	if err != nil {
@@ -134,7 +144,7 @@ func (k kv2) mark(ctx context.Context, name string, current, next map[string]str
 
 // delete names the version that was read, so that it cannot take one that was written since.
 func (k kv2) delete(ctx context.Context, name string, current *record) error {
-	if err := k.do(ctx, http.MethodPut, k.path("delete", name), kv2Versions{[]json.Number{json.Number(current.version)}}); err != nil {
+	if err := k.do(ctx, http.MethodPut, k.path("delete", name), versionOf(current)); err != nil {
 		return err
 	}
 	now, err := k.read(ctx, name)
@@ -145,7 +155,7 @@ func (k kv2) delete(ctx context.Context, name string, current *record) error {
 }
 
 func (k kv2) recover(ctx context.Context, name string, current *record) error {
-	if err := k.do(ctx, http.MethodPut, k.path("undelete", name), kv2Versions{[]json.Number{json.Number(current.version)}}); err != nil {
+	if err := k.do(ctx, http.MethodPut, k.path("undelete", name), versionOf(current)); err != nil {
 		return fmt.Errorf("cannot recover it, which needs the permission to update %s: %w", k.path("undelete", name), err)
 	}
 	return nil
