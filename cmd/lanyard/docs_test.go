@@ -15,23 +15,46 @@ import (
 
 const checkout = "../.."
 
+// goRun is how the README calls lanyard before it is installed.
+const goRun = "go run ./cmd/lanyard"
+
 // A documented is a statement of an sh block that calls lanyard, with any pipe or redirection.
 type documented struct {
 	at, text string
 	calls    [][]string
+	// endsBlock is set on a block's last such statement.
+	endsBlock bool
+	// output is the text block that comes next on the page, if one does. It shows what the whole block prints.
+	output string
 }
 
 func documentedIn(t *testing.T, page manual.Page) (commands []documented) {
-	for _, block := range page.Blocks {
+	for i, block := range page.Blocks {
 		if block.Language != "sh" {
 			continue
 		}
-		file, err := syntax.NewParser().Parse(strings.NewReader(block.Text), block.At)
-		must(t, err)
-		for _, statement := range file.Stmts {
-			if calls := callsIn(t, statement); len(calls) > 0 {
-				commands = append(commands, documented{block.At, block.Text[statement.Pos().Offset():statement.End().Offset()], calls})
-			}
+		inBlock := documentedInBlock(t, block)
+		if len(inBlock) == 0 {
+			continue
+		}
+		last := &inBlock[len(inBlock)-1]
+		last.endsBlock = true
+		if i+1 < len(page.Blocks) && page.Blocks[i+1].Language == "text" {
+			last.output = page.Blocks[i+1].Text
+		}
+		commands = append(commands, inBlock...)
+	}
+	return commands
+}
+
+func documentedInBlock(t *testing.T, block manual.Block) (commands []documented) {
+	script := strings.ReplaceAll(block.Text, goRun, "lanyard")
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), block.At)
+	must(t, err)
+	for _, statement := range file.Stmts {
+		if calls := callsIn(t, statement); len(calls) > 0 {
+			text := script[statement.Pos().Offset():statement.End().Offset()]
+			commands = append(commands, documented{at: block.At, text: text, calls: calls})
 		}
 	}
 	return commands
@@ -69,14 +92,15 @@ func TestDocsCommandsParse(t *testing.T) {
 	for _, page := range manual.Pages(t, checkout) {
 		for _, command := range documentedIn(t, page) {
 			for _, args := range command.calls {
-				if parsed++; parse(args) != nil {
-					t.Errorf("%s: %s: %v", command.at, command.text, parse(args))
+				parsed++
+				if err := parse(args); err != nil {
+					t.Errorf("%s: %s: %v", command.at, command.text, err)
 				}
 			}
 		}
 	}
-	if t.Logf("%d commands", parsed); parsed < len(commandsOf(newRoot())) {
-		t.Error("that is too few to show each command once")
+	if parsed < len(commandsOf(newRoot())) {
+		t.Errorf("the manual has %d commands, too few to show each one once", parsed)
 	}
 	for _, wrong := range []string{"rendr", "render --no-inlin", "render install.yaml", "import kots .", "bundle", "self-image"} {
 		if parse(strings.Fields(wrong)) == nil {

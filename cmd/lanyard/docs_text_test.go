@@ -32,12 +32,13 @@ func TestDocsYAMLLoads(t *testing.T) {
 			if block.Language != "yaml" {
 				continue
 			}
-			if loaded++; loadExample(block.Text) != nil {
-				t.Errorf("%s: %v", block.At, loadExample(block.Text))
+			loaded++
+			if err := loadExample(block.Text); err != nil {
+				t.Errorf("%s: %v", block.At, err)
 			}
 		}
 	}
-	if t.Logf("%d blocks", loaded); loaded == 0 {
+	if loaded == 0 {
 		t.Error("there is no YAML")
 	}
 	for _, wrong := range []string{"agent: {enable: true}", "token: {secretRef: {nam: a}}", "tls: {generate: {length: 3}}", "a: ["} {
@@ -70,7 +71,8 @@ func loadExample(text string) error {
 func bindSource(line string) error {
 	const head = "apiVersion: lanyard.dev/v1\nname: a\nkind: "
 	app, appErr := config.ParseApplication("app.yaml", []byte(head+"Application\nversion: 1\nconfig:"+exampleFields))
-	installation, err := config.ParseInstallation("example", []byte(head+"Installation\nnamespace: a\nstores: {corp: {vault: {address: 'https://vault.internal'}}}\nconfig:\n  "+line))
+	const stores = "stores: {corp: {vault: {address: 'https://vault.internal'}}}\n"
+	installation, err := config.ParseInstallation("example", []byte(head+"Installation\nnamespace: a\n"+stores+"config:\n  "+line))
 	if err := errors.Join(appErr, err); err != nil {
 		return err
 	}
