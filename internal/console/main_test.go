@@ -178,7 +178,7 @@ func (r *rig) run(path string, body any) *lanyard.Outcome {
 	var latest operation
 	eventually(r, "the operation ends", func() bool {
 		latest = call[operation](r, "GET", "/operation", nil)
-		return latest.State != running
+		return latest.State != stateRunning
 	})
 	if latest.Failure != nil {
 		r.Fatal(latest.Failure.Message)

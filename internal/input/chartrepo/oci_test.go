@@ -19,11 +19,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	connection "github.com/lanyard-dev/lanyard/internal/base/oci"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
 )
 
 func newRegistry() http.Handler {
-	return oci.New(oci.Logger(slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)))
+	return registry.New(registry.Logger(slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)))
 }
 
 // push stores chart as Helm stores a signed one.
@@ -142,7 +142,7 @@ func TestDockerHubsLoginIsFoundUnderItsOldName(t *testing.T) {
 	for variable, value := range map[string]string{"HELM_REGISTRY_CONFIG": file, "DOCKER_CONFIG": filepath.Dir(file)} {
 		newClient(t)
 		t.Setenv(variable, value)
-		login, err := connection.Login(t.Context(), repository)
+		login, err := oci.Login(t.Context(), repository)
 		must(t, err)
 		if got, err := login.Authorization(); err != nil || got.Password != password {
 			t.Errorf("%s: got %+v and error %v", variable, got, err)
@@ -161,7 +161,7 @@ func TestPlainHTTPIsForLoopbackOnly(t *testing.T) {
 		"http://localhost": true, "http://127.0.0.2:5000": true, "http://[::1]": true, "https://registry.test": true,
 		"http://registry.test": false, "http://localhost.test": false,
 	} {
-		response, err := connection.RequireTLS(answerAll{}).RoundTrip(httptest.NewRequest(http.MethodGet, address, nil))
+		response, err := oci.RequireTLS(answerAll{}).RoundTrip(httptest.NewRequest(http.MethodGet, address, nil))
 		if err == nil {
 			response.Body.Close()
 		}
