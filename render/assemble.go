@@ -1,68 +1,76 @@
 package render
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
-	"time"
 
 	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/releaseutil"
 
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
-// assemble adds the objects that patches may not reach, labels all, and refuses two writers of one.
-func (r *run) assemble() error {
+// assemble adds the objects that patches may not reach, labels all objects, and refuses two writers of one.
+func (r *run) assemble(output own.Set) ([]*manifest.Object, error) {
 	installation := r.in.Installation
-	for _, made := range r.own.recipes {
-		secret, err := made.Secret(installation.Name, installation.Namespace)
-		if err != nil {
-			return fmt.Errorf("the Secret %s cannot be derived: %w", made.Target.Name, err)
-		}
-		r.own.secrets = append(r.own.secrets, secret)
+	roles, err := r.roles(output)
+	if err != nil {
+		return nil, err
 	}
-	for _, secret := range r.own.secrets {
-		if err := r.addTyped(secret); err != nil {
-			return err
-		}
+	secrets, err := output.SecretObjects(installation)
+	if err != nil {
+		return nil, err
 	}
-	for _, o := range r.objects {
+	objects := slices.Concat(output.Objects, roles, secrets)
+	for _, o := range objects {
 		// Installations share CRDs and Namespaces, so none of them is the owner.
 		if !o.IsCRD() && !o.Is("Namespace") {
 			manifest.Ensure(o.Content, "metadata", "labels")[names.InstallationLabel] = installation.Name
 		}
 	}
-	var problems problem.List
-	r.dropDuplicates(&problems)
-	r.checkReferencesAreNotWritten(&problems)
-	return problems.Err()
+	objects, problems := withoutDuplicates(objects)
+	problems.Append(r.checkReferencesAreNotWritten(objects, output.Recipes)...)
+	return objects, problems.Err()
 }
 
-func (r *run) dropDuplicates(problems *problem.List) {
+// withoutDuplicates keeps the first of each set of equal objects. Two that have one name and differ are a problem.
+func withoutDuplicates(objects []*manifest.Object) ([]*manifest.Object, problem.List) {
 	type identity struct{ group, kind, namespace, name, hook string }
+	var unique []*manifest.Object
+	var problems problem.List
 	seen := map[identity]*manifest.Object{}
-	r.objects = slices.DeleteFunc(r.objects, func(o *manifest.Object) bool {
-		id := identity{o.Group(), o.Kind(), o.Namespace(), o.Name(), o.Annotation(release.HookAnnotation)}
-		first := seen[id]
-		switch {
+	for _, o := range objects {
+		id := identity{group: o.Group(), kind: o.Kind(), namespace: o.Namespace(), name: o.Name(), hook: o.Annotation(release.HookAnnotation)}
+		switch first := seen[id]; {
 		case o.Name() == "":
 			if !o.IsHook() || manifest.Get[string](o.Content, "metadata", "generateName") == "" {
-				problems.Add(problem.Position{}, "", fmt.Sprintf("a %s has no name", o), "give it metadata.name; only a Helm hook can have generateName instead")
+				problems.Add(problem.Position{}, "", fmt.Sprintf("a %s has no name", o),
+					"give it metadata.name; only a Helm hook can have generateName instead")
 			}
-			return false
+			unique = append(unique, o)
 		case first == nil:
 			seen[id] = o
-		case first.ParseFully() != nil || o.ParseFully() != nil || !reflect.DeepEqual(first.Content, o.Content):
-			problems.Add(problem.Position{}, "", fmt.Sprintf("%s is rendered twice, by %s and by %s", o, originOf(first), originOf(o)), "rename one, or turn one off")
+			unique = append(unique, o)
+		case !sameContent(first, o):
+			problems.Add(problem.Position{}, "", fmt.Sprintf("%s is rendered twice, by %s and by %s", o, originOf(first), originOf(o)),
+				"rename one, or turn one off")
 		}
-		return first != nil
-	})
+	}
+	return unique, problems
+}
+
+// sameContent parses both objects fully, and is false if either cannot be.
+func sameContent(a, b *manifest.Object) bool {
+	if err := errors.Join(a.ParseFully(), b.ParseFully()); err != nil {
+		return false
+	}
+	return reflect.DeepEqual(a.Content, b.Content)
 }
 
 func originOf(o *manifest.Object) string {
@@ -73,83 +81,28 @@ func originOf(o *manifest.Object) string {
 }
 
 // checkReferencesAreNotWritten keeps the promise that Lanyard never changes what it only references.
-func (r *run) checkReferencesAreNotWritten(problems *problem.List) {
+func (r *run) checkReferencesAreNotWritten(objects []*manifest.Object, recipes []recipe.Recipe) problem.List {
 	written := map[string]bool{}
-	for _, o := range r.objects {
-		written[o.String()] = written[o.String()] || o.Group() == "" && o.Namespace() == r.in.Installation.Namespace
+	for _, o := range objects {
+		if o.Group() == "" && o.Namespace() == r.in.Installation.Namespace {
+			written[o.String()] = true
+		}
 	}
-	for _, made := range r.own.recipes {
-		written["Secret/"+made.Target.Name] = written["Secret/"+made.Target.Name] || made.Generate == nil
+	for _, made := range recipes {
+		if made.Generate == nil {
+			written["Secret/"+made.Target.Name] = true
+		}
 	}
+	var problems problem.List
 	for _, c := range r.config.Credentials {
-		object := map[config.SourceKind]string{config.SourceSecretRef: "Secret/" + c.Secret, config.SourceServiceAccountRef: "ServiceAccount/" + c.Account}[c.Kind]
-		if written[object] {
+		object := "Secret/" + c.Secret
+		if c.Account != "" {
+			object = "ServiceAccount/" + c.Account
+		}
+		if written[object] && sourcekind.IsOnlyReferenced(c.Kind) {
 			problems.Add(c.At, c.Path, fmt.Sprintf("refers to %s, which the installation would also write", object),
 				"refer to one with another name, or have the component leave it out or rename it")
 		}
 	}
-}
-
-func (r *run) result() *Result {
-	position := map[string]int{"": -1}
-	for i, c := range r.rendered {
-		position[c.Name] = i
-	}
-	for _, c := range r.rendered {
-		timeout, _ := time.ParseDuration(c.Timeout) // Checked with the Application.
-		r.report.Components = append(r.report.Components, Component{c.Name, r.enabledDependencies(c.component, position), timeout})
-	}
-	slices.SortStableFunc(r.objects, func(a, b *manifest.Object) int {
-		return cmp.Or(
-			cmp.Compare(foundation(a), foundation(b)), cmp.Compare(position[a.Component], position[b.Component]),
-			cmp.Compare(phase(a), phase(b)), cmp.Compare(kindRank(a), kindRank(b)))
-	})
-	r.report.objects, r.report.Warnings = r.objects, r.report.Warnings.Sorted()
-	r.report.inputs = r.inputsRead(r.config.CredentialFiles(), r.patchFiles)
-	return &r.report
-}
-
-func (r *run) enabledDependencies(c *component, enabled map[string]int) []string {
-	var found []string
-	for _, other := range r.components {
-		if !slices.Contains(c.DependsOn, other.Name) {
-			continue
-		}
-		if _, ok := enabled[other.Name]; ok {
-			found = append(found, other.Name)
-		} else {
-			found = append(found, r.enabledDependencies(other, enabled)...)
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
-}
-
-// foundation puts first what other objects cannot exist without.
-func foundation(o *manifest.Object) int {
-	switch {
-	case o.Is("Namespace"):
-		return 0
-	case o.IsCRD():
-		return 1
-	}
-	return 2
-}
-
-func phase(o *manifest.Object) int {
-	switch {
-	case !o.IsHook():
-		return 1
-	case strings.Contains(o.Annotation(release.HookAnnotation), "pre-"):
-		return 0
-	}
-	return 2
-}
-
-// kindRank follows Helm, which puts the kinds that it does not know last.
-func kindRank(o *manifest.Object) int {
-	if i := slices.Index(releaseutil.InstallOrder, o.Kind()); i >= 0 {
-		return i
-	}
-	return len(releaseutil.InstallOrder)
+	return problems
 }

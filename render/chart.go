@@ -18,6 +18,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
+	"github.com/lanyard-dev/lanyard/internal/tracing/unbound"
 )
 
 // A chart is the source of a Helm component.
@@ -46,9 +47,11 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 	if c.Helm.Repo == "" && !strings.Contains(c.Helm.Chart, "://") {
 		source.path, _ = r.localPath(c.Helm.Chart, c.At("helm", "chart"), c.field("helm.chart"), problems)
 	} else if c.Helm.Version == "" {
-		problems.Add(c.At("helm"), c.field("helm.version"), "a chart from a repository needs a version", "add the exact one, so that every render gives the same bytes")
+		problems.Add(c.At("helm"), c.field("helm.version"), "a chart from a repository needs a version",
+			"add the exact one, so that every render gives the same bytes")
 	}
-	if err := chartutil.ValidateReleaseName(c.ReleaseName); err != nil && c.ReleaseName != "" && !strings.Contains(c.ReleaseName, expr.Opening) {
+	isLiteralName := c.ReleaseName != "" && !strings.Contains(c.ReleaseName, expr.Opening)
+	if isLiteralName && chartutil.ValidateReleaseName(c.ReleaseName) != nil {
 		problems.AddError(c.At(), "", source.badReleaseName())
 	}
 	_, err := r.declaration.Env.Check(yamldoc.FromValue(c.ReleaseName, c.At("releaseName")), c.field("releaseName"))
@@ -58,8 +61,9 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 	}
 	source.layers = append(source.layers, valuesLayer{field: c.field("helm.values"), values: c.Helm.Values})
 	for i, optional := range c.Helm.OptionalValues {
-		at, field := c.At("helm", "optionalValues", fmt.Sprint(i), "when"), c.field(fmt.Sprintf("helm.optionalValues[%d]", i))
-		source.layers = append(source.layers, valuesLayer{optional.When, at, field + ".values", optional.Values})
+		at := c.At("helm", "optionalValues", fmt.Sprint(i), "when")
+		field := c.field(fmt.Sprintf("helm.optionalValues[%d]", i))
+		source.layers = append(source.layers, valuesLayer{when: optional.When, at: at, field: field + ".values", values: optional.Values})
 		_, err := r.declaration.Env.CheckCondition(optional.When, at, field+".when")
 		problems.AddError(at, "", err)
 	}
@@ -70,7 +74,8 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 }
 
 func (c *chart) badReleaseName() error {
-	return problem.New(c.At("releaseName"), c.field("releaseName"), "is not a valid release name", "use at most 53 lowercase letters, digits and -")
+	return problem.New(c.At("releaseName"), c.field("releaseName"), "is not a valid release name",
+		"use at most 53 lowercase letters, digits and -")
 }
 
 func (r *Renderer) valuesFile(c *component, name string, problems *problem.List) *yamldoc.Node {
@@ -126,13 +131,15 @@ func (c *chart) fetchedArchive() []byte {
 }
 
 func (c *chart) values(p *pass) (map[string]any, error) {
-	scope, merged := p.scope, map[string]any{}
+	scope := p.scope
 	scope.ForHelm = true
+	merged := map[string]any{}
 	var problems problem.List
 	operators := valuesLayer{field: "components." + c.Name + ".values", values: p.in.Installation.Components[c.Name].Values}
 	for _, layer := range append(slices.Clip(c.layers), operators) {
 		holds, err := scope.Holds(layer.when, layer.at, strings.TrimSuffix(layer.field, "values")+"when")
-		if problems.AddError(layer.at, "", err); !holds {
+		problems.AddError(layer.at, "", err)
+		if !holds {
 			continue
 		}
 		values, err := scope.Tree(layer.values, layer.field)
@@ -161,11 +168,12 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 	}
 	if p.first {
 		release.Schema = &helm.SchemaCheck{IsStandIn: p.host.table.Holds}
-		release.Inspect = func(coalesced map[string]any) { p.suspects = suspectsIn(coalesced, p.host.table) }
+		release.Inspect = func(coalesced map[string]any) { p.suspects = unbound.Suspects(coalesced, p.host.table) }
 	}
 	documents, err := c.loaded.Render(ctx, release)
 	if p.first && len(release.Schema.Skipped) > 0 {
-		p.warnings.Add(c.At("helm", "chart"), c.field("helm.chart"), "its values schema refers to other files or hosts, which are not loaded, so some values are not checked", "")
+		p.warnings.Add(c.At("helm", "chart"), c.field("helm.chart"),
+			"its values schema refers to other files or hosts, which are not loaded, so some values are not checked", "")
 	}
 	return documents, err
 }

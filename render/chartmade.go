@@ -7,31 +7,41 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-// settleChartMade reports the chart-made values. It returns a reader of the
-// settled ones, or nil if there is no Settle.
-func (r *run) settleChartMade() (func(recipe.Segment) ([]byte, error), error) {
-	settled := map[string]map[string]config.Sensitive{}
-	for _, c := range r.rendered {
-		drawn := map[string]config.Sensitive{}
-		for _, draw := range c.draws {
-			drawn[draw.Key] = config.NewSensitive(draw.Value)
-			r.report.ChartMade = append(r.report.ChartMade, ChartMade{Component: c.Name, Object: draw.Object, Path: draw.Path, Secret: c.keptIn, Key: draw.Key})
-		}
-		if r.options.Settle == nil || len(drawn) == 0 {
-			continue
-		}
-		var err error
-		if settled[c.keptIn], err = r.options.Settle(c.keptIn, drawn); err != nil {
-			return nil, fmt.Errorf("component %s: %w", c.Name, err)
+func listChartMade(traced []*renderedComponent) []ChartMade {
+	var list []ChartMade
+	for _, c := range traced {
+		for _, made := range c.chartMade {
+			list = append(list, ChartMade{Component: c.Name, Object: made.Object, Path: made.Path, Secret: c.chartMadeSecret, Key: made.Key})
 		}
 	}
+	return list
+}
+
+// chartMadeValues asks Options.Settle which chart-made values to use, and returns
+// a function that reads them. It returns nil if there is no Settle.
+func (r *run) chartMadeValues(traced []*renderedComponent) (func(recipe.Segment) ([]byte, error), error) {
 	if r.options.Settle == nil {
 		return nil, nil
 	}
+	bySecret := map[string]map[string]config.Sensitive{}
+	for _, c := range traced {
+		if len(c.chartMade) == 0 {
+			continue
+		}
+		generated := map[string]config.Sensitive{}
+		for _, made := range c.chartMade {
+			generated[made.Key] = config.NewSensitive(made.Value)
+		}
+		values, err := r.options.Settle(c.chartMadeSecret, generated)
+		if err != nil {
+			return nil, fmt.Errorf("component %s: %w", c.Name, err)
+		}
+		bySecret[c.chartMadeSecret] = values
+	}
 	return func(s recipe.Segment) ([]byte, error) {
-		value, ok := settled[s.Secret][s.Key]
+		value, ok := bySecret[s.Secret][s.Key]
 		if !ok {
-			return nil, fmt.Errorf("%s has no settled value", s.Key)
+			return nil, fmt.Errorf("there is no chart-made value %s", s.Key)
 		}
 		return []byte(value.Reveal()), nil
 	}, nil

@@ -13,6 +13,8 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
+	"github.com/lanyard-dev/lanyard/internal/tracing/unbound"
 )
 
 // A component is a checked config.Component.
@@ -33,12 +35,12 @@ type pass struct {
 	scope expr.Scope
 	// first marks the pass whose objects are kept, and which does the checks that need doing once.
 	first bool
-	// pinned is helm.Rewrites.Pinned.
+	// pinned makes the templates' clock and random text repeat from one render to the next.
 	pinned bool
 
 	warnings problem.List
 	// suspects are values that look like credentials, and were given as plain text.
-	suspects []suspect
+	suspects []unbound.Suspect
 }
 
 // field names one of the component's keys in a message.
@@ -56,16 +58,17 @@ func (r *Renderer) newComponent(declared *config.Component, problems *problem.Li
 		sources = append(sources, r.newChart(c, problems))
 	}
 	if c.Kustomize != nil {
-		sources = append(sources, kustomization{r.newFolder(c, "kustomize", c.Kustomize.Path, problems)})
+		sources = append(sources, kustomization{folder: r.newFolder(c, "kustomize", c.Kustomize.Path, problems)})
 	}
 	if c.Manifests != nil {
-		sources = append(sources, manifests{r.newFolder(c, "manifests", c.Manifests.Path, problems)})
+		sources = append(sources, manifests{folder: r.newFolder(c, "manifests", c.Manifests.Path, problems)})
 	}
 	if c.Function != nil {
-		sources = append(sources, function{c.Function})
+		sources = append(sources, function{call: c.Function})
 	}
 	if len(sources) != 1 {
-		problems.Add(c.At(), c.field(""), "needs exactly one of helm, kustomize and manifests", "give it one, and make any other a component of its own")
+		problems.Add(c.At(), c.field(""), "needs exactly one of helm, kustomize and manifests",
+			"give it one, and make any other a component of its own")
 		return c
 	}
 	c.source = sources[0]
@@ -77,10 +80,11 @@ func (r *run) enabledComponents() ([]*component, error) {
 		enabled  []*component
 		problems problem.List
 	)
-	scope := r.newPass(r.rounds[0], false).scope
+	scope := r.newPass(r.rounds[marker.First], false).scope
 	for _, c := range r.components {
 		holds, err := scope.Holds(c.When, c.At("when"), c.field("when"))
-		if problems.AddError(c.At(), "", err); holds {
+		problems.AddError(c.At(), "", err)
+		if holds {
 			enabled = append(enabled, c)
 		}
 	}
@@ -107,7 +111,8 @@ func (r *Renderer) localPath(name string, at problem.Position, field string, pro
 		_, err = fs.Stat(r.in.Files, clean)
 	}
 	if err != nil {
-		problems.Add(at, field, fmt.Sprintf("%s cannot be read: %v", name, withoutPath(err)), "paths are relative to the Application's file, and stay inside its folder")
+		problems.Add(at, field, fmt.Sprintf("%s cannot be read: %v", name, withoutPath(err)),
+			"paths are relative to the Application's file, and stay inside its folder")
 	}
 	return clean, err == nil
 }

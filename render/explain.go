@@ -1,93 +1,128 @@
 package render
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
 	"slices"
 
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
-// An explainer reads the uses of credentials off the final objects, so that what it says is what is mounted.
-type explainer struct {
-	*run
-	// feeds says what is in each key of each Secret that can change.
-	feeds    map[string]map[string]*feed
-	uses     map[string][]Use
-	policies map[string]config.OnRotate
+// An explanation says where each credential goes.
+type explanation struct {
+	credentials []Credential
+	derived     []Derived
+	warnings    problem.List
 }
 
-type feed struct {
-	fields  []string
-	derived bool
-	read    bool
-}
-
-// explain fills in the report, and marks each workload with the keys whose change calls for its restart.
-func (r *run) explain() {
-	e := &explainer{run: r, feeds: map[string]map[string]*feed{}, uses: map[string][]Use{}, policies: map[string]config.OnRotate{}}
-	e.findFeeds()
-	for _, o := range r.objects {
+// explain reads the uses of the credentials off the final objects, so that what it says is what is mounted.
+// It also annotates each workload with the Secret keys whose change calls for its restart.
+func (r *run) explain(output own.Set, chartMade []ChartMade) explanation {
+	e := &explainer{
+		credentials: r.config.Credentials,
+		keys:        indexSecretKeys(r.config.Credentials, chartMade, output.Recipes),
+		policies:    r.rotationPolicies(),
+		uses:        map[string][]Use{},
+	}
+	for _, o := range output.Objects {
 		if o.Namespace() == r.in.Installation.Namespace {
-			e.pods(o)
-			e.links(o)
+			annotateRestarts(o, e.recordPodUses(o))
+			e.recordLinks(o)
 		}
 	}
-	for _, derived := range r.report.Derived {
-		if f := e.feeds[derived.Secret][derived.Key]; !f.read {
-			e.record(f, Use{Object: "Secret/" + derived.Secret, Via: string(podspec.ByName), Secret: derived.Secret, Key: derived.Key, OnRotation: RotationByReader})
+	explained := explanation{derived: listDerived(output.Recipes)}
+	for _, derived := range explained.derived {
+		if key := e.keys[derived.Secret][derived.Key]; !key.used {
+			e.record(key, Use{
+				Object:     "Secret/" + derived.Secret,
+				Via:        string(podspec.ByName),
+				Secret:     derived.Secret,
+				Key:        derived.Key,
+				OnRotation: RotationByReader,
+			})
 		}
 	}
 	for _, c := range r.config.Credentials {
-		r.report.Credentials = append(r.report.Credentials, e.credential(c))
+		if len(e.uses[c.Path]) == 0 {
+			explained.warnings.Add(c.At, c.Path, "is set, but reaches nothing that Lanyard can see",
+				"remove it, or turn on the feature that uses it")
+		}
+		explained.credentials = append(explained.credentials, describeCredential(c, e.uses[c.Path]))
 	}
+	return explained
 }
 
-func (e *explainer) feed(secret, key string) *feed {
-	if e.feeds[secret] == nil {
-		e.feeds[secret] = map[string]*feed{}
-	}
-	if e.feeds[secret][key] == nil {
-		e.feeds[secret][key] = &feed{}
-	}
-	return e.feeds[secret][key]
+// secretKeys are the keys whose values can change, by the name of their Secret and then by their own.
+type secretKeys map[string]map[string]*secretKey
+
+// A secretKey is one key of a Secret.
+type secretKey struct {
+	// fields are the config fields whose values are in the key. A chart-made value has none.
+	fields  []string
+	derived bool
+	// used says that a use of the key has been found.
+	used bool
 }
 
-func (e *explainer) findFeeds() {
-	for _, c := range e.rendered {
-		e.policies[c.Name] = c.OnRotate
-	}
-	for _, c := range e.config.Credentials {
-		e.policies[c.Path] = c.Field.OnRotate
-		for _, key := range c.Keys {
-			if f := e.feed(c.Secret, key); !slices.Contains(f.fields, c.Path) {
-				f.fields = append(f.fields, c.Path)
+func indexSecretKeys(credentials []*bind.Credential, chartMade []ChartMade, recipes []recipe.Recipe) secretKeys {
+	keys := secretKeys{}
+	for _, c := range credentials {
+		for _, name := range c.Keys {
+			key := keys.ensure(c.Secret, name)
+			if !slices.Contains(key.fields, c.Path) {
+				key.fields = append(key.fields, c.Path)
 			}
 		}
 	}
-	for _, made := range e.report.ChartMade {
-		e.feed(made.Secret, made.Key)
+	for _, made := range chartMade {
+		keys.ensure(made.Secret, made.Key)
 	}
-	for _, made := range e.own.recipes {
-		for _, key := range slices.Sorted(maps.Keys(made.Keys)) {
-			fields := recipe.Fields(made.Keys[key])
-			*e.feed(made.Target.Name, key) = feed{fields: fields, derived: true}
-			if len(fields) > 0 {
-				e.report.Derived = append(e.report.Derived, Derived{made.Target.Name, key, fields, encodingsOf(made.Keys[key], nil)})
+	for _, made := range recipes {
+		for name, segments := range made.Keys {
+			*keys.ensure(made.Target.Name, name) = secretKey{fields: recipe.Fields(segments), derived: true}
+		}
+	}
+	return keys
+}
+
+func (k secretKeys) ensure(secret, key string) *secretKey {
+	if k[secret] == nil {
+		k[secret] = map[string]*secretKey{}
+	}
+	if k[secret][key] == nil {
+		k[secret][key] = &secretKey{}
+	}
+	return k[secret][key]
+}
+
+func (k secretKeys) namesIn(id podspec.Holder) []string {
+	if id.Kind != podspec.Secret {
+		return nil
+	}
+	return manifest.SortedKeys(k[id.Name])
+}
+
+func listDerived(recipes []recipe.Recipe) []Derived {
+	var list []Derived
+	for _, made := range recipes {
+		for _, key := range manifest.SortedKeys(made.Keys) {
+			segments := made.Keys[key]
+			if fields := recipe.Fields(segments); len(fields) > 0 {
+				list = append(list, Derived{Secret: made.Target.Name, Key: key, Fields: fields, Encodings: appendEncodings(nil, segments)})
 			}
 		}
 	}
+	return list
 }
 
-func encodingsOf(segments []recipe.Segment, found []string) []string {
+// appendEncodings appends the segments' encodings that are not yet in found, innermost first.
+func appendEncodings(found []string, segments []recipe.Segment) []string {
 	for _, s := range segments {
-		found = encodingsOf(s.Segments, found)
+		found = appendEncodings(found, s.Segments)
 		for _, encoding := range s.Encodings {
 			if !slices.Contains(found, string(encoding)) {
 				found = append(found, string(encoding))
@@ -97,101 +132,92 @@ func encodingsOf(segments []recipe.Segment, found []string) []string {
 	return found
 }
 
-func (e *explainer) keysOf(h podspec.Holder) []string {
-	if h.Kind != podspec.Secret {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(e.feeds[h.Name]))
+// An explainer gathers the uses of each credential.
+type explainer struct {
+	credentials []*bind.Credential
+	keys        secretKeys
+	policies    rotationPolicies
+	// uses are by the path of a field.
+	uses map[string][]Use
 }
 
-func (e *explainer) record(f *feed, use Use) {
-	f.read, use.Derived = true, f.derived
-	for _, field := range f.fields {
+func (e *explainer) record(key *secretKey, use Use) {
+	key.used = true
+	use.Derived = key.derived
+	for _, field := range key.fields {
 		if !slices.Contains(e.uses[field], use) {
 			e.uses[field] = append(e.uses[field], use)
 		}
 	}
 }
 
-func (e *explainer) pods(o *manifest.Object) {
-	var consumed []names.Consumed
+// recordPodUses records what the object's pods read and run as. It returns the keys whose change calls for a restart.
+func (e *explainer) recordPodUses(o *manifest.Object) []names.Consumed {
+	var restartOn []names.Consumed
 	for _, pod := range podspec.Pods(o) {
-		for _, read := range pod.Reads(e.keysOf) {
-			f := e.feeds[read.Name][read.Key]
-			if f == nil || read.Kind != podspec.Secret {
+		for _, read := range pod.Reads(e.keys.namesIn) {
+			key := e.keys[read.Name][read.Key]
+			if key == nil || read.Kind != podspec.Secret {
 				continue
 			}
-			rotation := e.rotation(o, f, read.Via)
-			e.record(f, Use{Object: o.String(), Container: read.Container, Via: string(read.Via), Target: read.Target, Secret: read.Name, Key: read.Key, OnRotation: rotation})
+			rotation := e.policies.rotation(o, key.fields, read.Via)
+			e.record(key, Use{
+				Object:     o.String(),
+				Container:  read.Container,
+				Via:        string(read.Via),
+				Target:     read.Target,
+				Secret:     read.Name,
+				Key:        read.Key,
+				OnRotation: rotation,
+			})
 			if rotation == RotationRestart {
-				consumed = append(consumed, names.Consumed{Secret: read.Name, Key: read.Key, Fields: f.fields})
+				restartOn = append(restartOn, names.Consumed{Secret: read.Name, Key: read.Key, Fields: key.fields})
 			}
 		}
-		for _, c := range e.config.Credentials {
+		for _, c := range e.credentials {
 			if c.Account == pod.ServiceAccount() {
-				e.uses[c.Path] = append(e.uses[c.Path], Use{Object: o.String(), Via: "serviceAccount", Target: c.Account, OnRotation: RotationInPlace})
+				use := Use{Object: o.String(), Via: "serviceAccount", Target: c.Account, OnRotation: RotationInPlace}
+				e.uses[c.Path] = append(e.uses[c.Path], use)
 			}
 		}
 	}
-	markRestarts(o, consumed)
+	return restartOn
 }
 
-func markRestarts(o *manifest.Object, consumed []names.Consumed) {
-	order := func(a, b names.Consumed) int {
-		return cmp.Or(cmp.Compare(a.Secret, b.Secret), cmp.Compare(a.Key, b.Key))
-	}
-	slices.SortFunc(consumed, order)
-	if consumed = slices.CompactFunc(consumed, func(a, b names.Consumed) bool { return order(a, b) == 0 }); len(consumed) > 0 {
-		text, _ := json.Marshal(consumed) // It is strings and lists of them.
-		manifest.Ensure(o.Content, "metadata", "annotations")[names.RestartOnAnnotation] = string(text)
-	}
-}
-
-// rotation applies the most demanding policy of a key's fields. A field's own comes before its component's.
-func (e *explainer) rotation(o *manifest.Object, f *feed, via podspec.Via) Rotation {
-	policies := []config.OnRotate{}
-	for _, field := range f.fields {
-		policies = append(policies, cmp.Or(e.policies[field], e.policies[o.Component], config.OnRotateRestart))
-	}
-	if len(policies) == 0 {
-		policies = append(policies, cmp.Or(e.policies[o.Component], config.OnRotateRestart))
-	}
-	reloads := slices.Contains(policies, config.OnRotateReload)
-	restarts := slices.Contains(policies, config.OnRotateRestart) || reloads && via != podspec.File
-	switch {
-	case restarts && o.Group() == "apps" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, o.Kind()):
-		return RotationRestart
-	case !restarts && via == podspec.File:
-		return RotationInPlace
-	}
-	return RotationNextPod
-}
-
-func (e *explainer) links(o *manifest.Object) {
+// recordLinks records the references that a component's object has outside its containers.
+func (e *explainer) recordLinks(o *manifest.Object) {
 	if o.Component == "" {
 		return
 	}
 	for _, link := range podspec.Links(o) {
-		for _, key := range e.keysOf(link.Holder) {
-			if link.Keys != nil && !slices.Contains(link.Keys, key) {
+		for _, key := range e.keys.namesIn(link.Holder) {
+			if !link.MayRead(key) {
 				continue
 			}
-			use := Use{Object: o.String(), Via: string(link.Via), Target: link.Path.String(), Secret: link.Name, Key: key, OnRotation: RotationByReader}
+			use := Use{Object: o.String(), Via: string(link.Via), Secret: link.Name, Key: key}
 			if link.Via == podspec.PullSecret {
-				use.Target, use.OnRotation = "", RotationNextPod
+				use.OnRotation = RotationNextPod
+			} else {
+				use.OnRotation = RotationByReader
+				use.Target = link.Path.String()
 			}
-			e.record(e.feeds[link.Name][key], use)
+			e.record(e.keys[link.Name][key], use)
 		}
 	}
 }
 
-func (e *explainer) credential(c *bind.Credential) Credential {
-	uses := append([]Use{}, e.uses[c.Path]...)
-	if len(uses) == 0 {
-		e.report.Warnings.Add(c.At, c.Path, "is set, but reaches nothing that Lanyard can see", "remove it, or turn on the feature that uses it")
-	}
+func describeCredential(c *bind.Credential, uses []Use) Credential {
 	return Credential{
-		Field: c.Path, Position: c.At, Type: c.Field.Type, Source: c.Kind, Secret: c.Secret, Keys: c.Keys,
-		ServiceAccount: c.Account, Immutable: c.Field.Immutable, Pattern: c.Field.Pattern, DNSNames: c.DNSNames, Uses: uses,
+		Field:          c.Path,
+		Position:       c.At,
+		Type:           c.Field.Type,
+		Source:         c.Kind,
+		Secret:         c.Secret,
+		Keys:           c.Keys,
+		ServiceAccount: c.Account,
+		Immutable:      c.Field.Immutable,
+		Pattern:        c.Field.Pattern,
+		DNSNames:       c.DNSNames,
+		Uses:           append([]Use{}, uses...), // In JSON, no uses are [] and not null.
 	}
 }

@@ -12,6 +12,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
 const (
@@ -19,6 +22,7 @@ const (
 	argoDeletePolicy = "argocd.argoproj.io/hook-delete-policy"
 	argoWave         = "argocd.argoproj.io/sync-wave"
 	argoOptions      = "argocd.argoproj.io/sync-options"
+	fluxPrune        = "kustomize.toolkit.fluxcd.io/prune"
 	reloaderSecrets  = "secret.reloader.stakater.com/reload"
 )
 
@@ -32,118 +36,147 @@ const (
 	Flux   Tool = "flux"
 )
 
-func (r *run) adaptToGitOps() error {
-	if r.options.Reloader {
-		for _, o := range r.objects {
+// adaptToGitOps annotates the objects, in place, for the tools that the options name.
+func adaptToGitOps(objects []*manifest.Object, components []Component, options Options) error {
+	if options.Reloader {
+		for _, o := range objects {
 			leaveRestartsToReloader(o)
 		}
 	}
-	switch r.options.For {
+	switch options.For {
 	case "":
 		return nil
-	case ArgoCD, Flux:
-	default:
-		return fmt.Errorf("there is no output for %q\n  render for %s or %s", r.options.For, ArgoCD, Flux)
+	case Flux:
+		return protectData(objects, Flux)
+	case ArgoCD:
+		if err := protectData(objects, ArgoCD); err != nil {
+			return err
+		}
+		return assignWaves(objects, components)
 	}
-	if installation := r.in.Installation; len(r.own.recipes) > 0 && !installation.Agent.Enabled {
-		r.report.Warnings.Add(installation.At("agent"), "agent", "the output has recipes and no agent, so a sync will wait until someone runs `lanyard sync`", "set agent: {enabled: true, image: …}")
+	return fmt.Errorf("there is no output for %q\n  render for %s or %s", options.For, ArgoCD, Flux)
+}
+
+func (r *run) gitOpsWarnings(recipes []recipe.Recipe) problem.List {
+	var warnings problem.List
+	installation := r.in.Installation
+	if r.options.For != "" && len(recipes) > 0 && !installation.Agent.Enabled {
+		warnings.Add(installation.At("agent"), "agent",
+			"the output has recipes and no agent, so a sync will wait until someone runs `lanyard sync`",
+			"set agent: {enabled: true, image: …}")
 	}
-	if err := r.protectData(); err != nil || r.options.For != ArgoCD {
-		return err
-	}
-	return r.assignWaves()
+	return warnings
 }
 
 // protectData keeps the GitOps tool from pruning what `lanyard apply` never would.
-func (r *run) protectData() error {
-	for _, o := range r.objects {
-		if !o.IsCRD() && !o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume") && o.Annotation("helm.sh/resource-policy") != "keep" {
+func protectData(objects []*manifest.Object, tool Tool) error {
+	for _, o := range objects {
+		holdsData := o.IsCRD() || o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume")
+		if !holdsData && o.Annotation("helm.sh/resource-policy") != "keep" {
 			continue
 		}
 		if err := o.ParseFully(); err != nil {
 			return err
 		}
 		annotations := manifest.Ensure(o.Content, "metadata", "annotations")
-		if r.options.For == ArgoCD {
+		if tool == ArgoCD {
 			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Prune=false,Delete=false", ",")
 		} else {
-			annotations["kustomize.toolkit.fluxcd.io/prune"] = "disabled"
+			annotations[fluxPrune] = "disabled"
 		}
 	}
 	return nil
 }
 
-// leaveRestartsToReloader takes Lanyard's own mark away, or each rotation would restart the workload twice.
+// leaveRestartsToReloader replaces Lanyard's annotation by Reloader's. With both, each rotation would restart the workload twice.
 func leaveRestartsToReloader(o *manifest.Object) {
-	secrets := restartSecrets(o)
+	secrets := own.RestartSecrets(o)
 	if len(secrets) == 0 {
 		return
 	}
-	if own := o.Annotation(reloaderSecrets); own != "" {
-		secrets = append(secrets, strings.Split(own, ",")...)
+	if listed := o.Annotation(reloaderSecrets); listed != "" {
+		secrets = append(secrets, strings.Split(listed, ",")...)
 	}
+	slices.Sort(secrets)
 	annotations := manifest.Ensure(o.Content, "metadata", "annotations")
-	annotations[reloaderSecrets] = strings.Join(slices.Compact(slices.Sorted(slices.Values(secrets))), ",")
+	annotations[reloaderSecrets] = strings.Join(slices.Compact(secrets), ",")
 	delete(annotations, names.RestartOnAnnotation)
 }
 
-// A turn orders objects as `lanyard apply` does.
-type turn struct{ depth, phase, weight int }
+// A wave is a set of objects that `lanyard apply` would apply together.
+type wave struct {
+	// depth is the length of the longest chain of components that the objects depend on.
+	depth  int
+	phase  phase
+	weight int
+}
 
-// assignWaves makes every hook one of the Sync phase. As a PreSync hook it
-// would run before the agent, the recipes, and the components that it depends on.
-func (r *run) assignWaves() error {
+// The depths of the objects that come before every component.
+const (
+	foundationDepth = -2
+	ownObjectsDepth = -1
+)
+
+// assignWaves numbers the objects' waves, and makes every hook one of the Sync phase.
+// A PreSync hook would run before the agent, the recipes, and the components that it depends on.
+func assignWaves(objects []*manifest.Object, components []Component) error {
 	depths := map[string]int{}
-	for _, c := range r.rendered {
-		depths[c.Name] = 0
-	}
-	for _, c := range r.rendered {
-		for _, name := range r.enabledDependencies(c.component, depths) {
+	for _, c := range components {
+		for _, name := range c.DependsOn {
 			depths[c.Name] = max(depths[c.Name], depths[name]+1)
 		}
 	}
-	turns := map[*manifest.Object]turn{}
-	for _, o := range r.objects {
-		turns[o] = turnOf(o, depths[o.Component])
+	waves := map[*manifest.Object]wave{}
+	for _, o := range objects {
+		waves[o] = waveOf(o, depths[o.Component])
 	}
-	waves := slices.Compact(slices.SortedFunc(maps.Values(turns), func(a, b turn) int {
+	sequence := slices.Compact(slices.SortedFunc(maps.Values(waves), func(a, b wave) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.phase, b.phase), cmp.Compare(a.weight, b.weight))
 	}))
-	for _, o := range r.objects {
+	for _, o := range objects {
 		if err := o.ParseFully(); err != nil {
 			return err
 		}
 		convertHook(o)
-		manifest.Ensure(o.Content, "metadata", "annotations")[argoWave] = strconv.Itoa(slices.Index(waves, turns[o]))
+		manifest.Ensure(o.Content, "metadata", "annotations")[argoWave] = strconv.Itoa(slices.Index(sequence, waves[o]))
 	}
 	return nil
 }
 
-func turnOf(o *manifest.Object, depth int) turn {
+func waveOf(o *manifest.Object, depth int) wave {
 	switch {
 	case o.IsCRD() || o.Is("Namespace"):
-		return turn{depth: -2}
+		return wave{depth: foundationDepth}
 	case o.Component == "":
-		return turn{depth: -1}
+		return wave{depth: ownObjectsDepth}
 	}
-	weight, _ := strconv.Atoi(cmp.Or(o.Annotation(argoWave), o.Annotation(release.HookWeightAnnotation))) // Anything else is 0, as in Helm.
+	// A weight that is no number is 0, as in Helm.
+	weight, _ := strconv.Atoi(cmp.Or(o.Annotation(argoWave), o.Annotation(release.HookWeightAnnotation)))
 	if o.Annotation(argoHook) == "PreSync" {
-		return turn{depth, 0, weight}
+		return wave{depth: depth, phase: preHooks, weight: weight}
 	}
-	return turn{depth, phase(o), weight}
+	return wave{depth: depth, phase: phaseOf(o), weight: weight}
 }
 
+// convertHook turns a Helm hook, or one of Argo CD's PreSync phase, into one of its Sync phase.
 func convertHook(o *manifest.Object) {
-	own := o.Annotation(argoHook)
-	if own != "PreSync" && (own != "" || !o.IsHook()) {
+	argoPhase := o.Annotation(argoHook)
+	isHelmHook := argoPhase == "" && o.IsHook()
+	if !isHelmHook && argoPhase != "PreSync" {
 		return
 	}
+	toArgoPolicy := strings.NewReplacer(
+		"before-hook-creation", "BeforeHookCreation",
+		"hook-succeeded", "HookSucceeded",
+		"hook-failed", "HookFailed",
+		" ", "",
+	)
+	policy := cmp.Or(o.Annotation(argoDeletePolicy), toArgoPolicy.Replace(o.Annotation(release.HookDeleteAnnotation)), "BeforeHookCreation")
 	annotations := manifest.Ensure(o.Content, "metadata", "annotations")
-	policies := strings.NewReplacer("before-hook-creation", "BeforeHookCreation", "hook-succeeded", "HookSucceeded", "hook-failed", "HookFailed", " ", "")
-	policy := cmp.Or(o.Annotation(argoDeletePolicy), policies.Replace(o.Annotation(release.HookDeleteAnnotation)), "BeforeHookCreation")
 	maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, release.HookAnnotation) })
 	// Argo CD deletes a hook to run it again, which would take a CRD's objects or a claim's data with it.
 	if !o.IsCRD() && !o.Is("Namespace", "PersistentVolumeClaim") {
-		annotations[argoHook], annotations[argoDeletePolicy] = "Sync", policy
+		annotations[argoHook] = "Sync"
+		annotations[argoDeletePolicy] = policy
 	}
 }

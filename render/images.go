@@ -4,29 +4,24 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
-func (r *Renderer) checkImageRegistry() {
-	if installation := r.in.Installation; installation.Images.Registry != "" {
-		_, err := images.ParseRegistry(installation.Images.Registry)
-		r.faults.AddError(installation.At("images", "registry"), "images.registry", err)
-	}
-}
-
-// relocateImages comes after the patches, so that they see the vendor's names, and so that what they add is moved too.
-func (r *run) relocateImages() error {
+// relocateImages points the images at the Installation's registry, in place. It comes after
+// the patches, so that they see the vendor's names, and so that what they add is moved too.
+func (r *run) relocateImages(output own.Set) error {
 	installation := r.in.Installation
 	if installation.Images.Registry == "" {
 		return nil
 	}
 	var problems problem.List
-	relocation, err := images.NewRelocation(installation.Images.Registry, r.in.Application, r.in.Files, r.objects)
+	relocation, err := images.NewRelocation(installation.Images.Registry, r.in.Application, r.in.Files, output.Objects)
 	if err != nil {
 		return err
 	}
 	_, err = relocation.Extra()
 	problems.AddError(problem.Position{}, "", err)
-	for _, o := range r.objects {
+	for _, o := range output.Objects {
 		if o.Component == "" {
 			relocation.RewriteBundled(o)
 		} else {
@@ -34,7 +29,7 @@ func (r *run) relocateImages() error {
 		}
 	}
 	// A file that also holds a credential has become a recipe.
-	for _, made := range r.own.recipes {
+	for _, made := range output.Recipes {
 		for _, segments := range made.Keys {
 			rewriteLiterals(segments, relocation.RewriteText)
 		}

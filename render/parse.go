@@ -14,7 +14,8 @@ import (
 
 const maxDocuments = 50_000
 
-// parse returns the objects of a render. A document that the first render had too gives the very same ones.
+// parse returns the objects of a render. A document that the first render had too gives the same *manifest.Object values,
+// by which tracing knows that they are unchanged.
 func (c *renderedComponent) parse(ctx context.Context, p *pass, documents []manifest.Document) ([]*manifest.Object, error) {
 	if len(documents) > maxDocuments {
 		return nil, fmt.Errorf("it renders more than %d documents\nlook for a loop that runs away, or split the component", maxDocuments)
@@ -66,7 +67,8 @@ func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) (
 		return !wanted || !o.RunsOn(operations...)
 	})
 	for _, o := range objects {
-		if o.Component = c.Name; c.survey != nil {
+		o.Component = c.Name
+		if c.survey != nil {
 			c.survey.Strip(o)
 		}
 	}
@@ -80,7 +82,8 @@ func (c *renderedComponent) conditionHolds(p *pass, o *manifest.Object) (bool, e
 	if !conditional {
 		return true, nil
 	}
-	if delete(annotations, names.WhenAnnotation); len(annotations) == 0 {
+	delete(annotations, names.WhenAnnotation)
+	if len(annotations) == 0 {
 		delete(manifest.Ensure(o.Content, "metadata"), "annotations")
 	}
 	return p.scope.Holds(fmt.Sprint(when), c.At(), fmt.Sprintf("%s of %s", names.WhenAnnotation, o))

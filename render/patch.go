@@ -18,74 +18,91 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/rewire"
 )
 
-func (r *run) patch(ctx context.Context) error {
+// patched is the result of the Installation's patches.
+type patched struct {
+	objects []*manifest.Object
+	// files are the patches' files, by path.
+	files map[string][]byte
+}
+
+func (r *run) patch(ctx context.Context, objects []*manifest.Object) (patched, error) {
 	var problems problem.List
-	r.patchFiles = map[string][]byte{}
-	scope := r.newPass(r.rounds[0], false).scope
-	scope.Host = verbatimHost{scope.Host}
-	for i, patch := range r.in.Installation.Patches {
+	installation := r.in.Installation
+	scope := r.verbatimScope()
+	files := map[string][]byte{}
+	for i, patch := range installation.Patches {
 		field := fmt.Sprintf("patches[%d]", i)
-		documents, err := r.patchDocuments(patch)
+		documents, file, err := r.patchDocuments(patch)
 		problems.AddError(patch.At(), field, err)
+		if patch.Path != "" {
+			files[patch.Path] = file
+		}
 		for _, document := range documents {
-			_, err := limit.Run(ctx, func(ctx context.Context) (any, error) { return nil, r.applyPatch(ctx, scope, patch, document, field) })
-			if problems.AddError(patch.At(), field, err); limit.Abandoned(err) {
-				return problems.Err()
+			changed, err := limit.Run(ctx, func(ctx context.Context) ([]*manifest.Object, error) {
+				return applyPatch(ctx, objects, scope, patch, document, field)
+			})
+			problems.AddError(patch.At(), field, err)
+			if limit.Abandoned(err) {
+				return patched{}, problems.Err()
+			}
+			if err == nil {
+				objects = changed
 			}
 		}
 	}
-	if len(r.in.Installation.Patches) > 0 {
-		helpersFirst(r.objects)
+	if len(installation.Patches) > 0 {
+		helpersFirst(objects)
 	}
-	return problems.Err()
+	// A patch may have removed an object's namespace.
+	manifest.SetNamespace(objects, installation.Namespace)
+	return patched{objects: objects, files: files}, problems.Err()
 }
 
-// A verbatimHost carries no text as a marker: a patch meets no template.
-type verbatimHost struct{ expr.Host }
-
-func (h verbatimHost) Admit(before, text string, _ []expr.Read) (string, error) {
-	return h.Host.Admit(before, text, nil)
-}
-
-func (r *run) patchDocuments(patch config.Patch) ([]*yamldoc.Node, error) {
+// patchDocuments parses a patch. It also returns the patch's file, if it has one.
+func (r *run) patchDocuments(patch config.Patch) (documents []*yamldoc.Node, file []byte, err error) {
 	switch {
 	case (patch.Patch == nil) == (patch.Path == ""):
-		return nil, errors.New("needs exactly one of patch and path")
+		return nil, nil, errors.New("needs exactly one of patch and path")
 	case patch.Patch.Kind() == yamldoc.Scalar:
-		return yamldoc.ParseAll(fmt.Sprintf("the patch at %s", patch.At("patch")), []byte(patch.Patch.Text()))
+		documents, err = yamldoc.ParseAll(fmt.Sprintf("the patch at %s", patch.At("patch")), []byte(patch.Patch.Text()))
+		return documents, nil, err
 	case patch.Patch != nil:
-		return []*yamldoc.Node{patch.Patch}, nil
+		return []*yamldoc.Node{patch.Patch}, nil, nil
 	case r.in.ReadFile == nil:
-		return nil, errors.New("files are not read here: write the patch into the Installation")
+		return nil, nil, errors.New("files are not read here: write the patch into the Installation")
 	}
-	data, err := r.in.ReadFile(patch.Path)
+	file, err = r.in.ReadFile(patch.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	documents, err = yamldoc.ParseAll(patch.Path, file)
+	return documents, file, err
+}
+
+func applyPatch(
+	ctx context.Context, objects []*manifest.Object, scope expr.Scope, patch config.Patch, document *yamldoc.Node, field string,
+) ([]*manifest.Object, error) {
+	summary, err := scope.Env.Check(document, field)
 	if err != nil {
 		return nil, err
 	}
-	r.patchFiles[patch.Path] = data
-	return yamldoc.ParseAll(patch.Path, data)
-}
-
-func (r *run) applyPatch(ctx context.Context, scope expr.Scope, patch config.Patch, document *yamldoc.Node, field string) error {
-	summary, err := scope.Env.Check(document, field)
-	if err != nil {
-		return err
-	}
 	if summary.Credential {
-		return problem.New(patch.At(), field, "a patch is applied after tracing, so it cannot hold a credential", "refer to its Secret with secretName() and secretKey()")
+		return nil, problem.New(patch.At(), field, "a patch is applied after tracing, so it cannot hold a credential",
+			"refer to its Secret with secretName() and secretKey()")
 	}
 	value, err := scope.Tree(document, field)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	objects, selected, err := kustomize.Patch(ctx, r.objects, value, patch.Target)
+	objects, selected, err := kustomize.Patch(ctx, objects, value, patch.Target)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if r.objects = objects; selected == 0 {
-		return problem.New(patch.At(), field, "the patch matches no object", "compare its target with the output of `lanyard render`; Secrets that hold a value or a recipe cannot be patched")
+	if selected == 0 {
+		return nil, problem.New(patch.At(), field, "the patch matches no object",
+			"compare its target with the output of `lanyard render`; Secrets that hold a value or a recipe cannot be patched")
 	}
-	return nil
+	return objects, nil
 }
 
 // helpersFirst undoes a merge's reordering, which could put a $(LANYARD_…) before its definition.

@@ -103,7 +103,7 @@ type Derived struct {
 	Encodings []string `json:"encodings,omitempty"`
 }
 
-// A ChartMade is a value that a chart makes up on every render. It is drawn once, and kept under Key in Secret.
+// A ChartMade is a value that a chart makes up on every render. It is generated once, and kept under Key in Secret.
 type ChartMade struct {
 	Component string `json:"component"`
 	Object    string `json:"object"`
@@ -135,7 +135,7 @@ func (r *Result) Objects() ([]Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		objects[i] = Object{&unstructured.Unstructured{Object: content}, o.Component}
+		objects[i] = Object{Unstructured: &unstructured.Unstructured{Object: content}, Component: o.Component}
 	}
 	return objects, nil
 }

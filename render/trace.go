@@ -1,9 +1,13 @@
 package render
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
@@ -12,27 +16,62 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
+	"github.com/lanyard-dev/lanyard/internal/tracing/unbound"
 )
 
 // A renderedComponent is a component with its traced objects.
 type renderedComponent struct {
 	*component
-	objects  []*manifest.Object
-	draws    []trace.Draw
-	keptIn   string
+	objects   []*manifest.Object
+	chartMade []trace.ChartMade
+	// chartMadeSecret names the Secret that keeps the component's chart-made values.
+	chartMadeSecret string
+	// survey is nil unless the component reads a credential that is a service account.
 	survey   *account.Survey
 	warnings problem.List
 
 	run *run
-	// withAccounts says that the component could not render without its account-backed credentials.
+	// withAccounts says that the component could not render without its credentials that are service accounts.
 	withAccounts bool
 	// parsed are the first render's objects by document, so that later renders parse only what differs.
 	parsed map[manifest.Document][]*manifest.Object
 }
 
+// renderAndTrace renders the enabled components side by side, and finds where their markers land.
+func (r *run) renderAndTrace(ctx context.Context) ([]*renderedComponent, error) {
+	enabled, err := r.enabledComponents()
+	if err != nil {
+		return nil, err
+	}
+	traced := make([]*renderedComponent, len(enabled))
+	errs := make([]error, len(enabled))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range enabled {
+		group.Go(func() error {
+			if running.Err() == nil {
+				traced[i], errs[i] = r.renderComponent(running, c)
+			}
+			// A component that is past a limit ends all the others, as it may still be using up memory.
+			if limit.Abandoned(errs[i]) {
+				return traced[i].locate(errs[i])
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	var problems problem.List
+	for i, c := range traced {
+		problems.AddError(c.At(), "", c.locate(errs[i]))
+	}
+	return traced, problems.Err()
+}
+
 func (r *run) renderComponent(ctx context.Context, c *component) (rendered *renderedComponent, err error) {
 	defer limit.Recover(&err)
-	rendered = &renderedComponent{component: c, run: r, keptIn: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
+	rendered = &renderedComponent{component: c, run: r, chartMadeSecret: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
 	if helmChart, ok := c.source.(*chart); ok {
 		if err := helmChart.load(ctx, r.in); err != nil {
 			return rendered, err
@@ -41,7 +80,7 @@ func (r *run) renderComponent(ctx context.Context, c *component) (rendered *rend
 	return rendered, rendered.trace(ctx)
 }
 
-// locate gives each problem a position, and takes the stand-ins out of its message.
+// locate gives each problem a position, and takes the markers out of its message.
 func (c *renderedComponent) locate(err error) error {
 	var problems problem.List
 	problems.AddError(c.At(), c.field(""), err)
@@ -64,10 +103,12 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 		return err
 	}
 	if first.host.sawAccount {
-		if surveyErr := c.surveyAccounts(ctx); limit.Abandoned(surveyErr) {
+		surveyErr := c.surveyAccounts(ctx)
+		if limit.Abandoned(surveyErr) {
 			return surveyErr
-		} else if surveyErr == nil && err != nil {
-			// Many charts require the key. Its places are stripped either way.
+		}
+		if surveyErr == nil && err != nil {
+			// Many charts fail without a key. They get a marker for it, and the survey strips the places where that lands.
 			c.withAccounts = true
 			first, documents, err = c.renderBoth(ctx)
 		}
@@ -75,26 +116,32 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.objects, err = c.parse(ctx, first, documents[marker.First]); err != nil {
+	c.objects, err = c.parse(ctx, first, documents[marker.First])
+	if err != nil {
 		return err
 	}
 	second, err := c.parse(ctx, c.run.newPass(c.run.rounds[marker.Second], c.withAccounts), documents[marker.Second])
 	if err != nil {
 		return err
 	}
-	c.draws, err = trace.Trace(trace.Input{
-		First: c.objects, Second: second, Markers: first.host.given, KeptIn: c.keptIn,
-		Tables: [2]*marker.Table{c.run.rounds[marker.First].table, c.run.rounds[marker.Second].table},
-		Again:  func(field string) ([]*manifest.Object, error) { return c.renderAgain(ctx, field) },
+	c.chartMade, err = trace.Trace(trace.Input{
+		First:           c.objects,
+		Second:          second,
+		Tables:          [2]*marker.Table{c.run.rounds[marker.First].table, c.run.rounds[marker.Second].table},
+		Again:           func(field string) ([]*manifest.Object, error) { return c.renderAgain(ctx, field) },
+		MarkedTexts:     first.host.markedTexts,
+		ChartMadeSecret: c.chartMadeSecret,
 	})
-	c.warnings = slices.Concat(first.warnings, c.warnOfUnbound(first.suspects))
+	c.warnings = slices.Concat(first.warnings, unbound.Warnings(c.objects, first.suspects, c.At(), c.field("")))
 	return err
 }
 
 // renderBoth renders the two rounds side by side.
 func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, documents [2][]manifest.Document, err error) {
-	first, second := c.run.newPass(c.run.rounds[marker.First], c.withAccounts), c.run.newPass(c.run.rounds[marker.Second], c.withAccounts)
-	first.first, second.pinned = true, true
+	first = c.run.newPass(c.run.rounds[marker.First], c.withAccounts)
+	first.first = true
+	second := c.run.newPass(c.run.rounds[marker.Second], c.withAccounts)
+	second.pinned = true
 	if _, isKustomization := c.source.(kustomization); isKustomization {
 		documents, err = c.renderInTurn(ctx, first, second)
 		return first, documents, err
@@ -105,16 +152,18 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 	)
 	both.Go(func() { documents[marker.Second], secondErr = c.documents(ctx, second) })
 	documents[marker.First], err = c.documents(ctx, first)
-	if both.Wait(); err == nil {
+	both.Wait()
+	if err == nil {
 		err = secondErr
 	}
 	return first, documents, err
 }
 
 // renderInTurn is for kustomize, which runs one build at a time and makes nothing up:
-// where it is given no stand-in, a second build could only repeat the first.
+// where it is given no marker, a second build could only repeat the first.
 func (c *renderedComponent) renderInTurn(ctx context.Context, first, second *pass) (documents [2][]manifest.Document, err error) {
-	if documents[marker.First], err = c.documents(ctx, first); err != nil || len(first.host.given) == 0 {
+	documents[marker.First], err = c.documents(ctx, first)
+	if err != nil || len(first.host.markedTexts) == 0 {
 		documents[marker.Second] = slices.Clone(documents[marker.First])
 		return documents, err
 	}
@@ -126,6 +175,7 @@ func (c *renderedComponent) documents(ctx context.Context, p *pass) ([]manifest.
 	return limit.Run(ctx, func(ctx context.Context) ([]manifest.Document, error) { return c.source.documents(ctx, p) })
 }
 
+// renderAgain is trace.Input.Again.
 func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*manifest.Object, error) {
 	p := c.run.newPass(c.run.varying(field), c.withAccounts)
 	p.pinned = field == ""
@@ -136,6 +186,7 @@ func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*m
 	return c.parse(ctx, p, documents)
 }
 
+// surveyAccounts renders with markers for the credentials that are service accounts, to learn which pods would read them.
 func (c *renderedComponent) surveyAccounts(ctx context.Context) error {
 	p := c.run.newPass(c.run.rounds[marker.First], true)
 	documents, err := c.documents(ctx, p)

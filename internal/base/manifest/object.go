@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	yaml11 "go.yaml.in/yaml/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -141,4 +142,11 @@ func (o *Object) Strings(field string) map[string]string {
 		values[key] = textOf(value)
 	}
 	return values
+}
+
+// A Custom is a resource of another project, with just the fields that Lanyard sets. FromTyped takes one.
+type Custom[Spec any] struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              Spec `json:"spec"`
 }

@@ -31,6 +31,9 @@ type Link struct {
 	NameField string
 }
 
+// MayRead reports whether whatever follows the link may read the key.
+func (l Link) MayRead(key string) bool { return l.Keys == nil || slices.Contains(l.Keys, key) }
+
 // Links lists an object's references, less those of its containers.
 func Links(o *manifest.Object) []Link {
 	if o.IsCRD() || o.Is(Secret, ConfigMap) {

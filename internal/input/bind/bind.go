@@ -14,6 +14,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -185,7 +186,7 @@ func firstKnown(at, fallback problem.Position) problem.Position {
 
 func requiredRemedy(f *config.Field) string {
 	if f.IsCredential() {
-		return "give it one of these sources: " + joinKinds(f.AllowedSources())
+		return sourcekind.Suggest(f)
 	}
 	return "set it to a value of type " + string(f.Type)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/fileschema"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -199,19 +200,19 @@ func (d *declarer) checkCredential(f *config.Field, path string) {
 		if !identifier.MatchString(part) {
 			d.problems.Add(f.At("parts"), path+".parts", fmt.Sprintf("expressions could not name the part %q", part), "use letters, digits and _")
 		}
-		if isSourceKey(part) {
+		if sourcekind.Exists(part) {
 			d.problems.Add(f.At("parts"), path+".parts", fmt.Sprintf("%q is the name of a source", part), "give the part another name")
 		}
 	}
 	for _, kind := range f.Sources {
-		if isSourceKey(string(kind)) && !slices.Contains(f.AllowedSources(), kind) {
+		if sourcekind.Exists(string(kind)) && !slices.Contains(f.AllowedSources(), kind) {
 			d.problems.Add(f.At("sources"), path+".sources", fmt.Sprintf("%s does not suit type %s", kind, f.Type), "remove it")
 		}
 	}
 	if f.Default.Kind() == yamldoc.Null {
 		return
 	}
-	if kind, _ := sourceOf(f, f.Default, path+".default", &d.problems); kind.IsInline() {
+	if kind, _ := sourcekind.Find(f, f.Default, path+".default", &d.problems); kind.IsInline() {
 		d.problems.Add(f.At("default"), path+".default", "an Application is published, so it can neither hold a credential nor read one from the operator's machine", "use default: {generate: {}}, or a reference")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/fileschema"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -18,9 +19,8 @@ func (d *declarer) checkDefault(s *slot) {
 	where := place{name: s.declared + ".default", pointer: "\x00" + f.Name, at: f.Default.At()}
 	switch {
 	case f.IsCredential() && f.Default.Get(string(config.SourceGenerate)) != nil:
-		source := sourceReader{binder: b, Credential: &Credential{Path: where.name, Field: f}}
-		source.read(f.Default)
-		d.problems.Append(source.faults...)
+		read := sourcekind.Read(sourcekind.Input{Path: where.name, Field: f, Setting: f.Default, Installation: b.Installation})
+		d.problems.Append(read.Problems...)
 	case isPlainValue(f):
 		if value := b.value(expr.Scope{}, s, f.Default, where); len(b.problems) == 0 {
 			b.problems.AddError(where.at, where.name, fileschema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))

@@ -105,26 +105,6 @@ func (e *Evaluation) list(s *slot, in expr.Scope, given *config.Node, value any,
 	}
 }
 
-// Reference returns the setting that names the credential's keys in a Secret, with any literal username.
-func (c *Credential) Reference(secret string) map[string]any {
-	ref := map[string]any{"name": secret}
-	switch keys := map[string]any{}; {
-	case c.Keys[wholeValue] != "":
-		ref["key"] = c.Keys[wholeValue]
-	case c.Field.Type == config.TypeTLS && c.Keys["ca"] != "":
-		// The CA is a part only where the reference names it.
-		for part, key := range c.Keys {
-			keys[part] = key
-		}
-		ref["keys"] = keys
-	}
-	setting := map[string]any{string(config.SourceSecretRef): ref}
-	if c.Username != "" {
-		setting["username"] = c.Username
-	}
-	return setting
-}
-
 // Replace returns the settings with other sources, by path, for some of the held credentials. A nil source removes one.
 func (d *Declaration) Replace(e Editable, sources map[string]map[string]any) map[string]any {
 	o := newOpener()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -67,8 +68,8 @@ func (d *Declaration) Open(settings *config.Node, sources map[string]string) (Ed
 				given, _ = yamldoc.Parse(where.name, []byte(text)) // noteSource wrote it.
 			}
 		}
-		if stored := given.Get(storedKey); stored != nil && sources != nil {
-			return o.hold(f, given, where, Held{Key: storedKey, Body: config.NewSensitive(jsonText(asTyped(stored)))})
+		if stored := given.Get(sourcekind.StoredKey); stored != nil && sources != nil {
+			return o.hold(f, given, where, Held{Key: sourcekind.StoredKey, Body: config.NewSensitive(jsonText(asTyped(stored)))})
 		}
 		if given.Kind() == yamldoc.Null || reflect.DeepEqual(asTyped(given), asTyped(f.Default)) {
 			return nil
@@ -101,7 +102,7 @@ func (d *Declaration) Edit(settings *config.Node, present, deployed map[string]H
 		case given.Get(string(config.SourceFromEnv)) != nil || given.Get(string(config.SourceFromFile)) != nil:
 			edit.Refused.Add(where.at, where.name, "fromEnv and fromFile are refused here, as they would read the machine that serves the console", "enter the value, or use an existing Secret")
 			return nil
-		case given.Get(storedKey) == nil:
+		case given.Get(sourcekind.StoredKey) == nil:
 			return o.entered(f, given, where)
 		}
 		if !isHeld {
@@ -265,7 +266,7 @@ func (o *opener) source(f *config.Field, given *config.Node, where place) any {
 	if f.Type == config.TypeBasicAuth && len(given.Entries()) == 1 && given.Get("username") != nil {
 		return map[string]any{"username": given.Get("username").Text()}
 	}
-	kind, body := sourceOf(f, given, where.name, &o.problems)
+	kind, body := sourcekind.Find(f, given, where.name, &o.problems)
 	switch {
 	case kind == "":
 		return nil
@@ -290,7 +291,7 @@ func shownSource(body *config.Node) map[string]any {
 }
 
 func (o *opener) hold(f *config.Field, given *config.Node, where place, held Held) any {
-	shown := besideUsername(f, given, storedKey, true)
+	shown := besideUsername(f, given, sourcekind.StoredKey, true)
 	held.Username, _ = shown["username"].(string)
 	o.held[where.name] = held
 	return shown

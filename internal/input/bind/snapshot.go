@@ -15,29 +15,10 @@ type Snapshot struct {
 	FormerPaths map[string][]string
 }
 
-// storedKey is the source that takes the place of an inline one in a Snapshot. No file can have it.
-const storedKey = "stored"
-
-// A storedSource is an inline value that is already in its Secret.
-type storedSource struct {
-	Kind   config.SourceKind `json:"kind"`
-	Secret string            `json:"secret"`
-	Keys   map[string]string `json:"keys"`
-}
-
-func (r *sourceReader) stored() {
-	var source storedSource
-	r.decode(&source)
-	r.Kind, r.Secret, r.Keys = source.Kind, source.Secret, source.Keys
-}
-
 func (b *binder) noteSource(c *Credential, setting *config.Node) {
 	source := asTyped(setting)
 	if c.Kind.IsInline() {
-		source = struct {
-			Username string       `json:"username,omitempty"`
-			Stored   storedSource `json:"stored"`
-		}{c.Username, storedSource{c.Kind, c.Secret, c.Keys}}
+		source = c.Stored()
 	}
 	text, err := json.Marshal(source)
 	b.problems.AddError(c.At, c.Path, err)

@@ -8,6 +8,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 )
 
 // ForApplication returns the schema of Application files.
@@ -21,7 +22,7 @@ func ForApplication() ([]byte, error) {
 func ForInstallation(app *config.Application) ([]byte, error) {
 	s := fileSchema(&config.Installation{})
 	s.Title, s.Description = "Installation of "+app.Name, app.Description
-	settings := builder{credential: credentialSchema, forEditors: true}.scope(&config.Field{Fields: app.Config})
+	settings := builder{credential: sourcekind.Schema, forEditors: true}.scope(&config.Field{Fields: app.Config})
 	s.Properties.Set("config", settings)
 	if len(settings.Required) > 0 {
 		s.Required = append(s.Required, "config")

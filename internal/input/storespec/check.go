@@ -22,9 +22,13 @@ type Fault struct {
 
 type faults []Fault
 
+func (f *faults) add(path, message, remedy string) {
+	*f = append(*f, Fault{Path: path, Message: message, Remedy: remedy})
+}
+
 func (f *faults) when(wrong bool, path, message, remedy string) {
 	if wrong {
-		*f = append(*f, Fault{path, message, remedy})
+		f.add(path, message, remedy)
 	}
 }
 

@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -18,22 +14,27 @@ import (
 // A Grant is a role that an account gets because a pod's own account had it.
 type Grant struct{ Field, Account, Binding, Role string }
 
-// An Assigner gives pods their accounts.
-type Assigner struct {
+// Input is the objects of all components, and the credentials that they were rendered with.
+type Input struct {
 	Namespace   string
 	Objects     []*manifest.Object
 	Credentials []*bind.Credential
 	// Surveys are by component.
 	Surveys map[string]*Survey
+}
 
+type assigner struct {
+	Input
 	grants   []Grant
 	problems problem.List
 	// bound are the bindings that the components gave each of their accounts.
 	bound map[string][]*manifest.Object
 }
 
-// Assign changes the objects in place. Its error is a problem.List.
-func (a *Assigner) Assign() ([]Grant, error) {
+// Assign makes each pod that would have read a credential run as its service account.
+// It changes the objects in place. Its error is a problem.List.
+func Assign(in Input) ([]Grant, error) {
+	a := &assigner{Input: in}
 	a.Credentials = slices.DeleteFunc(slices.Clone(a.Credentials), func(c *bind.Credential) bool { return c.Account == "" })
 	if len(a.Credentials) == 0 {
 		return nil, nil
@@ -57,7 +58,7 @@ func (a *Assigner) Assign() ([]Grant, error) {
 	return a.grants, a.problems.Err()
 }
 
-func (a *Assigner) accountFor(o *manifest.Object, pod podspec.Pod) *bind.Credential {
+func (a *assigner) accountFor(o *manifest.Object, pod podspec.Pod) *bind.Credential {
 	var fields []string
 	if survey := a.Surveys[o.Component]; survey != nil {
 		fields = survey.readers[idOf(o, pod)]
@@ -72,19 +73,15 @@ func (a *Assigner) accountFor(o *manifest.Object, pod podspec.Pod) *bind.Credent
 		case chosen != nil && chosen.Account != c.Account:
 			a.problems.Add(c.At, c.Path, fmt.Sprintf("%s would need two service accounts: %s for this field, and %s for %s", o, c.Account, chosen.Account, chosen.Path),
 				"give both fields the same serviceAccountRef, or give one of them keys")
-		case chosen == nil || isAzure(c):
+		case chosen == nil || c.AzureIdentity:
 			chosen = c
 		}
 	}
 	return chosen
 }
 
-func isAzure(c *bind.Credential) bool {
-	return c.ServiceAccountRef.Provider == "azure" || c.WorkloadIdentity.Azure != nil
-}
-
-func (a *Assigner) runAs(pod podspec.Pod, c *bind.Credential) {
-	if isAzure(c) {
+func (a *assigner) runAs(pod podspec.Pod, c *bind.Credential) {
+	if c.AzureIdentity {
 		manifest.Ensure(pod.Template, "metadata", "labels")["azure.workload.identity/use"] = "true"
 	}
 	own := pod.ServiceAccount()
@@ -124,7 +121,7 @@ func InheritPullSecrets(pod podspec.Pod, account *manifest.Object) {
 	manifest.SetMaps(pod.Spec, "imagePullSecrets", inherited)
 }
 
-func (a *Assigner) findBindings() {
+func (a *assigner) findBindings() {
 	a.bound = map[string][]*manifest.Object{}
 	for _, o := range a.Objects {
 		if o.Kind() != "RoleBinding" && o.Kind() != "ClusterRoleBinding" {
@@ -139,7 +136,7 @@ func (a *Assigner) findBindings() {
 	}
 }
 
-func (a *Assigner) grant(binding *manifest.Object, c *bind.Credential) {
+func (a *assigner) grant(binding *manifest.Object, c *bind.Credential) {
 	if slices.Contains(a.bound[c.Account], binding) || slices.ContainsFunc(a.grants, func(g Grant) bool { return g.Account == c.Account && g.Binding == nameOf(binding, a.Namespace) }) {
 		return
 	}
@@ -154,23 +151,4 @@ func nameOf(binding *manifest.Object, home string) string {
 		return binding.String() + " in " + namespace
 	}
 	return binding.String()
-}
-
-// ServiceAccount returns the account of a workloadIdentity source.
-func ServiceAccount(identity config.WorkloadIdentity, meta metav1.ObjectMeta) *corev1.ServiceAccount {
-	annotate := func(key, value string) {
-		if value != "" {
-			metav1.SetMetaDataAnnotation(&meta, key, value)
-		}
-	}
-	switch {
-	case identity.AWS != nil:
-		annotate("eks.amazonaws.com/role-arn", identity.AWS.RoleARN)
-	case identity.GCP != nil:
-		annotate("iam.gke.io/gcp-service-account", identity.GCP.ServiceAccount)
-	case identity.Azure != nil:
-		annotate("azure.workload.identity/client-id", identity.Azure.ClientID)
-		annotate("azure.workload.identity/tenant-id", identity.Azure.TenantID)
-	}
-	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: meta}
 }

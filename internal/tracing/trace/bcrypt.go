@@ -26,8 +26,8 @@ func (t *tracer) cutAtHashOfMarker(text string) (before, after string, hashed []
 
 // hashable returns the texts that the component was given, and the markers within them, which a template in one may quote.
 func (t *tracer) hashable() []string {
-	texts := slices.Clone(t.Markers)
-	for _, text := range t.Markers {
+	texts := slices.Clone(t.MarkedTexts)
+	for _, text := range t.MarkedTexts {
 		texts = append(texts, t.Tables[marker.First].Markers(text)...)
 	}
 	slices.Sort(texts)

@@ -72,16 +72,18 @@ func (t *tracer) draw(value, label string, s site) recipe.Segment {
 	if t.drawKeys[key]++; t.drawKeys[key] > 1 {
 		key = fmt.Sprintf("%s.%d", key, t.drawKeys[key])
 	}
-	t.draws = append(t.draws, Draw{Key: key, Object: s.name, Path: s.path.String(), Value: value})
-	return recipe.Segment{Secret: t.KeptIn, Key: key}
+	t.draws = append(t.draws, ChartMade{Key: key, Object: s.name, Path: s.path.String(), Value: value})
+	return recipe.Segment{Secret: t.ChartMadeSecret, Key: key}
 }
 
 // hidesCredential reports whether values that look made up are a credential with a random salt.
 // Kept, they would leave the stand-in a valid password. The later renders share their random
 // text, so such a value follows the stand-ins in them, and is the same when one is repeated.
-func (t *tracer) hidesCredential(draws []Draw, second string, s site) bool {
-	mayBeDigest := func(d Draw) bool { return len(d.Value) >= shortestDigest && !strings.Contains(d.Value, "-----BEGIN") }
-	if len(t.Markers) == 0 || !slices.ContainsFunc(draws, mayBeDigest) {
+func (t *tracer) hidesCredential(draws []ChartMade, second string, s site) bool {
+	mayBeDigest := func(d ChartMade) bool {
+		return len(d.Value) >= shortestDigest && !strings.Contains(d.Value, "-----BEGIN")
+	}
+	if len(t.MarkedTexts) == 0 || !slices.ContainsFunc(draws, mayBeDigest) {
 		return false
 	}
 	literalsIn := func(render further) []string {

@@ -29,8 +29,8 @@ type Value struct {
 // A Checksum is an annotation or label that varies with credentials or chart-made values.
 type Checksum struct{ Length int }
 
-// A Draw is one value that the chart made up in the first render.
-type Draw struct {
+// A ChartMade is one value that the chart made up in the first render.
+type ChartMade struct {
 	// Key is where it is kept, in the component's Secret of chart-made values.
 	Key    string
 	Object string
@@ -46,14 +46,14 @@ type Input struct {
 	// Again renders with the first round's stand-ins once more, at the second's time and with its random text.
 	// Given a field, that field has the second round's, and the time is the same.
 	Again func(field string) ([]*manifest.Object, error)
-	// Markers are the first round's stand-ins that the component was given.
-	Markers []string
-	// KeptIn names the Secret that keeps the component's chart-made values.
-	KeptIn string
+	// MarkedTexts are the texts with the first round's markers that were passed to the component.
+	MarkedTexts []string
+	// ChartMadeSecret names the Secret that keeps the component's chart-made values.
+	ChartMadeSecret string
 }
 
 // Trace returns the chart-made values. Its error is a problem.List, or that of a further render.
-func Trace(in Input) ([]Draw, error) {
+func Trace(in Input) ([]ChartMade, error) {
 	t := &tracer{Input: in, renders: map[further][]*manifest.Object{}, drawKeys: map[string]int{}}
 	if !slices.EqualFunc(in.First, in.Second, func(a, b *manifest.Object) bool { return a.Kind() == b.Kind() }) {
 		return nil, problem.New(problem.Position{}, strings.Join(t.fields(), ", "),
@@ -82,7 +82,7 @@ const branchRemedy = "Lanyard never sees a credential's value, so a chart cannot
 type tracer struct {
 	Input
 	renders  map[further][]*manifest.Object
-	draws    []Draw
+	draws    []ChartMade
 	drawKeys map[string]int
 	problems problem.List
 	err      error
@@ -183,7 +183,7 @@ func (t *tracer) reportShape(a any, s site) {
 }
 
 func (t *tracer) fields() []string {
-	fields := recipe.Fields(t.Tables[marker.First].Split(strings.Join(t.Markers, " ")))
+	fields := recipe.Fields(t.Tables[marker.First].Split(strings.Join(t.MarkedTexts, " ")))
 	slices.Sort(fields)
 	return fields
 }

@@ -1,0 +1,90 @@
+package sourcekind
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+)
+
+// generateKind is a value, a key or a certificate that sync generates once, in the cluster.
+func generateKind() kind {
+	return kind{
+		name:    config.SourceGenerate,
+		writer:  bySync,
+		schema:  schemaOf[config.Generate]("Lanyard makes the value once, in the cluster."),
+		read:    readGenerate,
+		provide: provideGenerator,
+	}
+}
+
+func readGenerate(r *reader) {
+	var g config.Generate
+	if !r.decode(&g) {
+		return
+	}
+	r.checkChoice("privateKey", g.PrivateKey, "rsa", "ecdsa", "ed25519")
+	r.checkDuration("duration", g.Duration, time.Minute)
+	if r.body.Get("length") != nil && (g.Length < 1 || g.Length > recipe.MaxLength) {
+		r.refuse("length", "is out of range", fmt.Sprintf("use 1 to %d", recipe.MaxLength))
+	}
+	if _, err := recipe.Alphabet(g.Charset); err != nil {
+		r.refuse("charset", err.Error(), problem.Suggest(g.Charset, recipe.AlphabetNames())+"; or list the characters, as in a-z0-9_")
+	}
+	isTLS := r.Field.Type == config.TypeTLS
+	switch {
+	case (isTLS || g.PrivateKey != "") && (g.Length != 0 || g.Charset != ""):
+		r.refuse("", "length and charset have no meaning for a key or a certificate", "remove them")
+	case !isTLS && g.Duration != "":
+		r.refuse("duration", "has meaning only for type tls", "remove it")
+	case !isTLS && g.PrivateKey != "" && len(r.Field.PartNames()) > 0:
+		r.refuse("privateKey", "a private key is one value, and this credential has parts", "remove it")
+	}
+	r.Settings = g
+	r.Secret = r.ownName(names.Generated)
+	r.useDefaultKeys(partsOf(r.Field))
+}
+
+func provideGenerator(c *Credential, _ *config.Installation) Provision {
+	settings := c.Settings.(config.Generate)
+	generator := &recipe.Generator{Field: c.Path, FormerFields: c.FormerPaths, Immutable: c.Field.Immutable}
+	if c.Field.Type == config.TypeTLS {
+		generator.Certificate = generatedCertificate(c, settings)
+	} else {
+		generator.Values = generatedValues(c, settings)
+	}
+	return Provision{Recipe: &recipe.Recipe{Target: recipe.Target{Name: c.Secret, Type: c.secretType()}, Generate: generator}}
+}
+
+func generatedCertificate(c *Credential, settings config.Generate) *recipe.CertificateSpec {
+	commonName := c.Secret
+	if len(c.DNSNames) > 0 {
+		commonName = c.DNSNames[0]
+	}
+	return &recipe.CertificateSpec{
+		CommonName: commonName,
+		DNSNames:   c.DNSNames,
+		PrivateKey: settings.PrivateKey,
+		Duration:   settings.Duration,
+	}
+}
+
+func generatedValues(c *Credential, settings config.Generate) map[string]recipe.ValueSpec {
+	values := map[string]recipe.ValueSpec{}
+	for _, key := range c.Keys {
+		values[key] = recipe.ValueSpec{Length: settings.Length, Charset: settings.Charset, PrivateKey: settings.PrivateKey}
+	}
+	if c.Field.Type != config.TypeBasicAuth {
+		return values
+	}
+	if c.Username != "" {
+		values["username"] = recipe.ValueSpec{Text: c.Username}
+	} else {
+		// Databases allow only short usernames, of few characters.
+		values["username"] = recipe.ValueSpec{Length: 16, Charset: "a-z"}
+	}
+	return values
+}

@@ -1,0 +1,42 @@
+package own
+
+import (
+	"cmp"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+)
+
+// azureIdentity returns the identity with which the agent logs in to Azure Key Vault, or nil.
+// All stores that have a client ID have the same one; the last that has a tenant gives the tenant.
+func azureIdentity(installation *config.Installation) *config.AzureIdentity {
+	var identity config.AzureIdentity
+	for _, name := range manifest.SortedKeys(installation.Stores) {
+		if vault := installation.Stores[name].AzureKeyVault; vault != nil && vault.ClientID != "" {
+			identity.ClientID = vault.ClientID
+			identity.TenantID = cmp.Or(vault.TenantID, identity.TenantID)
+		}
+	}
+	if identity.ClientID == "" {
+		return nil
+	}
+	return &identity
+}
+
+// giveAzureIdentity marks a service account and its pods for Azure Workload Identity.
+func giveAzureIdentity(account *corev1.ServiceAccount, pod *corev1.PodTemplateSpec, identity *config.AzureIdentity) {
+	const prefix = "azure.workload.identity/"
+	metav1.SetMetaDataAnnotation(&account.ObjectMeta, prefix+"client-id", identity.ClientID)
+	if identity.TenantID != "" {
+		metav1.SetMetaDataAnnotation(&account.ObjectMeta, prefix+"tenant-id", identity.TenantID)
+	}
+	// The Deployment's selector shares the map of labels, and must stay as it is.
+	pod.Labels = maps.Clone(pod.Labels)
+	pod.Labels[prefix+"use"] = "true"
+	// The identity is injected into new pods only, so a new client ID has to change the template.
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "lanyard.dev/azure-client-id", identity.ClientID)
+}

@@ -1,0 +1,69 @@
+package own
+
+import (
+	"encoding/json"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+)
+
+func serviceAccount(meta metav1.ObjectMeta) *corev1.ServiceAccount {
+	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: meta}
+}
+
+func deployment(meta metav1.ObjectMeta, strategy appsv1.DeploymentStrategyType, pod corev1.PodSpec) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: meta,
+		Spec: appsv1.DeploymentSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: meta.Labels},
+			Strategy: appsv1.DeploymentStrategy{Type: strategy},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: meta.Labels}, Spec: pod},
+		},
+	}
+}
+
+// restrictedPod meets the "restricted" pod security standard, with a read-only root.
+func restrictedPod(account string, container corev1.Container) corev1.PodSpec {
+	const nonRoot = int64(65532)
+	container.SecurityContext = &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		ReadOnlyRootFilesystem:   new(true),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
+	return corev1.PodSpec{
+		ServiceAccountName: account,
+		Containers:         []corev1.Container{container},
+		EnableServiceLinks: new(false),
+		SecurityContext: &corev1.PodSecurityContext{
+			RunAsNonRoot:   new(true),
+			RunAsUser:      new(nonRoot),
+			RunAsGroup:     new(nonRoot),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+	}
+}
+
+func resources(cpu, memory, memoryLimit string) corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)},
+		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memoryLimit)},
+	}
+}
+
+// RestartSecrets returns the Secrets whose change calls for the workload's restart.
+func RestartSecrets(workload *manifest.Object) []string {
+	var consumed []names.Consumed
+	_ = json.Unmarshal([]byte(workload.Annotation(names.RestartOnAnnotation)), &consumed) // Most objects have no such annotation.
+	secrets := make([]string, len(consumed))
+	for i, c := range consumed {
+		secrets[i] = c.Secret
+	}
+	return slices.Compact(secrets)
+}

@@ -1,0 +1,61 @@
+package own
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+)
+
+type pushSecretSpec struct {
+	SecretStoreRefs []config.ObjectRef `json:"secretStoreRefs"`
+	DeletionPolicy  string             `json:"deletionPolicy"`
+	RefreshInterval string             `json:"refreshInterval"`
+	Selector        pushSelector       `json:"selector"`
+	Data            []wholeSecret      `json:"data"`
+}
+
+type pushSelector struct {
+	Secret config.ObjectRef `json:"secret"`
+}
+
+// A wholeSecret names no key and no property, so that all details go in one write. Key by key, Azure's provider
+// would keep only the last, and AWS's would nest tls.crt, and delete the whole secret when one detail is removed.
+type wholeSecret struct {
+	Match struct {
+		RemoteRef struct {
+			RemoteKey string `json:"remoteKey"`
+		} `json:"remoteRef"`
+	} `json:"match"`
+}
+
+// pushSecret has External Secrets Operator make a publication.
+func pushSecret(installation *config.Installation, p storespec.Publication) *manifest.Custom[pushSecretSpec] {
+	store := installation.Stores[p.Store]
+	declared := store.ExternalSecrets.SecretStoreRef
+	ref := config.ObjectRef{Name: declared.Name, Kind: cmp.Or(declared.Kind, "SecretStore")}
+	var data wholeSecret
+	data.Match.RemoteRef.RemoteKey = p.Name
+	return &manifest.Custom[pushSecretSpec]{
+		TypeMeta: metav1.TypeMeta{APIVersion: "external-secrets.io/v1alpha1", Kind: "PushSecret"},
+		ObjectMeta: metav1.ObjectMeta{
+			// The name says where the PushSecret writes. If renaming a store replaced
+			// the PushSecret, deleting the old one would delete the published secret.
+			Name:      names.Object(installation.Name, storespec.ConnectionRole, p.Name+" "+ref.Name+" "+ref.Kind),
+			Namespace: installation.Namespace,
+			Labels:    names.Labels(installation.Name, storespec.ConnectionRole),
+		},
+		Spec: pushSecretSpec{
+			SecretStoreRefs: []config.ObjectRef{ref},
+			// What is removed from publish is then deleted from the store.
+			DeletionPolicy:  "Delete",
+			RefreshInterval: storespec.RefreshInterval(store).String(),
+			Selector:        pushSelector{Secret: config.ObjectRef{Name: p.Secret}},
+			Data:            []wholeSecret{data},
+		},
+	}
+}
