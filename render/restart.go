@@ -9,6 +9,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
 // rotationPolicies are the onRotate settings of the components, by name, and of the credential fields, by path.
@@ -56,6 +57,9 @@ func (p rotationPolicies) rotation(o *manifest.Object, fields []string, via pods
 func annotateRestarts(o *manifest.Object, keys []names.Consumed) {
 	if len(keys) == 0 {
 		return
+	}
+	if o.Component == "" {
+		keys = append(keys, own.RestartKeys(o)...) // The console lists its token itself.
 	}
 	order := func(a, b names.Consumed) int {
 		return cmp.Or(cmp.Compare(a.Secret, b.Secret), cmp.Compare(a.Key, b.Key))

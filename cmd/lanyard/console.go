@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -99,15 +98,15 @@ func (f *consoleFlags) token() (config.Sensitive, error) {
 	return config.NewSensitive(token), nil
 }
 
-func (f *consoleFlags) certificate() (*tls.Certificate, error) {
+func (f *consoleFlags) certificate() (*console.Certificate, error) {
 	if f.certificateFile == "" && f.keyFile == "" {
 		return nil, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(f.certificateFile, f.keyFile)
+	certificate, err := console.LoadCertificate(f.certificateFile, f.keyFile)
 	if err != nil {
 		return nil, fmt.Errorf("--tls-cert and --tls-key: %w\n  name both a PEM certificate and its key", err)
 	}
-	return &certificate, nil
+	return certificate, nil
 }
 
 func (f *consoleFlags) announce(cmd *cobra.Command, address *net.TCPAddr, options console.Options) {

@@ -37,7 +37,7 @@ type Options struct {
 	// Hosts are the names that it answers to, beside localhost and IP addresses.
 	Hosts []string
 	// Certificate, if set, turns on TLS.
-	Certificate *tls.Certificate
+	Certificate *Certificate
 }
 
 // A Console serves one installation.
@@ -90,7 +90,7 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 	defer stop()
 	c.operations.lifetime = ctx
 	if c.Certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*c.Certificate}, MinVersion: tls.VersionTLS12})
+		listener = tls.NewListener(listener, &tls.Config{GetCertificate: c.Certificate.current, MinVersion: tls.VersionTLS12})
 	}
 	server := &http.Server{
 		Handler:           c.guard(c.routes()),

@@ -129,8 +129,10 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 
 	old := r.token
 	r.putSecret("forge-console", corev1.SecretTypeOpaque, map[string]string{"token": token})
+	_, err = r.cluster.Sync(t.Context(), r.target(), lanyard.SyncOptions{})
+	must(t, err)
 	r.client.Timeout = 2 * time.Second
-	eventually(t, "the agent has restarted it with the new token", func() bool {
+	eventually(t, "sync has restarted it with the new token", func() bool {
 		got, _ := r.send("GET", apiPrefix+"/session", nil, "Authorization", "Bearer "+old)
 		return got.status == http.StatusUnauthorized
 	})

@@ -117,12 +117,10 @@ func TestBadBodiesAreRefusedWithoutAnEcho(t *testing.T) {
 func TestTLSMakesTheCookieSecure(t *testing.T) {
 	t.Parallel()
 	r := serveShop(t, inlineConfig)
-	pair := keyPair(t, "localhost", time.Hour)
-	certificate, err := tls.X509KeyPair([]byte(pair["tls.crt"]), []byte(pair["tls.key"]))
-	must(t, err)
-	r.serve(Options{File: r.file(shop, ""), Certificate: &certificate, Hosts: []string{"admin.test"}})
+	certificate := loadKeyPair(t, t.TempDir(), "localhost")
+	r.serve(Options{File: r.file(shop, ""), Certificate: certificate, Hosts: []string{"admin.test"}})
 	trusted := x509.NewCertPool()
-	trusted.AddCert(certificate.Leaf)
+	trusted.AddCert(certificate.lastGood.Load().Leaf)
 	r.url, r.client = "https"+strings.TrimPrefix(r.url, "http"), &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: "localhost"}}}
 	cookie, _ := r.logIn()
 	same(t, "Secure", cookie.Secure, true)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
@@ -23,6 +24,8 @@ const (
 	consolePort     = 8800
 	consoleTokenKey = "token"
 	consoleFolder   = "/etc/lanyard"
+	// consoleTokenField is what messages call the token. No config field has that path.
+	consoleTokenField = "console.token"
 )
 
 // consoleMeta has a name that people can type, for kubectl port-forward. The name is a stored format.
@@ -46,10 +49,19 @@ func Console(installation *config.Installation) (Set, error) {
 	meta := consoleMeta(installation)
 	token := recipe.Recipe{
 		Target:   recipe.Target{Name: meta.Name, Type: corev1.SecretTypeOpaque},
-		Generate: &recipe.Generator{Field: "console.token", Values: map[string]recipe.ValueSpec{consoleTokenKey: {Length: 40}}},
+		Generate: &recipe.Generator{Field: consoleTokenField, Values: map[string]recipe.ValueSpec{consoleTokenKey: {Length: 40}}},
 	}
 	objects, err := fromTyped(serviceAccount(meta), consoleService(meta), consoleDeployment(installation))
 	return Set{Objects: objects, Recipes: []recipe.Recipe{token}}, err
+}
+
+// isConsole reports whether an object is one of those that Console returns.
+func isConsole(o *manifest.Object) bool {
+	return o.Strings("labels")[names.RoleLabel] == string(names.Console)
+}
+
+func isConsoleToken(made recipe.Recipe) bool {
+	return made.Generate != nil && made.Generate.Field == consoleTokenField
 }
 
 func checkConsole(installation *config.Installation) error {
@@ -94,7 +106,8 @@ func consoleDeployment(installation *config.Installation) *appsv1.Deployment {
 		"--token-file", path.Join(consoleFolder, consoleTokenKey),
 		"--allow-host", strings.Join(hosts, ","),
 	}
-	mounted := []names.Consumed{{Secret: meta.Name, Key: consoleTokenKey}}
+	token := names.Consumed{Secret: meta.Name, Key: consoleTokenKey}
+	mounted := []names.Consumed{token}
 	if console.TLSSecret != "" {
 		args = append(args,
 			"--tls-cert", path.Join(consoleFolder, corev1.TLSCertKey),
@@ -109,7 +122,8 @@ func consoleDeployment(installation *config.Installation) *appsv1.Deployment {
 		// An uploaded bundle lies here while it is verified.
 		{Name: "uploads", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 	}
-	restartOn, _ := json.Marshal(mounted) // Strings always marshal.
+	// A renewed certificate needs no restart, as the console reads its files again.
+	restartOn, _ := json.Marshal([]names.Consumed{token}) // Strings always marshal.
 	meta.Annotations = map[string]string{names.RestartOnAnnotation: string(restartOn)}
 	// The console keeps logins in its memory, so there must never be a second pod.
 	return deployment(meta, appsv1.RecreateDeploymentStrategyType, pod)

@@ -1,16 +1,10 @@
 package own
 
 import (
-	"encoding/json"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
-	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
 
 func serviceAccount(meta metav1.ObjectMeta) *corev1.ServiceAccount {
@@ -55,15 +49,4 @@ func resources(cpu, memory, memoryLimit string) corev1.ResourceRequirements {
 		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)},
 		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memoryLimit)},
 	}
-}
-
-// RestartSecrets returns the Secrets whose change calls for the workload's restart.
-func RestartSecrets(workload *manifest.Object) []string {
-	var consumed []names.Consumed
-	_ = json.Unmarshal([]byte(workload.Annotation(names.RestartOnAnnotation)), &consumed) // Most objects have no such annotation.
-	secrets := make([]string, len(consumed))
-	for i, c := range consumed {
-		secrets[i] = c.Secret
-	}
-	return slices.Compact(secrets)
 }

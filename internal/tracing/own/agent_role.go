@@ -1,0 +1,100 @@
+package own
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+)
+
+// AgentRole returns the agent's Role and its binding, if the agent is enabled. The Role names all that the
+// agent may touch. The agent watches the Role to learn what to watch, so its rights and its work cannot disagree.
+//
+// The Role names nothing of the console. Its token and its pod each give the rights of the namespace's admin.
+func AgentRole(in RoleInput) ([]*manifest.Object, error) {
+	if !in.Installation.Agent.Enabled {
+		return nil, nil
+	}
+	return roleAndBinding(agentMeta(in.Installation), agentRules(in))
+}
+
+func agentRules(in RoleInput) []rbacv1.PolicyRule {
+	agent := []string{names.AgentName(in.Installation.Name)}
+	lock := []string{names.LockName(in.Installation.Name)}
+	workloads := restartedByAgent(in)
+	read, written := agentSecrets(in, workloads)
+	rules := []rbacv1.PolicyRule{
+		namedRule(corev1.GroupName, "secrets", slices.Concat(read, written), "get", "list", "watch"),
+		namedRule(corev1.GroupName, "secrets", written, "create", "patch"),
+		namedRule(rbacv1.GroupName, "roles", agent, "get", "list", "watch"),
+		namedRule(coordinationv1.GroupName, "leases", agent, "get", "create", "patch", "update"),
+		namedRule(coordinationv1.GroupName, "leases", lock, "get", "list", "watch", "create", "update"),
+		// The name of an Event is not known beforehand.
+		{APIGroups: []string{corev1.GroupName}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},
+	}
+	return slices.Concat(rules, workloadRules(workloads), storeRules(in))
+}
+
+// restartedByAgent returns the workloads that the agent restarts when a Secret changes.
+func restartedByAgent(in RoleInput) []*manifest.Object {
+	if in.Reloader {
+		return nil
+	}
+	var workloads []*manifest.Object
+	for _, o := range in.Objects {
+		// A name from another namespace would grant the right to whatever has that name in this one.
+		isLocal := o.Namespace() == in.Installation.Namespace
+		if isLocal && len(RestartKeys(o)) > 0 && !isConsole(o) {
+			workloads = append(workloads, o)
+		}
+	}
+	return workloads
+}
+
+// agentSecrets returns the names of the Secrets that the agent only reads, and of those that it also writes.
+func agentSecrets(in RoleInput, workloads []*manifest.Object) (read, written []string) {
+	installation := in.Installation.Name
+	written = append(written, names.Object(installation, names.Ledger, ""))
+	for _, made := range in.Recipes {
+		if isConsoleToken(made) {
+			continue
+		}
+		written = append(written, made.Target.Name)
+		read = append(read, recipe.SecretName(installation, made.Target.Name))
+		for _, source := range made.Sources() {
+			read = append(read, source.Secret)
+		}
+	}
+	for _, c := range in.Credentials {
+		// The agent has a metric of each certificate's expiry.
+		if c.Field.Type == config.TypeTLS {
+			read = append(read, c.Secret)
+		}
+	}
+	for _, workload := range workloads {
+		read = append(read, RestartSecrets(workload)...)
+	}
+	return read, written
+}
+
+// workloadRules returns one rule for each kind of workload.
+func workloadRules(workloads []*manifest.Object) []rbacv1.PolicyRule {
+	byPlural := map[string][]string{}
+	for _, workload := range workloads {
+		plural := strings.ToLower(workload.Kind()) + "s"
+		byPlural[plural] = append(byPlural[plural], workload.Name())
+	}
+	var rules []rbacv1.PolicyRule
+	for _, plural := range manifest.SortedKeys(byPlural) {
+		rules = append(rules, namedRule(appsv1.GroupName, plural, byPlural[plural], "get", "list", "watch", "patch"))
+	}
+	return rules
+}
