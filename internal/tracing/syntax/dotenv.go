@@ -7,6 +7,20 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// Dotenv is a file of NAME=value lines.
+const Dotenv Name = "dotenv"
+
+func dotenvSyntax() definition {
+	return definition{
+		name:        Dotenv,
+		files:       []string{"*.env", ".env.*"},
+		looksLike:   looksLikeDotenv,
+		read:        func(p placer, text string) []edit { return p.readDotenv(text, true) },
+		readGuessed: placer.readGuessedDotenv,
+		keepsStyle:  true,
+	}
+}
+
 var (
 	// dotenvEntry captures a value, which may span lines if it is quoted.
 	dotenvEntry = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[ \t]*` +
@@ -15,13 +29,18 @@ var (
 	bareDotenv   = regexp.MustCompile(`^[\w.@%+=:,/-]*$`)
 )
 
-func looksLikeDotenv(text string) bool {
+func looksLikeDotenv(_ markers, text string) bool {
 	for _, line := range statements(text, "#") {
 		if !variableLine.MatchString(line) {
 			return false
 		}
 	}
 	return isMultiline(text) || strings.HasPrefix(text, "export ")
+}
+
+// readGuessedDotenv adds quotes only where an `export` proves that the reader knows them.
+func (p placer) readGuessedDotenv(text string) []edit {
+	return p.readDotenv(text, strings.Contains("\n"+text, "\nexport "))
 }
 
 // readDotenv adds quotes to a value only if mayQuote, as some KEY=VALUE readers would keep them.

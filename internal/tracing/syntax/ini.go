@@ -8,6 +8,30 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// INI is an INI file whose dialect is not known.
+const INI Name = "ini"
+
+func iniSyntax() definition {
+	return definition{
+		name:       INI,
+		files:      []string{"*.ini"},
+		looksLike:  looksLikeINI,
+		read:       func(p placer, text string) []edit { return p.readINI(text, INI) },
+		keepsStyle: true,
+	}
+}
+
+// GoINI is the dialect of the Go library go-ini, which has quotes for nearly any value.
+const GoINI Name = "go-ini"
+
+func goINISyntax() definition {
+	return definition{
+		name:       GoINI,
+		read:       func(p placer, text string) []edit { return p.readINI(text, GoINI) },
+		keepsStyle: true,
+	}
+}
+
 var (
 	iniSection = regexp.MustCompile(`(?m)^[ \t]*\[.+\][ \t]*(?:[#;].*)?\r?$`)
 	iniKey     = regexp.MustCompile(`^[^=:\[]+[=:][ \t]*`)
@@ -16,7 +40,7 @@ var (
 )
 
 // looksLikeINI asks for a section, and for `=` on every other line.
-func looksLikeINI(text string) bool {
+func looksLikeINI(_ markers, text string) bool {
 	for _, line := range statements(text, "#;") {
 		if !iniSection.MatchString(line) && !strings.Contains(iniKey.FindString(line), "=") {
 			return false

@@ -8,10 +8,25 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// JSON is one JSON document.
+const JSON Name = "json"
+
+func jsonSyntax() definition {
+	return definition{
+		name:              JSON,
+		files:             []string{"*.json"},
+		looksLike:         looksLikeJSON,
+		read:              placer.readJSON,
+		escapesPlainText:  true,
+		confinesPlainText: true,
+		followsFlag:       true,
+	}
+}
+
 // jsonString is exact in valid JSON, where a quote is never anything but part of a string.
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-func looksLikeJSON(text string) bool {
+func looksLikeJSON(_ markers, text string) bool {
 	return strings.IndexAny(strings.TrimSpace(text), "{[") == 0 && json.Valid([]byte(text))
 }
 

@@ -28,3 +28,7 @@ func statements(text, commentStarts string) iter.Seq2[span, string] {
 func (p placer) unquoted(text string, value span, quoteWidth int) scalar {
 	return p.scalar(text, value, text[value.start+quoteWidth:value.end-quoteWidth], Hint{})
 }
+
+func isMultiline(text string) bool {
+	return strings.Contains(strings.TrimSpace(text), "\n")
+}

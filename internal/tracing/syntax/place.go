@@ -6,6 +6,9 @@
 // the scalars that hold markers, has their decoded content analysed in turn,
 // and returns edits. The text is never written out afresh, and a marker that no
 // reader accounts for gets recipe.Safe.
+//
+// To add a syntax, write its file here and add its entry to the table in
+// table.go. If no encoding in package recipe escapes a value for it, add one there.
 package syntax
 
 import (
@@ -56,7 +59,7 @@ func (p placer) place(segments []recipe.Segment, hint Hint) ([]recipe.Segment, b
 	var text string
 	p.markers, text = mark(segments)
 	edits := p.read(text, hint)
-	if declared := hint.declared(); declared == YAML || declared == JSON {
+	if declared, _ := hint.declared(); declared.confinesPlainText {
 		contained = contained && len(p.unclaimed(text, edits)) == 0
 	}
 	return p.apply(text, p.guardRest(text, edits)), contained
@@ -68,11 +71,13 @@ func (p placer) placeGroups(segments []recipe.Segment, hint Hint) ([]recipe.Segm
 	if len(segments) > 1 {
 		hint = Hint{}
 	}
-	placed, contained := slices.Clone(segments), true
+	placed := slices.Clone(segments)
+	contained := true
 	for i, s := range segments {
 		if len(s.Segments) > 0 && (s.Encodings[0] == recipe.Base64 || s.Encodings[0] == recipe.URL) {
 			members, ok := p.place(s.Segments, hint)
-			placed[i], contained = recipe.Group(members, s.Encodings...), contained && ok
+			placed[i] = recipe.Group(members, s.Encodings...)
+			contained = contained && ok
 		}
 	}
 	return placed, contained
@@ -116,9 +121,4 @@ func (p placer) unclaimed(text string, edits []edit) []hole {
 	return slices.DeleteFunc(p.credentials(text), func(h hole) bool {
 		return slices.ContainsFunc(edits, func(e edit) bool { return e.contains(h.span) })
 	})
-}
-
-func (p placer) keepingStyle() placer {
-	p.keepStyle = true
-	return p
 }

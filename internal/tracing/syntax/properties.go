@@ -8,6 +8,18 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// Properties is a Java properties file.
+const Properties Name = "properties"
+
+func propertiesSyntax() definition {
+	return definition{
+		name:       Properties,
+		files:      []string{"*.properties"},
+		read:       placer.readProperties,
+		keepsStyle: true,
+	}
+}
+
 var (
 	// propertyLine matches a comment, or a logical line and captures its value.
 	propertyLine = regexp.MustCompile(`(?m)^[ \t\f]*(?:[#!].*|` +

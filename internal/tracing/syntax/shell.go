@@ -9,14 +9,32 @@ import (
 	sh "mvdan.cc/sh/v3/syntax"
 )
 
+// Shell is a script for sh or bash.
+const Shell Name = "shell"
+
+func shellSyntax() definition {
+	return definition{
+		name:       Shell,
+		files:      []string{"*.sh", "*.bash"},
+		looksLike:  looksLikeShell,
+		read:       placer.readShell,
+		keepsStyle: true,
+	}
+}
+
 var (
-	shellName   = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
-	commandFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da|a|k|z)?sh\b`)
+	shellName    = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
+	commandFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 	// evaluator matches commands that parse their arguments again.
 	evaluator = regexp.MustCompile(`^(eval|trap|alias|let|ssh|su|runuser|watch)$`)
 	// launcher matches commands whose first argument is a command or a format.
 	launcher = regexp.MustCompile(`^(exec|command|env|sudo|nohup|xargs|source|\.|printf)$`)
 )
+
+func looksLikeShell(_ markers, text string) bool {
+	return shellShebang.MatchString(strings.TrimSpace(text))
+}
 
 // readShell edits the words that the shell hands on as data: arguments,
 // assignments and here-documents. Any other place is left unclaimed.

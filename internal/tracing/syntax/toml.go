@@ -9,8 +9,22 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// TOML is one TOML document.
+const TOML Name = "toml"
+
+func tomlSyntax() definition {
+	return definition{
+		name:             TOML,
+		files:            []string{"*.toml"},
+		looksLike:        looksLikeTOML,
+		read:             placer.readTOML,
+		keepsStyle:       true,
+		escapesPlainText: true,
+	}
+}
+
 // looksLikeTOML asks for a table, since `name = "value"` alone is valid in many languages.
-func looksLikeTOML(text string) bool {
+func looksLikeTOML(_ markers, text string) bool {
 	return iniSection.MatchString(text) && isTOML(text)
 }
 

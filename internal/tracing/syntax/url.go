@@ -7,6 +7,18 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// URL is one URL with a scheme.
+const URL Name = "url"
+
+func urlSyntax() definition {
+	return definition{
+		name:        URL,
+		looksLike:   looksLikeURL,
+		read:        placer.readURL,
+		followsFlag: true,
+	}
+}
+
 var (
 	wholeURL = regexp.MustCompile(`^(?:[A-Za-z][\w+.-]*:)+//\S*$`)
 	// urlHead captures the user-info in a URL's scheme and authority.
@@ -14,7 +26,7 @@ var (
 )
 
 // looksLikeURL excludes JDBC's `;name=value` lists, which drivers do not percent-decode.
-func looksLikeURL(text string) bool {
+func looksLikeURL(_ markers, text string) bool {
 	text = strings.TrimSpace(text)
 	return wholeURL.MatchString(text) && (!strings.HasPrefix(text, "jdbc:") || !strings.Contains(text, ";"))
 }

@@ -9,13 +9,26 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// XML is a well-formed XML text.
+const XML Name = "xml"
+
+func xmlSyntax() definition {
+	return definition{
+		name:       XML,
+		files:      []string{"*.xml"},
+		looksLike:  looksLikeXML,
+		read:       placer.readXML,
+		keepsStyle: true,
+	}
+}
+
 // An xmlString is an attribute's value or a run of text, within the token at span.
 type xmlString struct {
 	span
 	content string
 }
 
-func looksLikeXML(text string) bool {
+func looksLikeXML(_ markers, text string) bool {
 	text = strings.TrimSpace(text)
 	return strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") && len(parseXML(text)) > 0
 }

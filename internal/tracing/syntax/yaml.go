@@ -12,10 +12,24 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// YAML is a stream of YAML documents.
+const YAML Name = "yaml"
+
+func yamlSyntax() definition {
+	return definition{
+		name:              YAML,
+		files:             []string{"*.yaml", "*.yml"},
+		looksLike:         looksLikeYAML,
+		read:              placer.readYAML,
+		escapesPlainText:  true,
+		confinesPlainText: true,
+	}
+}
+
 var plainKey = regexp.MustCompile(`^[\w.-]+$`)
 
 // looksLikeYAML is strict because much that is not YAML parses as YAML.
-func looksLikeYAML(text string) bool {
+func looksLikeYAML(_ markers, text string) bool {
 	if !isMultiline(text) {
 		return false
 	}

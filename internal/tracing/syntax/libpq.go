@@ -7,22 +7,27 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
+// Libpq is PostgreSQL's keyword=value connection string.
+const Libpq Name = "libpq"
+
+func libpqSyntax() definition {
+	return definition{
+		name:        Libpq,
+		looksLike:   looksLikeLibpq,
+		read:        placer.readLibpq,
+		keepsStyle:  true,
+		followsFlag: true,
+	}
+}
+
 var (
-	// goMySQL captures the password in user:password@tcp(host)/database.
-	goMySQL = regexp.MustCompile(`^[\w.-]*:(\w+)@(?:tcp[46]?|unix)?\([^()\s]*\)/[^/\s]*\n?$`)
 	// libpqPair captures the value of one keyword, in quotes or not.
 	libpqPair = regexp.MustCompile(`(?:^|\s)[a-z_]+=('[^'\\]*'|[^\s'\\]+)`)
 	libpqOnly = regexp.MustCompile(`(^|\s)(dbname|sslmode|hostaddr)=`)
 )
 
-// readGoMySQL pastes the password. The driver cuts at the last / and the last @ before it, and unescapes nothing.
-func (p placer) readGoMySQL(text string) []edit {
-	at := goMySQL.FindStringSubmatchIndex(text)
-	return shifted(p.paste(text[at[2]:at[3]]), at[2])
-}
-
 // looksLikeLibpq asks for one line of pairs, with a keyword that other such lists do not have.
-func looksLikeLibpq(text string) bool {
+func looksLikeLibpq(_ markers, text string) bool {
 	return !isMultiline(text) && libpqOnly.MatchString(text) && strings.TrimSpace(libpqPair.ReplaceAllString(text, "")) == ""
 }
 

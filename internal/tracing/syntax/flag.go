@@ -1,0 +1,23 @@
+package syntax
+
+import "regexp"
+
+// flagSyntax is --flag= followed by a text in another syntax.
+func flagSyntax() definition {
+	return definition{
+		looksLike: func(_ markers, text string) bool { return flagName.MatchString(text) },
+		read:      placer.readFlag,
+	}
+}
+
+var flagName = regexp.MustCompile(`^--?[\w.-]+=`)
+
+func (p placer) readFlag(text string) []edit {
+	name := flagName.FindString(text)
+	value := text[len(name):]
+	syntax := p.guess(value)
+	if !syntax.followsFlag {
+		return nil
+	}
+	return shifted(p.readAs(syntax, value), len(name))
+}
