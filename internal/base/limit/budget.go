@@ -1,6 +1,9 @@
 package limit
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // A Cost is an amount of work.
 type Cost struct {
@@ -14,16 +17,16 @@ type Cost struct {
 type Budget struct {
 	ctx    context.Context
 	limits settings
-	used   Cost
+	// invalid reports an environment variable that is not a limit.
+	invalid error
+	used    Cost
 }
 
-// NewBudget returns an unused budget, which also ends when ctx does. It fails if an environment variable is not valid.
-func NewBudget(ctx context.Context) (*Budget, error) {
+// NewBudget returns an unused budget, which also ends when ctx does.
+// If an environment variable is not valid, every charge fails.
+func NewBudget(ctx context.Context) *Budget {
 	limits, err := readSettings()
-	if err != nil {
-		return nil, err
-	}
-	return &Budget{ctx: ctx, limits: limits}, nil
+	return &Budget{ctx: ctx, limits: limits, invalid: err}
 }
 
 // Charge counts work, if possible before it is done. An error means that the work must stop.
@@ -31,6 +34,8 @@ func (b *Budget) Charge(cost Cost) error {
 	b.used.Steps += cost.Steps
 	b.used.Bytes += cost.Bytes
 	switch {
+	case b.invalid != nil:
+		return b.invalid
 	case b.BytesLeft() < 0:
 		return exceededSetting(b.limits.mebibytes, "MiB of memory", MebibytesVariable)
 	case float64(b.used.Steps) > b.limits.steps:
@@ -49,29 +54,16 @@ func (b *Budget) BytesLeft() int64 {
 }
 
 // Check reports whether work whose cost is known beforehand fits into a budget of its own.
-func Check(ctx context.Context, cost Cost) error {
-	budget, err := NewBudget(ctx)
-	if err != nil {
-		return err
-	}
-	return budget.Charge(cost)
-}
+func Check(ctx context.Context, cost Cost) error { return NewBudget(ctx).Charge(cost) }
 
 // bytesPerValue is about what a parser allocates for a value, or for a key with its value.
 const bytesPerValue = 160
 
 // ParseCost estimates the cost of parsing YAML or JSON, without its aliases, from the marks that can start a value.
-func ParseCost[Text string | []byte](text Text) Cost {
+func ParseCost(text string) Cost {
 	var values int64
-	for i := range len(text) {
-		switch text[i] {
-		case ',', ':', '[', '{':
-			values++
-		case '-', '?':
-			if i+1 == len(text) || text[i+1] <= ' ' {
-				values++
-			}
-		}
+	for _, mark := range []string{",", ":", "[", "{", "-", "?"} {
+		values += int64(strings.Count(text, mark))
 	}
 	return Cost{Steps: values, Bytes: int64(len(text)) + values*bytesPerValue}
 }

@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -22,20 +23,28 @@ func ReadFile(name string) ([]byte, error) {
 // ReadAndClose reads a file of at most FileSize bytes.
 func ReadAndClose(file fs.File, name string) ([]byte, error) {
 	defer file.Close()
-	// A pipe or a device has no size.
-	if info, err := file.Stat(); err == nil && info.Size() > FileSize {
+	// A pipe or a device has no size, so reading has to count too.
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	if size > FileSize {
 		return nil, tooLarge(name)
 	}
-	return ReadAll(file, name)
+	return read(file, name, max(size, 0))
 }
 
 // ReadAll is io.ReadAll for at most FileSize bytes.
-func ReadAll(source io.Reader, name string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(source, FileSize+1))
-	if len(data) > FileSize {
+func ReadAll(source io.Reader, name string) ([]byte, error) { return read(source, name, 0) }
+
+func read(source io.Reader, name string, expectedSize int64) ([]byte, error) {
+	// The buffer wants room to spare for the read that finds the end.
+	data := bytes.NewBuffer(make([]byte, 0, expectedSize+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(source, FileSize+1))
+	if data.Len() > FileSize {
 		return nil, tooLarge(name)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 func tooLarge(name string) error {

@@ -51,7 +51,7 @@ func formatAmount(amount float64) string { return strconv.FormatFloat(amount, 'f
 
 // Abandoned reports whether work was cut short, by a limit or by its context. Trying it again would not help.
 func Abandoned(err error) bool {
-	return errors.Is(err, ErrExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+	return problem.Is(err, ErrExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // settings are the limits that the environment can change.

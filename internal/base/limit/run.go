@@ -48,7 +48,7 @@ func Run[T any](ctx context.Context, work func(context.Context) (T, error)) (T, 
 	return result, failure
 }
 
-// watch returns nil once done is closed, or an error if ctx ends or the time runs out before that.
+// watch waits until done is closed. It returns an error if ctx has ended, or the time runs out before that.
 func watch(ctx context.Context, done <-chan struct{}, seconds float64) error {
 	start := time.Now()
 	processorStart := processorTime()
@@ -57,7 +57,8 @@ func watch(ctx context.Context, done <-chan struct{}, seconds float64) error {
 	for {
 		select {
 		case <-done:
-			return nil
+			// Work that was cut short may have wrapped the context's error in its own words.
+			return ctx.Err()
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-poll.C:

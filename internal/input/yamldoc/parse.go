@@ -55,11 +55,16 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 		return parseAll(file, text)
 	})
 	if limit.Abandoned(err) {
-		var located problem.List
-		located.AddError(problem.Position{File: file}, "", err)
-		return nil, located
+		return nil, inFile(file, err)
 	}
 	return documents, err
+}
+
+// inFile turns an error about a whole file into a problem that names the file.
+func inFile(file string, err error) error {
+	var located problem.List
+	located.AddError(problem.Position{File: file}, "", err)
+	return located
 }
 
 func parseAll(file, text string) ([]*Node, error) {
