@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -30,7 +31,8 @@ type folder struct {
 
 // newFolder lists the files, and type-checks the expressions in them.
 func (r *Renderer) newFolder(c *component, key, name string, problems *problem.List) folder {
-	at, field := c.At(key, "path"), c.field(key+".path")
+	at := c.At(key, "path")
+	field := c.field(key + ".path")
 	local, ok := r.localPath(name, at, field, problems)
 	if !ok {
 		return folder{}
@@ -50,7 +52,8 @@ func (r *Renderer) newFolder(c *component, key, name string, problems *problem.L
 		}
 		return nil
 	})
-	if problems.AddError(at, field, err); err == nil && len(f.files) == 0 {
+	problems.AddError(at, field, err)
+	if err == nil && len(f.files) == 0 {
 		problems.Add(at, field, name+" has no .yaml, .yml or .json file", "name the folder that holds the manifests")
 	}
 	return f
@@ -75,7 +78,7 @@ func (r *Renderer) checkEnvFile(name string) error {
 	return problems.Err()
 }
 
-// syntaxErrorIn gives the line of a fault that makes a file unreadable, which other parsers' messages bury or miscount.
+// syntaxErrorIn returns the fault that makes a file unreadable, or nil. Other parsers bury or miscount the line of such a fault.
 func (r *Renderer) syntaxErrorIn(name string) error {
 	text, err := r.readText(name)
 	if err != nil {
@@ -89,8 +92,11 @@ func (r *Renderer) syntaxErrorIn(name string) error {
 
 func (r *Renderer) checkFile(name string) error {
 	text, err := r.readText(name)
-	if err != nil || !strings.Contains(text, expr.Opening) && !strings.Contains(text, names.WhenAnnotation) {
+	if err != nil {
 		return err
+	}
+	if !strings.Contains(text, expr.Opening) && !strings.Contains(text, names.WhenAnnotation) {
+		return nil
 	}
 	documents, err := yamldoc.ParseAll(r.displayName(name), []byte(text))
 	var problems problem.List
@@ -117,14 +123,24 @@ func (r *Renderer) readText(name string) (string, error) {
 	return yamldoc.Text(r.displayName(name), data)
 }
 
+// budgeted returns a copy of the pass whose expressions share one budget, which ends with ctx.
+func (p *pass) budgeted(ctx context.Context) *pass {
+	copied := *p
+	copied.scope.Budget = limit.NewBudget(ctx)
+	return &copied
+}
+
 // evaluate returns a file with its expressions evaluated: on the parsed tree if it is YAML, and otherwise as text.
 func (p *pass) evaluate(name string) ([]byte, error) {
 	if !isYAML(name) {
 		return p.evaluateText(name)
 	}
 	text, err := p.readText(name)
-	if err != nil || !strings.Contains(text, expr.Opening) {
-		return []byte(text), cmp.Or(err, yamldoc.CheckAliases(p.displayName(name), []byte(text)))
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(text, expr.Opening) {
+		return []byte(text), yamldoc.CheckAliases(p.displayName(name), []byte(text))
 	}
 	documents, err := yamldoc.ParseAll(p.displayName(name), []byte(text))
 	var (
@@ -134,14 +150,18 @@ func (p *pass) evaluate(name string) ([]byte, error) {
 	problems.AddError(problem.Position{}, "", err)
 	for _, document := range documents {
 		data, err := p.evaluateDocument(document, path.Ext(name) == ".json")
-		if problems.AddError(document.At(), "", err); data != nil {
+		problems.AddError(document.At(), "", err)
+		if limit.Abandoned(err) {
+			break
+		}
+		if data != nil {
 			evaluated = append(evaluated, data)
 		}
 	}
 	return bytes.Join(evaluated, []byte("---\n")), problems.Err()
 }
 
-// evaluateText keeps a file's bytes as they are, unless it is one of variables, which an editor may have saved in any form.
+// evaluateText keeps a file's encoding and line ends. The exception is a .env file, which an editor may have saved in any form.
 func (p *pass) evaluateText(name string) ([]byte, error) {
 	data, err := fs.ReadFile(p.in.Files, name)
 	text := string(data)
@@ -174,7 +194,7 @@ func (p *pass) evaluateDocument(document *yamldoc.Node, asJSON bool) ([]byte, er
 type kustomization struct{ folder }
 
 func (k kustomization) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
-	documents, err := kustomize.Build(ctx, p.in.Files, k.path, p.evaluate)
+	documents, err := kustomize.Build(ctx, p.in.Files, k.path, p.budgeted(ctx).evaluate)
 	if malformed, ok := errors.AsType[*kustomize.SyntaxError](err); ok {
 		return nil, cmp.Or(p.syntaxErrorIn(malformed.File), err)
 	}
@@ -183,12 +203,16 @@ func (k kustomization) documents(ctx context.Context, p *pass) ([]manifest.Docum
 
 type manifests struct{ folder }
 
-func (m manifests) documents(_ context.Context, p *pass) ([]manifest.Document, error) {
+func (m manifests) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
+	p = p.budgeted(ctx)
 	var (
 		documents []manifest.Document
 		problems  problem.List
 	)
 	for _, name := range m.files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
 			return nil, errors.New(p.displayName(name) + " is a kustomization: declare the component with kustomize, not manifests")
 		}
@@ -197,6 +221,9 @@ func (m manifests) documents(_ context.Context, p *pass) ([]manifest.Document, e
 			err = p.syntaxErrorIn(name)
 		}
 		problems.AddError(problem.Position{File: p.displayName(name)}, "", err)
+		if limit.Abandoned(err) {
+			break
+		}
 		documents = append(documents, manifest.SplitDocuments(p.displayName(name), strings.TrimSuffix(string(data), "\n"))...)
 	}
 	return documents, problems.Err()

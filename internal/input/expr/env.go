@@ -18,6 +18,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
@@ -138,6 +139,10 @@ func located(at problem.Position, field string, err error) error {
 		cancelled interpreter.EvalCancelledError
 	)
 	switch {
+	case limit.Abandoned(err):
+		var problems problem.List
+		problems.AddError(at, field, err)
+		return errors.Join(problems, err)
 	case errors.As(err, &compile):
 		return problem.New(at, field, compile.message, compile.remedy)
 	case errors.As(err, &cancelled):

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +13,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
@@ -22,6 +25,19 @@ type Scope struct {
 	// ForHelm gives results as a chart expects them. An absent credential is a
 	// null, so that the chart's default does not come back, and numbers are floats.
 	ForHelm bool
+	// Budget is charged for each expression and its result. If it is nil, each tree, text or condition gets one of its own.
+	Budget *limit.Budget
+}
+
+// bytesPerValue is about what one value of a result takes in a list or a map.
+const bytesPerValue = 64
+
+// budgeted returns a Scope that has a Budget.
+func (s Scope) budgeted() Scope {
+	if s.Budget == nil {
+		s.Budget = limit.NewBudget(context.Background())
+	}
+	return s
 }
 
 // With returns a Scope that has one more variable.
@@ -67,7 +83,7 @@ func (s Scope) Holds(source string, at problem.Position, field string) (bool, er
 	if err != nil {
 		return false, located(at, field, err)
 	}
-	value, err := s.run(p, "")
+	value, err := s.budgeted().run(p, "")
 	if err != nil {
 		return false, located(at, field, err)
 	}
@@ -80,7 +96,7 @@ func (s Scope) Text(text string, at problem.Position, field string) (string, err
 	if err != nil {
 		return "", located(at, field, err)
 	}
-	text, err = s.interpolate(spans)
+	text, err = s.budgeted().interpolate(spans)
 	if err != nil {
 		return "", located(at, field, err)
 	}
@@ -123,8 +139,16 @@ func notText(source string) error {
 
 // run evaluates a program. The text that comes before its result in the same scalar is passed on to Host.Admit.
 func (s Scope) run(p *program, before string) (any, error) {
-	result, _, err := p.Eval(s.With(hostVariable, hostValue{host: s.Host}).Variables)
-	if err != nil {
+	// A budget that has run out must not pay for one more expression before it says so.
+	if err := s.Budget.Charge(limit.Cost{Steps: 1}); err != nil {
+		return nil, err
+	}
+	result, details, err := p.Eval(s.With(hostVariable, hostValue{host: s.Host}).Variables)
+	steps := uint64(maxCost) // CEL gives no cost for an evaluation that it has cut short.
+	if cost := details.ActualCost(); cost != nil {
+		steps = min(*cost, maxCost)
+	}
+	if err := cmp.Or(s.Budget.Charge(limit.Cost{Steps: int64(steps)}), err); err != nil {
 		return nil, err
 	}
 	return s.native(result, p, before)
@@ -132,6 +156,11 @@ func (s Scope) run(p *program, before string) (any, error) {
 
 // native converts a result to the types of decoded JSON.
 func (s Scope) native(value ref.Val, p *program, before string) (any, error) {
+	// A list that holds another twice, forty levels deep, costs CEL next to nothing, and is terabytes once it is converted.
+	text, _ := value.(types.String)
+	if err := s.Budget.Charge(limit.Cost{Steps: 1, Bytes: bytesPerValue + int64(len(text))}); err != nil {
+		return nil, err
+	}
 	switch value := value.(type) {
 	case types.String:
 		return s.Host.Admit(before, string(value), p.reads)

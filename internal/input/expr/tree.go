@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
@@ -82,7 +83,7 @@ func HasExpression(n *yamldoc.Node) bool {
 // yamldoc.Node.Value does. A scalar that is one whole expression keeps its
 // type; where it reads an absent field its key or item is dropped.
 func (s Scope) Tree(n *yamldoc.Node, field string) (any, error) {
-	w := treeEvaluator{scope: s}
+	w := treeEvaluator{scope: s.budgeted()}
 	value, _ := w.node(n, field)
 	return value, w.problems.Err()
 }
@@ -90,10 +91,14 @@ func (s Scope) Tree(n *yamldoc.Node, field string) (any, error) {
 type treeEvaluator struct {
 	scope    Scope
 	problems problem.List
+	// abandoned says that the budget has run out, so that every later expression would only report the same.
+	abandoned bool
 }
 
 func (w *treeEvaluator) node(n *yamldoc.Node, field string) (value any, present bool) {
 	switch {
+	case w.abandoned:
+		return nil, false
 	case n.Kind() == yamldoc.List:
 		list := []any{}
 		for i, item := range n.Items() {
@@ -118,6 +123,7 @@ func (w *treeEvaluator) node(n *yamldoc.Node, field string) (value any, present 
 		value, present, err := w.scalar(n.Text())
 		if err != nil {
 			w.problems.AddError(n.At(), field, located(n.At(), field, err))
+			w.abandoned = limit.Abandoned(err)
 		}
 		return value, present
 	}
