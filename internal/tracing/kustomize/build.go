@@ -50,19 +50,15 @@ func (e *SyntaxError) Unwrap() error { return e.Err }
 // Build runs the kustomization in a folder of files. It gets the content of each file from read.
 // Every file that kustomize reads is charged to a budget, and the build stops at the first one that does not fit.
 func Build(ctx context.Context, files fs.FS, folder string, read func(name string) ([]byte, error)) ([]manifest.Document, error) {
-	budget, err := limit.NewBudget(ctx)
-	if err != nil {
-		return nil, err
-	}
 	view := &fileSystem{
 		FileSystem:     filesys.MakeFsInMemory(),
 		files:          files,
 		read:           read,
-		meter:          meter{budget: budget},
+		meter:          meter{budget: limit.NewBudget(ctx)},
 		generatorInput: map[string]bool{},
 	}
 	var stream []byte
-	err = withLibrary(ctx, func() error {
+	err := withLibrary(ctx, func() error {
 		resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(view, path.Join(root, folder))
 		if err != nil {
 			return view.explain(err)

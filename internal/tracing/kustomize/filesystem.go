@@ -96,13 +96,16 @@ func (f *fileSystem) ReadFile(absolute string) ([]byte, error) {
 	return data, nil
 }
 
-// readChecked reads a file, unless it is over the budget or would make kustomize load something from outside.
+// readChecked reads a file, unless its aliases run away, it is over the budget, or it would make kustomize load something from outside.
 func (f *fileSystem) readChecked(name string) ([]byte, error) {
 	data, err := f.read(name)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.meter.chargeFile(data); err != nil {
+	if err := yamldoc.CheckAliases(name, data); err != nil {
+		return nil, err
+	}
+	if err := f.meter.chargeFile(string(data)); err != nil {
 		return nil, err
 	}
 	return data, refuseOutsideInput(name, data)

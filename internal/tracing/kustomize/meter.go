@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -26,19 +25,19 @@ type meter struct {
 	objects int64
 }
 
-func (m *meter) chargeFile(data []byte) error {
-	cost := limit.ParseCost(data)
+func (m *meter) chargeFile(text string) error {
+	cost := limit.ParseCost(text)
 	// Kustomize compares each object with all that it has already.
-	added := int64(bytes.Count(data, []byte("apiVersion")))
+	added := int64(strings.Count(text, "apiVersion"))
 	cost.Steps += stepsPerFile + added*(m.objects+added/2)/4
 	m.objects += added
 	if err := m.budget.Charge(cost); err != nil {
 		return err
 	}
-	if !mayHaveCopy(string(data)) {
+	if !mayHaveCopy(text) {
 		return nil
 	}
-	return m.budget.Charge(copyCost(operationsInText(string(data))))
+	return m.budget.Charge(copyCost(operationsInText(text)))
 }
 
 func mayHaveCopy(text string) bool {
@@ -55,7 +54,7 @@ func operationsInText(text string) []any {
 			operations = append(operations, list...)
 			continue
 		}
-		for _, patch := range scalarsIn(document, "", func(field string) bool { return strings.EqualFold(field, "patch") }) {
+		for _, patch := range scalarsIn(document, "", isPatchField) {
 			operations = append(operations, operationsInText(patch)...)
 		}
 	}

@@ -86,6 +86,11 @@ func isPathField(field string) bool {
 	return isGeneratorField(field)
 }
 
+// isPatchField reports whether a field may hold a patch as text.
+func isPatchField(field string) bool {
+	return slices.Contains([]string{"patch", "patches", "jsonop"}, strings.ToLower(field))
+}
+
 // isGeneratorField reports whether a field names the input of a ConfigMap or Secret generator.
 func isGeneratorField(field string) bool {
 	return slices.Contains([]string{"files", "env", "envs"}, strings.ToLower(field))

@@ -24,10 +24,7 @@ func Patch(ctx context.Context, objects []*manifest.Object, patch any, target *c
 	if err != nil {
 		return nil, 0, err
 	}
-	budget, err := limit.NewBudget(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
+	budget := limit.NewBudget(ctx)
 	operations, _ := patch.([]any)
 	costPerObject := copyCost(operations)
 

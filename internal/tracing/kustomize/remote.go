@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
@@ -32,7 +33,7 @@ func refuseOutsideInput(name string, data []byte) error {
 	var problems problem.List
 	for _, document := range documents {
 		if isKustomization || isBuiltin(document) {
-			findRemotes(document, "", &problems)
+			checkFields(document, "", &problems)
 		}
 	}
 	return problems.Err()
@@ -44,18 +45,26 @@ func isBuiltin(document *yamldoc.Node) bool {
 		slices.ContainsFunc(document.Get("items").Items(), isBuiltin)
 }
 
-// findRemotes adds a problem for each remote path and each use of the Helm plugin. field is the key under which n stands.
-func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
+// checkFields adds a problem for each remote path, each use of the Helm plugin, and each inline document whose aliases run away.
+// field is the key under which n stands.
+func checkFields(n *yamldoc.Node, field string, problems *problem.List) {
 	for _, entry := range n.Entries() {
 		if strings.HasPrefix(strings.ToLower(entry.Key), "helm") && field == "" {
 			problems.Add(entry.At, entry.Key, "kustomize's Helm plugin is not loaded", "make the chart a helm component")
 		}
-		findRemotes(entry.Value, entry.Key, problems)
+		checkFields(entry.Value, entry.Key, problems)
 	}
 	for _, item := range n.Items() {
-		findRemotes(item, field, problems)
+		checkFields(item, field, problems)
 	}
-	if n.Kind() != yamldoc.Scalar || !isPathField(field) {
+	if n.Kind() != yamldoc.Scalar || !isPathField(field) && !isPatchField(field) {
+		return
+	}
+	if yamldoc.CheckAliases("", []byte(n.Text())) != nil {
+		problems.AddError(n.At(), field, limit.Exceeded("the aliases in this text refer to themselves, or expand too far\nwrite their values out"))
+		return
+	}
+	if !isPathField(field) {
 		return
 	}
 	if remote.MatchString(n.Text()) && !strings.Contains(n.Text(), "\n") {
@@ -65,7 +74,7 @@ func findRemotes(n *yamldoc.Node, field string, problems *problem.List) {
 	// A transformer or a generator may be written in the place of its path.
 	for _, inline := range manifest.SplitDocuments("", n.Text()) {
 		if document, _ := yamldoc.Parse(n.At().File, []byte(inline.Text)); isBuiltin(document) {
-			findRemotes(document, "inline "+field, problems)
+			checkFields(document, "inline "+field, problems)
 		}
 	}
 }
