@@ -23,13 +23,13 @@ func (c *Chart) Description() string { return c.chart.Metadata.Description }
 // Schema returns the chart's values.schema.json, or nil.
 func (c *Chart) Schema() []byte { return c.chart.Schema }
 
-// Values returns the given values with the defaults of the chart and its enabled subcharts filled in.
-func (c *Chart) Values(given map[string]any) (map[string]any, error) {
-	working := clone(c.chart, func(file *chart.File) []byte { return file.Data })
-	if err := chartutil.ProcessDependenciesWithMerge(working, given); err != nil {
+// Values returns the overrides with the defaults of the chart and its enabled subcharts filled in.
+func (c *Chart) Values(overrides map[string]any) (map[string]any, error) {
+	working := clone(c.chart, func(file *chart.File) *chart.File { return file })
+	if err := chartutil.ProcessDependenciesWithMerge(working, overrides); err != nil {
 		return nil, err
 	}
-	return chartutil.CoalesceValues(working, given)
+	return chartutil.CoalesceValues(working, overrides)
 }
 
 // Archive returns the chart's files as a .tgz.
@@ -38,7 +38,8 @@ func (c *Chart) Archive() ([]byte, error) {
 	zipper := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipper)
 	for _, file := range c.chart.Raw {
-		if err := archive.WriteHeader(&tar.Header{Name: path.Join(c.Name(), file.Name), Mode: 0o644, Size: int64(len(file.Data))}); err != nil {
+		header := &tar.Header{Name: path.Join(c.Name(), file.Name), Mode: 0o644, Size: int64(len(file.Data))}
+		if err := archive.WriteHeader(header); err != nil {
 			return nil, err
 		}
 		if _, err := archive.Write(file.Data); err != nil {

@@ -3,12 +3,14 @@ package helm
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -16,6 +18,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/ignore"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -26,9 +29,9 @@ const maxFolderDepth = 32
 type Chart struct {
 	chart  *chart.Chart
 	loaded time.Time
-	// words are those of each template that a render may rewrite.
-	words map[*chart.File][]word
-	// schemas compile each values.schema.json, which is known by its text, once.
+	// templates has what scanning found in each template of the chart and its subcharts.
+	templates map[*chart.File]*preparedTemplate
+	// schemas has, by the text of each values.schema.json, a function that compiles it once.
 	schemas map[string]func() (*valuesSchema, error)
 }
 
@@ -68,17 +71,21 @@ func LoadArchive(archive []byte) (*Chart, error) {
 }
 
 func loadFiles(files []*loader.BufferedFile) (*Chart, error) {
-	loaded := &Chart{loaded: time.Now(), words: map[*chart.File][]word{}, schemas: map[string]func() (*valuesSchema, error){}}
+	if err := checkValuesFiles(files); err != nil {
+		return nil, err
+	}
+	loaded := &Chart{
+		loaded:    time.Now(),
+		templates: map[*chart.File]*preparedTemplate{},
+		schemas:   map[string]func() (*valuesSchema, error){},
+	}
+	// Compiling the schema takes about as long as Helm does to read the values, so the two run side by side.
+	var compiling sync.WaitGroup
+	defer compiling.Wait()
 	for _, file := range files {
-		if path.Base(file.Name) == chartutil.ValuesfileName {
-			if err := yamldoc.CheckAliases(file.Name, file.Data); err != nil {
-				return nil, err
-			}
-		}
 		if file.Name == chartutil.SchemafileName {
-			// It takes about as long as Helm does to read the values. A render gets its result, or its error.
 			compile := loaded.addSchema(file.Data)
-			go func() { _, _ = compile() }()
+			compiling.Go(func() { _, _ = compile() }) // A render gets the result, or the error.
 		}
 	}
 	var err error
@@ -92,10 +99,28 @@ func loadFiles(files []*loader.BufferedFile) (*Chart, error) {
 	return loaded, nil
 }
 
+// checkValuesFiles refuses values that would take too much memory once Helm has parsed them.
+func checkValuesFiles(files []*loader.BufferedFile) error {
+	budget := limit.NewBudget(context.Background())
+	for _, file := range files {
+		if path.Base(file.Name) != chartutil.ValuesfileName {
+			continue
+		}
+		if err := budget.Charge(limit.ParseCost(string(file.Data))); err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+		if err := yamldoc.CheckAliases(file.Name, file.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// index does once, for a chart and its subcharts, what every render would otherwise repeat.
 func (c *Chart) index(part *chart.Chart) {
 	c.addSchema(part.Schema)
 	for _, file := range part.Templates {
-		c.words[file] = scan(string(file.Data))
+		c.templates[file] = prepare(part.Name()+"/"+file.Name, file.Data)
 	}
 	for _, sub := range part.Dependencies() {
 		c.index(sub)
@@ -154,10 +179,13 @@ func (r *folderReader) readEntry(name string, entry fs.DirEntry) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file", name)
 	case info.Size() > loader.MaxDecompressedFileSize:
-		return fmt.Errorf("%s is larger than Helm's limit of %d MiB: leave it out with .helmignore", name, loader.MaxDecompressedFileSize>>20)
+		return fmt.Errorf("%s is larger than Helm's limit of %d MiB: leave it out with .helmignore",
+			name, loader.MaxDecompressedFileSize>>20)
 	}
-	if r.size += info.Size(); r.size > loader.MaxDecompressedChartSize {
-		return fmt.Errorf("its files come to more than Helm's limit of %d MiB: leave some out with .helmignore", loader.MaxDecompressedChartSize>>20)
+	r.size += info.Size()
+	if r.size > loader.MaxDecompressedChartSize {
+		return fmt.Errorf("its files come to more than Helm's limit of %d MiB: leave some out with .helmignore",
+			loader.MaxDecompressedChartSize>>20)
 	}
 	data, err := fs.ReadFile(r.files, path.Join(r.root, name))
 	r.found = append(r.found, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})

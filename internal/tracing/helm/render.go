@@ -10,9 +10,9 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
@@ -33,22 +33,19 @@ type Release struct {
 func DefaultAPIVersions() []string { return slices.Clone(chartutil.DefaultVersionSet) }
 
 // Render returns the chart's CRDs, then its templates in the order of their names.
-// Once ctx has ended, so does any loop in a template.
+// It counts the templates' work, and stops them when that passes a limit or when ctx ends.
 func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, error) {
-	if !c.calls(makesKey) {
-		return c.render(ctx, r)
+	documents, err := c.render(limit.NewBudget(ctx), r)
+	usedMocks := r.Rewrites.MockKeys && c.calls(makesKey)
+	if err == nil || !usedMocks || limit.Abandoned(err) {
+		return documents, err
 	}
-	if r.Rewrites.MockKeys {
-		if documents, err := c.render(ctx, r); err == nil || ctx.Err() != nil {
-			return documents, err
-		}
-		// The chart may have parsed a key, or given a mock what it cannot take.
-		r.Rewrites.MockKeys = false
-	}
-	return c.render(ctx, r)
+	// The chart may have parsed a mock key, or passed arguments that only the real function can take.
+	r.Rewrites.MockKeys = false
+	return c.render(limit.NewBudget(ctx), r)
 }
 
-func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, error) {
+func (c *Chart) render(budget *limit.Budget, r Release) ([]manifest.Document, error) {
 	version, err := chartutil.ParseKubeVersion(r.KubeVersion)
 	if err != nil {
 		return nil, err
@@ -56,19 +53,20 @@ func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, err
 	if wanted := c.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
 	}
-	replacements := r.Rewrites.replacements(c.loaded)
-	if c.calls(func(name string) bool { return name == "decryptAES" }) {
-		delete(replacements, "encryptAES") // What is decrypted again must be real.
-	}
-	working := clone(c.chart, func(file *chart.File) []byte { return rewritten(file.Data, c.words[file], replacements) })
-	working.Templates = append(working.Templates, guards(), mockGuard())
+	rewritten := c.rewritten(r.Rewrites)
+	working := rewritten.chart
 	if err := chartutil.ProcessDependenciesWithMerge(working, r.Values); err != nil {
 		return nil, err
 	}
-	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: r.APIVersions, HelmVersion: chartutil.DefaultCapabilities.HelmVersion}
+	capabilities := &chartutil.Capabilities{
+		KubeVersion: *version,
+		APIVersions: r.APIVersions,
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}
 	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
 	// Helm's own validator would fetch whatever a $ref names.
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(working, r.Values, options, capabilities, true)
+	const skipSchemaValidation = true
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(working, r.Values, options, capabilities, skipSchemaValidation)
 	if err != nil {
 		return nil, err
 	}
@@ -81,14 +79,44 @@ func (c *Chart) render(ctx context.Context, r Release) ([]manifest.Document, err
 			return nil, err
 		}
 	}
-	rendered, err := engine.RenderWithClientProvider(working, top, emptyCluster{ctx: ctx})
+	rendered, err := newExecution(budget).run(rewritten, top)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkOutput(rendered); err != nil {
-		return nil, err
-	}
 	return documents(working, rendered), nil
+}
+
+// A rewrittenChart is a copy of a chart for one render, with its templates rewritten and instrumented.
+type rewrittenChart struct {
+	chart        *chart.Chart
+	replacements map[string]replacement
+	// originals has what each of the copy's templates was made from.
+	originals map[*chart.File]*preparedTemplate
+}
+
+func (c *Chart) rewritten(rewrites Rewrites) rewrittenChart {
+	replacements := rewrites.replacements(c.loaded)
+	if c.calls(func(function string) bool { return function == "decryptAES" }) {
+		delete(replacements, "encryptAES") // Only real ciphertext can be decrypted.
+	}
+	originals := make(map[*chart.File]*preparedTemplate, len(c.templates))
+	working := clone(c.chart, func(file *chart.File) *chart.File {
+		edited := &chart.File{Name: file.Name, Data: c.templates[file].rewrite(replacements)}
+		originals[edited] = c.templates[file]
+		return edited
+	})
+	working.Templates = append(working.Templates, tplFile(), mockGuard())
+	return rewrittenChart{chart: working, replacements: replacements, originals: originals}
+}
+
+// calls reports whether any of the chart's templates calls such a function. It knows only the functions that are rewritten.
+func (c *Chart) calls(matches func(function string) bool) bool {
+	for _, template := range c.templates {
+		if slices.ContainsFunc(template.calls, func(found call) bool { return matches(found.name) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
@@ -101,7 +129,7 @@ func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
 			continue
 		}
 		for _, document := range manifest.SplitDocuments(name, rendered[name]) {
-			// Helm trims each document, which a block scalar at its end can tell.
+			// Helm trims each document, which changes a block scalar at its end.
 			all = append(all, manifest.Document{Source: name, Text: strings.TrimSpace(document.Text) + "\n"})
 		}
 	}
@@ -109,19 +137,13 @@ func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
 }
 
 // clone copies all that Helm changes while it resolves dependencies, and all that a template can change.
-func clone(c *chart.Chart, template func(*chart.File) []byte) *chart.Chart {
-	copied, metadata := *c, *c.Metadata
-	copied.Metadata, copied.Values = &metadata, runtime.DeepCopyJSON(c.Values)
-	metadata.Dependencies, copied.Templates = nil, nil
-	// sortAlpha sorts in place.
-	metadata.Keywords, metadata.Sources = slices.Clone(metadata.Keywords), slices.Clone(metadata.Sources)
-	for _, dependency := range c.Metadata.Dependencies {
-		own := *dependency
-		own.Tags = slices.Clone(own.Tags)
-		metadata.Dependencies = append(metadata.Dependencies, &own)
-	}
+func clone(c *chart.Chart, template func(*chart.File) *chart.File) *chart.Chart {
+	copied := *c
+	copied.Metadata = cloneMetadata(c.Metadata)
+	copied.Values = runtime.DeepCopyJSON(c.Values)
+	copied.Templates = nil
 	for _, file := range c.Templates {
-		copied.Templates = append(copied.Templates, &chart.File{Name: file.Name, Data: template(file)})
+		copied.Templates = append(copied.Templates, template(file))
 	}
 	var subcharts []*chart.Chart
 	for _, sub := range c.Dependencies() {
@@ -133,11 +155,26 @@ func clone(c *chart.Chart, template func(*chart.File) []byte) *chart.Chart {
 	return &copied
 }
 
+// cloneMetadata copies the lists too, because a template's sortAlpha sorts them in place.
+func cloneMetadata(original *chart.Metadata) *chart.Metadata {
+	metadata := *original
+	metadata.Keywords = slices.Clone(original.Keywords)
+	metadata.Sources = slices.Clone(original.Sources)
+	metadata.Dependencies = nil
+	for _, dependency := range original.Dependencies {
+		copied := *dependency
+		copied.Tags = slices.Clone(dependency.Tags)
+		metadata.Dependencies = append(metadata.Dependencies, &copied)
+	}
+	return &metadata
+}
+
 // MergeValues lays overlay over base as Helm does with values files. A null stays, to remove a chart's default.
 func MergeValues(base, overlay map[string]any) {
 	for key, value := range overlay {
 		inner, isMap := value.(map[string]any)
-		if existing, wasMap := base[key].(map[string]any); isMap && wasMap {
+		existing, wasMap := base[key].(map[string]any)
+		if isMap && wasMap {
 			MergeValues(existing, inner)
 		} else {
 			base[key] = value

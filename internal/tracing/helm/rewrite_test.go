@@ -47,6 +47,23 @@ func awkwardTemplates() []string {
 		`a: {{ range $i := until 100 }}{{ $i }}{{ end }} {{ until (int .Values.repeat) }} {{ 3 | until | len }} {{ until -2 }} {{ until 000 }}`,
 		`a: {{ until 1e3 | len }} {{ repeat 3.0 "a" }}`,
 		`a: {{ lookup "v1" "Secret" "n" "s" | toJson }} {{ lookup "v1" "Secret" "" "" | toJson }}`,
+		`a: {{ .Values.missing }} {{ .Values.range | }} {{ .Values.list -}} . {{ .Values.missing | quote }} {{ toYaml nil }} {{ cat nil 1 }}`,
+		`a: {{ .Values.missing | toJson }} {{ toString .Values.keys }} {{ (deepCopy .Values).range }} {{ default print "" }} {{ 1.5 }}`,
+		`a: {{ .Chart.Name }} {{ .Files.Get "none" | len }} {{ len .Files.AsConfig }} {{ toJson .Chart }}`,
+		"{{- define \"d\" -}}\n {{ include \"e\" . }} \n{{- end -}}\n{{ define \"e\" }} {{ . }} {{ end }}a: [{{ template \"d\" upper \"b\" }}] {",
+		`{{ define "d" }}first {{ . }}{{ end }}{{ define "d" }} {{/* blank, so the first stays */}} {{ end }}a: {{ template "d" 1 }}`,
+		`a: {{ block "b" toJson .Values.list }}{{ range list }}{{ else }}{{ . }}{{ end }}{{ end }}`,
+		`a: {{ if false }}{{ else if $x := upper "x" }}{{ $x = lower $x }}{{ $x }}{{ else }}{{ end }}{{ with 0 }}{{ else with 2 }}{{ . }}{{ end }}`,
+		`a: {{ tpl "plain <no value>" . }} {{ tpl "" . }} {{ . | tpl "{{ .Values.range }}" | quote }} {{ tpl "{{ . }}" nil }}.`,
+		`a: {{ tpl "{{ define \"t\" }}{{ . }}!{{ end }}{{ tpl \"{{ include ` + "`t`" + ` 1 }}\" . }}" . }} {{ tpl "{{/* */}}" . }}.`,
+		`a: {{ merge (dict "a" (dict "b" 1)) (dict "a" (dict "c" 2)) nil (dict "d" 3) }} {{ mergeOverwrite nil .Values.keys (dict "a" 2) }}`,
+		`a: {{ mustMerge (dict) }} {{ mustMergeOverwrite (dict "a" 0) .Values.keys }} {{ $d := dict }}{{ $_ := set $d "d" $d }}{{ len (merge (dict) $d) }}`,
+		`a: {{ seq 3 }} {{ seq 2 4 }} {{ seq 9 -3 1 }} {{ untilStep 0 9 4 }} {{ untilStep 0 9 0 }} {{ wrapWith 2 "|" "abc de" }} {{ join "," nil }}.`,
+		`a: {{ split "." "a.b" }} {{ splitn "." 2 "a.b.c" }} {{ splitList "" "ab" }} {{ regexSplit "b" "abc" -1 }} {{ regexFindAll "." "ab" 1 }}`,
+		`a: {{ mustRegexSplit "b" "abc" -1 }} {{ mustRegexFindAll "." "ab" -1 }} {{ replace "" "-" "ab" }} {{ squote 1 2 }} {{ uniq (list 1 1) }}`,
+		`a: {{ regexReplaceAll "(a)" "ab" "$1$1" }} {{ regexReplaceAllLiteral "a" "ab" "$1" }} {{ mustRegexReplaceAll "a" "ab" "c" }}`,
+		`a: {{ mustRegexReplaceAllLiteral "a" "ab" "c" }} {{ printf "%5d|%[1]*[2]s|%%" 3 "x" }} {{ println 1 2 | trim }} {{ (fromYaml "b: 1").b }}`,
+		`a: {{ randAlpha 1 | len }} {{ randAlphaNum 2 | len }} {{ randAscii 3 | len }} {{ randNumeric 4 | len }} {{ randBytes 3 | len }}`,
 		`{{ define "d" }}{{ range . }}{{ . }}{{ end }}{{ end }}a: {{ include "d" .Values.list }}`,
 	}
 }
@@ -103,7 +120,7 @@ func FuzzRewrittenTemplatesStillParse(f *testing.F) {
 	}
 	replacements := Rewrites{Pinned: true, MockKeys: true}.replacements(time.Now())
 	f.Fuzz(func(t *testing.T, template string) {
-		if edited := string(rewritten([]byte(template), scan(template), replacements)); parses(template) && !parses(edited) {
+		if edited := string(prepare("a", []byte(template)).rewrite(replacements)); parses(template) && !parses(edited) {
 			t.Errorf("%q became %q", template, edited)
 		}
 	})

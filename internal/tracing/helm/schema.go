@@ -15,12 +15,13 @@ import (
 	validator "github.com/santhosh-tekuri/jsonschema/v5"
 	"helm.sh/helm/v3/pkg/chart"
 
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
 // A SchemaCheck holds values to their charts' schemas, and loads nothing from outside them.
 type SchemaCheck struct {
-	// IsStandIn tells the strings whose content says nothing about the real value.
+	// IsStandIn reports whether a string holds a marker, whose content says nothing about the real value.
 	IsStandIn func(string) bool
 	// Skipped gathers the $refs to other files and hosts, which accept anything.
 	Skipped []string
@@ -67,7 +68,11 @@ func (s *SchemaCheck) faults(compiled func() (*valuesSchema, error), values map[
 	}
 	s.Skipped = append(s.Skipped, schema.skipped...)
 	var instance any
-	if data, err := json.Marshal(values); err != nil || json.Unmarshal(data, &instance) != nil {
+	data, err := json.Marshal(values)
+	if err == nil {
+		err = json.Unmarshal(data, &instance)
+	}
+	if err != nil {
 		return nil, errors.New("the values are not JSON")
 	}
 	var failure *validator.ValidationError
@@ -77,7 +82,9 @@ func (s *SchemaCheck) faults(compiled func() (*valuesSchema, error), values map[
 	return s.describe(failure, instance), nil
 }
 
-func compileSchema(text []byte) (*valuesSchema, error) {
+// compileSchema compiles a values.schema.json without its references to other files and hosts.
+func compileSchema(text []byte) (_ *valuesSchema, err error) {
+	defer limit.Recover(&err)
 	var (
 		document any
 		schema   valuesSchema
@@ -93,7 +100,7 @@ func compileSchema(text []byte) (*valuesSchema, error) {
 		}
 		return true
 	})
-	text, err := json.Marshal(document)
+	text, err = json.Marshal(document)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +116,14 @@ func compileSchema(text []byte) (*valuesSchema, error) {
 	return &schema, err
 }
 
+// describe returns a line for each fault, but for those that only a marker causes.
 func (s *SchemaCheck) describe(failure *validator.ValidationError, instance any) []string {
 	keyword := failure.KeywordLocation[strings.LastIndex(failure.KeywordLocation, "/")+1:]
 	value, path := resolve(instance, failure.InstanceLocation)
 	if len(failure.Causes) == 0 {
-		if text, ok := value.(string); ok && s.IsStandIn(text) && slices.Contains([]string{"pattern", "format", "minLength", "maxLength"}, keyword) {
+		text, isText := value.(string)
+		checksContent := slices.Contains([]string{"pattern", "format", "minLength", "maxLength"}, keyword)
+		if isText && checksContent && s.IsStandIn(text) {
 			return nil
 		}
 		return []string{path + ": " + failure.Message}
@@ -137,9 +147,11 @@ func resolve(value any, pointer string) (any, string) {
 		step = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
 		if list, ok := value.([]any); ok {
 			index, _ := strconv.Atoi(step)
-			value, path = list[index], path+"["+step+"]"
+			value = list[index]
+			path += "[" + step + "]"
 		} else {
-			value, path = manifest.Get[any](value, step), path+"."+step
+			value = manifest.Get[any](value, step)
+			path += "." + step
 		}
 	}
 	return value, path
