@@ -6,8 +6,8 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
-	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/load"
+	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -86,7 +86,7 @@ type (
 	// An ImageList has Images, and Warnings of what may be missing.
 	ImageList = bundle.ImageList
 	// An Image has a Name, a Digest, a Relocated name, and what it is UsedBy.
-	Image = images.Image
+	Image = imagescan.Image
 )
 
 // Images lists every image that the application can use, with this config or another. It needs no cluster.

@@ -1,9 +1,9 @@
 package render
 
 import (
-	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
@@ -15,7 +15,7 @@ func (r *run) relocateImages(output own.Set) error {
 		return nil
 	}
 	var problems problem.List
-	relocation, err := images.NewRelocation(installation.Images.Registry, r.in.Application, r.in.Files, output.Objects)
+	relocation, err := imagescan.NewRelocation(installation.Images.Registry, r.in.Application, r.in.Files, output.Objects)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/oci"
+	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 )
 
 // A pulledImage has its manifests at hand, and a way to its blobs.
@@ -29,7 +30,7 @@ type pulledImage struct {
 }
 
 // resolveAll reports every image that cannot be had, not just the first.
-func resolveAll(ctx context.Context, client *oci.Client, list []images.Image, options CreateOptions) ([]*pulledImage, error) {
+func resolveAll(ctx context.Context, client *oci.Client, list []imagescan.Image, options CreateOptions) ([]*pulledImage, error) {
 	var (
 		mutex  sync.Mutex
 		byName = map[string]*pulledImage{}
@@ -42,9 +43,9 @@ func resolveAll(ctx context.Context, client *oci.Client, list []images.Image, op
 		}
 		byName[built.Name] = built
 	}
-	list = slices.DeleteFunc(slices.Clone(list), func(image images.Image) bool { return byName[images.ReferenceOf(image).String()] != nil })
-	err := each(ctx, transfers, list, func(ctx context.Context, image images.Image) error {
-		at := images.ReferenceOf(image)
+	list = slices.DeleteFunc(slices.Clone(list), func(image imagescan.Image) bool { return byName[imagescan.ReferenceOf(image).String()] != nil })
+	err := each(ctx, transfers, list, func(ctx context.Context, image imagescan.Image) error {
+		at := imagescan.ReferenceOf(image)
 		pulled, err := resolve(ctx, client, at, options.Platforms)
 		mutex.Lock()
 		defer mutex.Unlock()

@@ -17,20 +17,21 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
+	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
 // An ImageList is every image that an application can use, with Warnings of what may be missing.
 type ImageList struct {
-	Images   []images.Image  `json:"images"`
-	Warnings config.Problems `json:"warnings,omitempty"`
+	Images   []imagescan.Image `json:"images"`
+	Warnings config.Problems   `json:"warnings,omitempty"`
 }
 
 // A survey renders one Application with several configs.
 type survey struct {
 	in        render.Input
 	cluster   render.Cluster
-	inventory *images.Inventory
+	inventory *imagescan.Inventory
 	// enabled are the components that some render has had.
 	enabled  map[string]bool
 	renders  int
@@ -68,7 +69,7 @@ func newSurvey(in render.Input, cluster render.Cluster) *survey {
 	app := in.Application
 	cluster.APIVersions = slices.Concat(cluster.APIVersions, app.Requires.APIs)
 	cluster.KubeVersion = cmp.Or(cluster.KubeVersion, suitableVersion(app.Requires.KubeVersion))
-	return &survey{in: in, cluster: cluster, inventory: images.NewInventory(app), enabled: map[string]bool{}}
+	return &survey{in: in, cluster: cluster, inventory: imagescan.NewInventory(app), enabled: map[string]bool{}}
 }
 
 // suitableVersion is empty, for the default, unless the range has an upper end.
@@ -164,25 +165,25 @@ func (s *survey) render(ctx context.Context, in render.Input) error {
 }
 
 func (s *survey) list(pins images.Pins) (*ImageList, error) {
-	list := &ImageList{Images: []images.Image{}, Warnings: slices.Concat(s.warnings, s.inventory.Uncovered())}
+	list := &ImageList{Images: []imagescan.Image{}, Warnings: slices.Concat(s.warnings, s.inventory.Uncovered())}
 	for _, image := range s.inventory.Images() {
 		if strings.Contains(image.Name, madeUpWord) {
 			list.Warnings.Add(problem.Position{}, strings.Join(image.UsedBy, ", "), "its image is named by a required setting, so it is left out", "give that field an example, or a value in images.renderWith")
 			continue
 		}
-		image.Digest, image.Relocated = pins[images.ReferenceOf(image).String()], s.relocated(image, pins)
+		image.Digest, image.Relocated = pins[imagescan.ReferenceOf(image).String()], s.relocated(image, pins)
 		list.Images = append(list.Images, image)
 	}
 	return list, s.inventory.Problems.Err()
 }
 
 // relocated is empty for an image that keeps its name, and for one that rendering refuses.
-func (s *survey) relocated(image images.Image, pins images.Pins) string {
+func (s *survey) relocated(image imagescan.Image, pins images.Pins) string {
 	installation := s.in.Installation
 	if installation == nil {
 		return ""
 	}
-	at := images.ReferenceOf(image)
+	at := imagescan.ReferenceOf(image)
 	to, err := images.ParseRegistry(installation.Images.Registry)
 	if err != nil || pins[at.String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
 		return ""

@@ -1,7 +1,6 @@
 package images
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,17 +33,19 @@ func ReadPins(files fs.FS) (Pins, error) {
 	return pins, nil
 }
 
-// Relocate returns an image's name in a registry. One that is under it already keeps its own, unless it is the bundle's.
+// Relocate returns an image's name in a registry, with the digest that the bundle pins.
+// An image that is in the registry already, and not in the bundle, keeps its name.
 func (p Pins) Relocate(image Reference, to Registry) (Reference, error) {
-	pin := p[image.String()]
-	switch {
-	case pin != "":
-	case to.Holds(image):
+	if digest := p[image.String()]; digest != "" {
+		image.Digest = digest
+		return to.Place(image)
+	}
+	if to.Holds(image) {
 		return image, nil
-	case p != nil:
+	}
+	if p != nil {
 		return image, fmt.Errorf("the image %s is not in the bundle\n"+
 			"have the bundle made with images.renderWith or images.extra that show it; or copy it under %s yourself, and name it there", image, to)
 	}
-	image.Digest = cmp.Or(pin, image.Digest)
 	return to.Place(image)
 }

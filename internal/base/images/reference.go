@@ -1,4 +1,4 @@
-// Package images finds the image references in rendered objects, and gives them their names in another registry.
+// Package images parses the names of container images, and works out their names in another registry.
 package images
 
 import (
@@ -21,7 +21,13 @@ const (
 
 var (
 	referenceSyntax = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(` + hostPattern + `)/(` + componentPattern + `(?:/` + componentPattern + `)*)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?$`)
+		const (
+			host   = `(` + hostPattern + `)`
+			path   = `(` + componentPattern + `(?:/` + componentPattern + `)*)`
+			tag    = `(?::(\w[\w.-]{0,127}))?`
+			digest = `(?:@(sha256:[0-9a-f]{64}))?`
+		)
+		return regexp.MustCompile(`^` + host + `/` + path + tag + digest + `$`)
 	})
 	registrySyntax = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^` + hostPattern + `(?:/` + componentPattern + `)*$`)
@@ -35,10 +41,12 @@ type Reference struct{ Host, Path, Tag, Digest string }
 // Parse completes a name such as postgres:17.
 func Parse(text string) (Reference, error) {
 	host, rest, found := strings.Cut(text, "/")
-	if !found || !isHost(host) {
-		host, rest = dockerHub, text
+	if !found || !IsHost(host) {
+		host = dockerHub
+		rest = text
 	}
-	if host = strings.ToLower(host); host == "index.docker.io" {
+	host = strings.ToLower(host)
+	if host == "index.docker.io" {
 		host = dockerHub
 	}
 	if host == dockerHub && !strings.Contains(rest, "/") {
@@ -48,14 +56,15 @@ func Parse(text string) (Reference, error) {
 	if parts == nil {
 		return Reference{}, fmt.Errorf("%q is not an image's name", text)
 	}
-	r := Reference{parts[1], parts[2], parts[3], parts[4]}
+	r := Reference{Host: parts[1], Path: parts[2], Tag: parts[3], Digest: parts[4]}
 	if r.Digest == "" {
 		r.Tag = cmp.Or(r.Tag, "latest")
 	}
 	return r, nil
 }
 
-func isHost(text string) bool { return text == "localhost" || strings.ContainsAny(text, ".:") }
+// IsHost reports whether the first step of an image's name is a host, by the rule of container runtimes.
+func IsHost(text string) bool { return text == "localhost" || strings.ContainsAny(text, ".:") }
 
 // Repository is the host and the path.
 func (r Reference) Repository() string { return r.Host + "/" + r.Path }
@@ -78,12 +87,12 @@ type Registry struct{ Host, Path string }
 func ParseRegistry(text string) (Registry, error) {
 	trimmed := strings.TrimSuffix(text, "/")
 	host, path, _ := strings.Cut(trimmed, "/")
-	if !isHost(host) || !registrySyntax().MatchString(trimmed) {
+	if !IsHost(host) || !registrySyntax().MatchString(trimmed) {
 		// The text is not repeated, as it may hold a login.
 		return Registry{}, fmt.Errorf("the registry is not host[:port][/path]\n" +
 			"  write it like registry.internal/forge: in lower case, with a dot or a port in the host, and with no scheme, login or tag")
 	}
-	return Registry{host, path}, nil
+	return Registry{Host: host, Path: path}, nil
 }
 
 func (r Registry) String() string { return strings.TrimSuffix(r.Host+"/"+r.Path, "/") }
@@ -93,12 +102,14 @@ func (r Registry) Holds(image Reference) bool {
 	return strings.HasPrefix(image.Repository(), r.String()+"/")
 }
 
-// Place returns the image's name in the registry. The rule is a stored format, since registries hold what it has named.
-// The whole source is kept, so two repositories never meet.
+// Place returns the image's name in the registry. The name keeps the source's host and path, so two repositories
+// never get the same one. The rule must not change, since registries already hold images under these names.
 func (r Registry) Place(image Reference) (Reference, error) {
 	placed := r.At(hostComponent(image.Host)+"/"+image.Path, image.Tag)
-	if placed.Digest = image.Digest; len(placed.Repository()) > longestName {
-		return placed, fmt.Errorf("the name of %s in %s would be longer than %d characters\n  use a shorter path in the registry", image, r, longestName)
+	placed.Digest = image.Digest
+	if len(placed.Repository()) > longestName {
+		return placed, fmt.Errorf("the name of %s in %s would be longer than %d characters\n  use a shorter path in the registry",
+			image, r, longestName)
 	}
 	return placed, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/oci"
+	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 )
 
 const (
@@ -55,18 +56,18 @@ func (p *plan) checkImages(ctx context.Context) error {
 // mirroredImages returns those on the registry's host, which takes in an agent's image beside its path.
 func (p *plan) mirroredImages() (images.Registry, []images.Reference, error) {
 	in := p.input
-	relocation, err := images.NewRelocation(in.Installation.Images.Registry, in.Application, in.Files, nil)
+	relocation, err := imagescan.NewRelocation(in.Installation.Images.Registry, in.Application, in.Files, nil)
 	if err != nil {
 		return images.Registry{}, nil, err
 	}
 	wanted, err := relocation.Extra()
-	inventory := images.NewInventory(in.Application)
+	inventory := imagescan.NewInventory(in.Application)
 	for _, o := range p.objects {
 		inventory.Scan(o.asManifest())
 	}
 	for _, image := range inventory.Images() {
-		at := images.ReferenceOf(image)
-		if at.Host == relocation.Registry.Host && !slices.Contains(wanted, at) && !slices.Equal(image.UsedBy, []string{images.Extra}) {
+		at := imagescan.ReferenceOf(image)
+		if at.Host == relocation.Registry.Host && !slices.Contains(wanted, at) && !slices.Equal(image.UsedBy, []string{imagescan.Extra}) {
 			wanted = append(wanted, at)
 		}
 	}

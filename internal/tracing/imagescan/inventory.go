@@ -1,4 +1,5 @@
-package images
+// Package imagescan finds the container images that rendered objects name, and renames them for another registry.
+package imagescan
 
 import (
 	"fmt"
@@ -7,17 +8,18 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
-// Extra is the user of an image that the Application declares.
+// Extra stands in an image's UsedBy where the Application's images.extra declares the image.
 const Extra = "images.extra"
 
 // An Image is one that an application can use.
 type Image struct {
-	reference Reference
-	// Name is as it was first written.
+	reference images.Reference
+	// Name is spelled as it was where the image was first found.
 	Name string `json:"name"`
 	// Digest is set where a bundle pins one, and Relocated where there is an images.registry.
 	Digest    string `json:"digest,omitempty"`
@@ -26,13 +28,13 @@ type Image struct {
 	UsedBy []string `json:"usedBy,omitempty"`
 }
 
-// ReferenceOf is no field or method of Image, which is part of the Go API.
-func ReferenceOf(image Image) Reference { return image.reference }
+// ReferenceOf returns the image's name in full. It is a function because a field or a method would be part of the Go API.
+func ReferenceOf(image Image) images.Reference { return image.reference }
 
 // An Inventory gathers the images of one or more renders.
 type Inventory struct {
 	app      *config.Application
-	images   map[Reference]*Image
+	images   map[images.Reference]*Image
 	suspects []suspect
 	// Problems are the fields that should name an image and do not.
 	Problems problem.List
@@ -46,24 +48,26 @@ type suspect struct {
 
 // NewInventory starts with the Application's images.extra.
 func NewInventory(app *config.Application) *Inventory {
-	inventory := &Inventory{app: app, images: map[Reference]*Image{}}
+	inventory := &Inventory{app: app, images: map[images.Reference]*Image{}}
 	for i, name := range app.Images.Extra {
 		inventory.Problems.AddError(app.At("images", "extra", fmt.Sprint(i)), Extra, inventory.Add(name, Extra))
 	}
 	return inventory
 }
 
-// Add notes one image. The user may be empty.
-func (v *Inventory) Add(name, user string) error {
-	reference, err := Parse(name)
+// Add records an image, and the object that uses it. usedBy may be empty.
+func (v *Inventory) Add(name, usedBy string) error {
+	reference, err := images.Parse(name)
 	if err != nil {
 		return fmt.Errorf("%w\nwrite it like registry.example.com/team/tool:1.2", err)
 	}
-	if v.images[reference] == nil {
-		v.images[reference] = &Image{reference: reference, Name: name}
+	image := v.images[reference]
+	if image == nil {
+		image = &Image{reference: reference, Name: name}
+		v.images[reference] = image
 	}
-	if image := v.images[reference]; user != "" && !slices.Contains(image.UsedBy, user) {
-		image.UsedBy = append(image.UsedBy, user)
+	if usedBy != "" && !slices.Contains(image.UsedBy, usedBy) {
+		image.UsedBy = append(image.UsedBy, usedBy)
 	}
 	return nil
 }
@@ -81,7 +85,7 @@ func (v *Inventory) Scan(o *manifest.Object) {
 		}
 		return replaceMentions(text, func(m mention) string {
 			if m.looksLikeImage(path.FromEnd(1) + path.FromEnd(0)) {
-				v.suspects = append(v.suspects, suspect{m, placeOf(o, path)})
+				v.suspects = append(v.suspects, suspect{mention: m, place: placeOf(o, path)})
 			}
 			return m.word
 		})
@@ -90,7 +94,7 @@ func (v *Inventory) Scan(o *manifest.Object) {
 
 func placeOf(o *manifest.Object, path manifest.Path) string { return o.String() + " " + path.String() }
 
-// Images returns them in the order of their names.
+// Images returns the images in the order of their names.
 func (v *Inventory) Images() []Image {
 	list := []Image{}
 	for image := range maps.Values(v.images) {

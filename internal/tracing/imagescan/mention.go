@@ -1,9 +1,11 @@
-package images
+package imagescan
 
 import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 )
 
 // wordSyntax takes in a whole URL or path, so that no part of one passes for an image.
@@ -11,13 +13,14 @@ var wordSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // A mention is a word that can be read as an image's name.
 type mention struct {
-	Reference
+	images.Reference
 	word string
-	// lead is what comes before it on its line.
+	// lead is the text before the word, on the same line.
 	lead string
 }
 
-// replaceMentions passes over bare words: "postgres" is an image's name, but far more often a user's or a host's.
+// replaceMentions puts what replace returns in the place of each mention in a text.
+// It skips bare words: "postgres" is an image's name, but far more often a user's or a host's.
 func replaceMentions(text string, replace func(mention) string) string {
 	var out strings.Builder
 	done := 0
@@ -26,15 +29,16 @@ func replaceMentions(text string, replace func(mention) string) string {
 		if !strings.ContainsAny(word, ":/") {
 			continue
 		}
-		reference, err := Parse(word)
+		reference, err := images.Parse(word)
 		if err != nil {
 			continue
 		}
 		const longestLead = 80
 		start := span[1] - len(word)
 		lead := text[max(0, start-longestLead):start]
+		lead = lead[strings.LastIndexByte(lead, '\n')+1:]
 		out.WriteString(text[done:start])
-		out.WriteString(replace(mention{reference, word, lead[strings.LastIndexByte(lead, '\n')+1:]}))
+		out.WriteString(replace(mention{Reference: reference, word: word, lead: lead}))
 		done = span[1]
 	}
 	return out.String() + text[done:]
@@ -47,5 +51,5 @@ func (m mention) looksLikeImage(label string) bool {
 	if m.Digest != "" || hasPath && tagged {
 		return true
 	}
-	return mentionsImage(label+" "+m.lead) && (tagged || isHost(first))
+	return mentionsImage(label+" "+m.lead) && (tagged || images.IsHost(first))
 }

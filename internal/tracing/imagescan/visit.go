@@ -1,4 +1,4 @@
-package images
+package imagescan
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 // A visitor is given strings of an object, and returns what takes their place.
 type visitor func(value string, path manifest.Path) string
 
-// visit gives field each string that is an image's name, and text each that may mention one.
+// visit calls field for each string of an object that is an image's name, and text for each string that may mention an image.
 func visit(o *manifest.Object, declared []config.ImagePath, field, text visitor) {
 	if o.IsCRD() {
 		return
@@ -44,6 +44,7 @@ func isPodImage(path manifest.Path) bool {
 		slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, path.FromEnd(2))
 }
 
+// isText reports whether the string at a path may mention an image: it is a file, an argument, a variable, or is named after images.
 func isText(o *manifest.Object, path manifest.Path) bool {
 	if o.Is("ConfigMap", "Secret") {
 		return path[0] == "data"
@@ -57,7 +58,7 @@ func mentionsImage(text string) bool { return strings.Contains(strings.ToLower(t
 
 func isItem(step string) bool { return strings.HasPrefix(step, "[") }
 
-// stepsOf drops what is in brackets, as a list always stands for all its items.
+// stepsOf splits a pattern of images.paths into keys. It drops what is in brackets, as a list always stands for all its items.
 func stepsOf(pattern string) []string {
 	var steps []string
 	for step := range strings.SplitSeq(strings.TrimPrefix(pattern, "$"), ".") {

@@ -1,24 +1,25 @@
-package images
+package imagescan
 
 import (
 	"io/fs"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
 // A Relocation gives images their names under an Installation's images.registry.
 type Relocation struct {
-	Registry Registry
-	pins     Pins
+	Registry images.Registry
+	pins     images.Pins
 	// known are the images that are recognized within text.
 	known *Inventory
 }
 
 // NewRelocation takes the Application's files for their Pins, and the objects as they are before any is rewritten.
 func NewRelocation(registry string, app *config.Application, files fs.FS, objects []*manifest.Object) (*Relocation, error) {
-	parsed, err := ParseRegistry(registry)
+	parsed, err := images.ParseRegistry(registry)
 	if err != nil {
 		return nil, err
 	}
@@ -26,19 +27,20 @@ func NewRelocation(registry string, app *config.Application, files fs.FS, object
 	for _, o := range objects {
 		r.known.Scan(o)
 	}
-	if r.pins, err = ReadPins(files); err != nil {
+	r.pins, err = images.ReadPins(files)
+	if err != nil {
 		return nil, err
 	}
 	return r, r.known.Problems.Err()
 }
 
-func (r *Relocation) isBundled(image Reference) bool { return r.pins[image.String()] != "" }
+func (r *Relocation) isBundled(image images.Reference) bool { return r.pins[image.String()] != "" }
 
 // Rewrite renames the images of a component's object.
 func (r *Relocation) Rewrite(o *manifest.Object) error {
 	var problems problem.List
 	field := func(name string, path manifest.Path) string {
-		image, err := Parse(name)
+		image, err := images.Parse(name)
 		if err == nil {
 			name, err = r.rename(name, image)
 		}
@@ -52,7 +54,7 @@ func (r *Relocation) Rewrite(o *manifest.Object) error {
 // RewriteBundled renames only what the bundle holds. It is for Lanyard's own pods, whose images the operator has named.
 func (r *Relocation) RewriteBundled(o *manifest.Object) {
 	field := func(name string, _ manifest.Path) string {
-		if image, err := Parse(name); err == nil && r.isBundled(image) {
+		if image, err := images.Parse(name); err == nil && r.isBundled(image) {
 			name, _ = r.rename(name, image) // A name that is too long cannot have been pushed, which preflight reports.
 		}
 		return name
@@ -72,9 +74,9 @@ func (r *Relocation) RewriteText(text string) string {
 }
 
 // Extra returns the new names of images.extra.
-func (r *Relocation) Extra() ([]Reference, error) {
+func (r *Relocation) Extra() ([]images.Reference, error) {
 	var (
-		names    []Reference
+		names    []images.Reference
 		problems problem.List
 	)
 	for _, image := range NewInventory(r.known.app).Images() {
@@ -85,7 +87,7 @@ func (r *Relocation) Extra() ([]Reference, error) {
 	return names, problems.Err()
 }
 
-func (r *Relocation) rename(written string, image Reference) (string, error) {
+func (r *Relocation) rename(written string, image images.Reference) (string, error) {
 	renamed, err := r.pins.Relocate(image, r.Registry)
 	if err != nil || renamed == image {
 		return written, err
