@@ -1,4 +1,3 @@
-// Package externalize replaces single values in a YAML or JSON file, and leaves every other byte as it is.
 package externalize
 
 import (
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -26,41 +26,44 @@ type Replacement struct {
 	Value map[string]any
 }
 
-// Replace checks each edit by parsing the result, and fails rather than change anything else.
+// Replace makes the replacements in a YAML or JSON file. It parses the result of each, and fails if anything else has changed.
 func Replace(data []byte, replacements []Replacement) ([]byte, error) {
-	text, encode, err := decode(data)
+	fileEncoding := encodingOf(data)
+	text, err := fileEncoding.NewDecoder().String(string(data))
 	if err != nil {
 		return nil, err
 	}
-	// From the end, so that the positions still to come stay good.
-	for _, r := range slices.SortedFunc(slices.Values(replacements), func(a, b Replacement) int {
+	// Editing from the end keeps the positions of the remaining replacements valid.
+	lastFirst := slices.SortedFunc(slices.Values(replacements), func(a, b Replacement) int {
 		return cmp.Or(b.At.Line-a.At.Line, b.At.Column-a.At.Column)
-	}) {
-		if text, err = replace(text, r); err != nil {
-			return nil, problem.New(r.At, r.Field, "cannot be edited in place: "+err.Error(), "give the field a value of its own, with no anchor or alias, and try again")
+	})
+	for _, r := range lastFirst {
+		text, err = replace(text, r)
+		if err != nil {
+			return nil, problem.New(r.At, r.Field, "cannot be edited in place: "+err.Error(),
+				"give the field a value of its own, with no anchor or alias, and try again")
 		}
 	}
-	return encode(text)
+	return fileEncoding.NewEncoder().Bytes([]byte(text))
 }
 
-// decode keeps a byte order mark out of the text, and has encode put it back.
-func decode(data []byte) (text string, encode func(string) ([]byte, error), err error) {
-	encoding := unicode.UTF8
+// encodingOf goes by the byte order mark, which the decoder takes off and the encoder puts back.
+func encodingOf(data []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	case bytes.HasPrefix(data, []byte("\ufeff")):
-		encoding = unicode.UTF8BOM
+		return unicode.UTF8BOM
 	}
-	text, err = encoding.NewDecoder().String(string(data))
-	return text, func(text string) ([]byte, error) { return encoding.NewEncoder().Bytes([]byte(text)) }, err
+	return unicode.UTF8
 }
 
 // valueEnd matches where a value may end: before a comment, a line break, or the punctuation of a flow collection.
 var valueEnd = regexp.MustCompile(`[ \t]*(?:[ \t]#|\r?\n|[,\]}]|$)|[\]}"'],?`)
 
+// replace makes one replacement. The parser says where a value starts but not where it ends, so each possible end is tried.
 func replace(text string, r Replacement) (string, error) {
 	root, err := yamldoc.Parse("", []byte(text))
 	if err != nil {
@@ -71,14 +74,16 @@ func replace(text string, r Replacement) (string, error) {
 	if len(old) != 1 {
 		return "", errors.New("its value is shared by an anchor")
 	}
-	start, written := offsetOf(text, r.At), write(r.Value, json.Valid([]byte(text)))
+	start := offsetOf(text, r.At)
+	written := write(r.Value, json.Valid([]byte(text)))
 	for _, end := range possibleEnds(text, start) {
 		// What follows the end may look like a comment, and be the value's tail.
 		isEnd := parsesAs(text[:end]+leadingComments.ReplaceAllString(text[end:], ""), root.Value())
 		if !isEnd || !parsesAs(text[:start]+written+text[end:], want) {
 			continue
 		}
-		if edited := text[:start] + written + commentsIn(text[start:end], old[0]) + text[end:]; parsesAs(edited, want) {
+		edited := text[:start] + written + commentsIn(text[start:end], old[0]) + text[end:]
+		if parsesAs(edited, want) {
 			return edited, nil
 		}
 	}
@@ -106,9 +111,15 @@ func holdsText(n *yamldoc.Node, text string) bool {
 var comment = regexp.MustCompile(`(?m)(?:^|[ \t])(#[^\r\n]*)`)
 
 // commentsIn returns the comments within a replaced block, to follow its replacement.
-func commentsIn(replaced string, old *yamldoc.Node) (kept string) {
+func commentsIn(replaced string, old *yamldoc.Node) string {
+	if !strings.Contains(replaced, "\n") {
+		return ""
+	}
+	var kept string
 	for _, match := range comment.FindAllStringSubmatch(replaced, -1) {
-		if found := strings.TrimSpace(match[1]); strings.Contains(replaced, "\n") && !holdsText(old, strings.TrimRight(found, `"'},`)) {
+		found := strings.TrimSpace(match[1])
+		// What looks like a comment may be a part of the credential, which must not stay in the file.
+		if !holdsText(old, strings.TrimRight(found, `"'},`)) {
 			kept += " " + found
 		}
 	}
@@ -131,12 +142,17 @@ func replaced(n *yamldoc.Node, r Replacement, old *[]*yamldoc.Node) any {
 	return value
 }
 
+// offsetOf turns a line and a column, which counts characters, into an offset in bytes.
 func offsetOf(text string, at problem.Position) int {
 	lines := strings.SplitAfter(text, "\n")
-	line := []rune(lines[min(at.Line, len(lines))-1])
-	return len(strings.Join(lines[:min(at.Line, len(lines))-1], "")) + len(string(line[:min(at.Column-1, len(line))]))
+	index := min(at.Line, len(lines)) - 1
+	linesBefore := strings.Join(lines[:index], "")
+	line := []rune(lines[index])
+	charactersBefore := line[:min(at.Column-1, len(line))]
+	return len(linesBefore) + len(string(charactersBefore))
 }
 
+// write returns a value on one line, in the file's own syntax.
 func write(value map[string]any, asJSON bool) string {
 	text, _ := json.Marshal(value) // It is maps of strings.
 	if !asJSON {

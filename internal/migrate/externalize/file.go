@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 )
 
-// ReplaceFile writes edited to a file that must still hold original.
+// replaceFile writes edited to a file that must still hold original.
 // It keeps the file's mode, and a symbolic link to it, and never leaves it half written.
-func ReplaceFile(path string, original, edited []byte) error {
+func replaceFile(path string, original, edited []byte) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
