@@ -12,6 +12,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/markerprefix"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
 // A Document is the text of one YAML document, and the file that it came from.
@@ -172,6 +173,9 @@ func asJSON(value any) any {
 // NotEncoded starts the value of a key that should have been base64 and was a bare stand-in.
 const NotEncoded = "\x00not encoded\x00"
 
+// ErrNotBase64 is the kind of the errors for a value that a Secret or a ConfigMap must hold in base64, and does not.
+const ErrNotBase64 problem.Kind = "is not base64"
+
 func (o *Object) decodeData() error {
 	encoded := Get[Map](o.Content, o.encodedField())
 	for key, value := range encoded {
@@ -181,7 +185,7 @@ func (o *Object) decodeData() error {
 		case markerprefix.Appears(text):
 			decoded = []byte(NotEncoded + text)
 		case err != nil:
-			return fmt.Errorf("%s: %s.%s is not base64", o, o.encodedField(), key)
+			return fmt.Errorf("%s: %s.%s %w", o, o.encodedField(), key, ErrNotBase64)
 		}
 		encoded[key] = string(decoded)
 	}

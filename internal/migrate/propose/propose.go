@@ -20,7 +20,7 @@ type Input struct {
 	// Archive is the chart. Reference is how the Application names it.
 	Archive   []byte
 	Reference config.Helm
-	// Values are merged already.
+	// Values are the user's values files, merged with MergeValues.
 	Values map[string]any
 	// Name defaults to the chart's, and Namespace to Name.
 	Name, Namespace string
@@ -45,7 +45,7 @@ type proposer struct {
 	giveUp context.CancelCauseFunc
 }
 
-// Propose fails where the chart does not render with these values.
+// Propose returns the files for a chart. It fails if the chart does not render with these values.
 func Propose(ctx context.Context, in Input) (*Result, error) {
 	chart, err := helm.LoadArchive(in.Archive)
 	if err != nil {
@@ -65,7 +65,7 @@ func Propose(ctx context.Context, in Input) (*Result, error) {
 		err = p.tryEach(ctx, base)
 	}
 	if err == nil {
-		err = p.settle(ctx)
+		err = p.tryTogether(ctx)
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, p.withoutValues(err)
@@ -87,8 +87,12 @@ func (p *proposer) withoutValues(err error) error {
 func (p *proposer) result() (result *Result, err error) {
 	result = &Result{Secret: p.secretName(), Keys: map[string]string{}}
 	for _, c := range p.candidates {
-		if c.role == required {
-			result.Keys[c.field] = c.path() + map[bool]string{true: ", decoded from base64"}[c.encoded]
+		if c.role != required {
+			continue
+		}
+		result.Keys[c.field] = c.path()
+		if c.encoded {
+			result.Keys[c.field] += ", decoded from base64"
 		}
 	}
 	for i := range p.warnings {

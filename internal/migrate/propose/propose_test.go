@@ -74,6 +74,14 @@ func TestWhatAValueBecomes(t *testing.T) {
 		"a switch":                    {defaults: `usePassword: "yes"`, template: secretOf("a", "{{ quote .Values.usePassword }}"), want: "config: {}"},
 		"a default URL":               {defaults: "url: redis://web:web@cache", template: secretOf("a", "{{ quote .Values.url }}"), want: "config: {}"},
 		"a default key":               {defaults: "secretKey: not-a-secure-key", template: secretOf("a", "{{ quote .Values.secretKey }}"), want: "immutable: true\n    default: {generate: {length: 16}}"},
+		"a value in a Secret's data": {
+			template: "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: {{ quote .Values.password }} } }",
+			given:    "password: Canary00", want: "${{ base64(config.password) }}",
+		},
+		"a value that is decoded": {
+			template: secretOf("a", "{{ b64dec .Values.password | quote }}"),
+			given:    "password: Y2FuYXJ5", want: "${{ base64(config.password) }}",
+		},
 		"a random string of a length": {defaults: "token: ''", template: randomly("randAlphaNum 16"), want: "{generate: {length: 16}}"},
 		"random hexadecimal digits":   {defaults: "token: ''", template: randomly("randAlphaNum 9 | sha1sum"), want: "{generate: {length: 40, charset: hex}}"},
 		"a random value of a form":    {defaults: "token: ''", template: randomly("randAlphaNum 32 | b64enc"), want: "when: has(config.token)"},

@@ -13,50 +13,66 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
+	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// parallelTrials is low, as the bound on a render's memory counts the whole process.
+// parallelTrials is low because each trial is itself two renders side by side.
 const parallelTrials = 2
 
-// A trial is a render, with the values that the chart made up in it.
+// A trial is a render of the proposed files.
 type trial struct {
 	*render.Result
-	drawn map[string]config.Sensitive
+	// chartMade has the values that the chart made up in this render, by their keys.
+	chartMade map[string]config.Sensitive
 }
 
-// try renders as the files would, with one more candidate set.
-func (p *proposer) try(ctx context.Context, extra *candidate) (*trial, error) {
+// try renders the files as they would be written now. If changed is not nil, it takes the place of the candidate with its field.
+func (p *proposer) try(ctx context.Context, changed *candidate) (*trial, error) {
 	candidates := slices.Clone(p.candidates)
-	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return extra != nil && c.field == extra.field }); i >= 0 {
-		candidates[i] = extra
+	for i, c := range candidates {
+		if changed != nil && c.field == changed.field {
+			candidates[i] = changed
+		}
 	}
-	appText, installationText, err := p.files(candidates)
-	if err != nil {
-		return nil, err
-	}
-	app, appErr := config.ParseApplication("app.yaml", appText)
-	installation, err := config.ParseInstallation("install.yaml", installationText)
-	if err = errors.Join(appErr, err); err != nil {
-		return nil, err
-	}
-	app.Components[0].Helm.Chart, app.Components[0].Helm.Version = "oci://at/hand", "1.0.0"
-	renderer, err := render.New(render.Input{Application: app, Installation: installation, FetchChart: func(context.Context, config.Helm) ([]byte, error) { return p.Archive, nil }})
+	renderer, err := p.rendererFor(candidates)
 	if err != nil {
 		return nil, err
 	}
 	t := &trial{}
-	asDrawn := func(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		t.drawn = drawn
-		return drawn, nil
+	keep := func(_ string, chartMade map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		t.chartMade = chartMade
+		return chartMade, nil
 	}
-	t.Result, err = renderer.Render(ctx, render.Options{Cluster: p.Cluster, Settle: asDrawn})
+	t.Result, err = renderer.Render(ctx, render.Options{Cluster: p.Cluster, Settle: keep})
 	if problem.Is(err, limit.ErrExceeded) {
 		// A limit says nothing about the candidate, so it must not decide whether the candidate is kept.
 		p.giveUp(fmt.Errorf("the chart cannot be rendered: %s", messagesOf(err)))
 	}
 	return t, err
+}
+
+func (p *proposer) rendererFor(candidates []*candidate) (*render.Renderer, error) {
+	appText, installationText, err := p.files(candidates)
+	if err != nil {
+		return nil, err
+	}
+	app, appErr := config.ParseApplication("app.yaml", appText)
+	installation, installationErr := config.ParseInstallation("install.yaml", installationText)
+	if err := errors.Join(appErr, installationErr); err != nil {
+		return nil, err
+	}
+	// The chart is in no folder yet. With an address, the renderer asks FetchChart for it.
+	app.Components[0].Helm.Chart = "oci://at/hand"
+	app.Components[0].Helm.Version = "1.0.0"
+	return render.New(render.Input{
+		Application:  app,
+		Installation: installation,
+		FetchChart:   func(context.Context, config.Helm) ([]byte, error) { return p.Archive, nil },
+	})
 }
 
 func (c *candidate) as(role role) *candidate {
@@ -65,7 +81,8 @@ func (c *candidate) as(role role) *candidate {
 	return &changed
 }
 
-// baseline renders the chart with the user's values. While it fails, a credential that changes the failure is one that it requires.
+// baseline renders the chart with the user's values. As long as that fails, it looks for a candidate
+// that ends the failure or moves it on, and takes the chart to require that credential.
 func (p *proposer) baseline(ctx context.Context) (*trial, error) {
 	for {
 		base, err := p.try(ctx, nil)
@@ -77,7 +94,7 @@ func (p *proposer) baseline(ctx context.Context) (*trial, error) {
 				return false
 			}
 			_, again := p.try(ctx, c.as(required))
-			return again == nil || messagesOf(again) != messagesOf(err) && !strings.Contains(again.Error(), "config."+c.field+":")
+			return again == nil || messagesOf(again) != messagesOf(err) && !blames(again, c)
 		})
 		if i < 0 {
 			return nil, fmt.Errorf("the chart does not render with these values: %s\n  give what it needs with --values", messagesOf(err))
@@ -86,24 +103,47 @@ func (p *proposer) baseline(ctx context.Context) (*trial, error) {
 	}
 }
 
-// messagesOf leaves out positions, which are in files that have not been written.
-func messagesOf(err error) string {
+func problemsOf(err error) problem.List {
 	var problems problem.List
 	problems.AddError(problem.Position{}, "", err)
-	messages := make([]string, len(problems))
-	for i, found := range problems {
-		messages[i] = found.Message
+	return problems
+}
+
+// messagesOf leaves out positions, which are in files that have not been written.
+func messagesOf(err error) string {
+	var messages []string
+	for _, found := range problemsOf(err) {
+		messages = append(messages, found.Message)
 	}
 	return strings.Join(messages, "\n  ")
 }
 
+// blames reports whether a render failed because the candidate's own field cannot be delivered.
+func blames(err error, c *candidate) bool {
+	return slices.ContainsFunc(problemsOf(err), func(found problem.Problem) bool {
+		return slices.Contains(strings.Split(found.Field, ", "), "config."+c.field)
+	})
+}
+
+// mayWantBase64 reports whether a render that failed might work with the credential in base64.
+func mayWantBase64(err error) bool {
+	if problem.Is(err, helm.ErrTemplate) {
+		// The chart checks the value itself, and only its own words say for what.
+		return strings.Contains(err.Error(), "base64")
+	}
+	// Decoding a marker gives noise, which tracing cannot follow.
+	return problem.Is(err, manifest.ErrNotBase64) || problem.Is(err, trace.ErrCannotFollow)
+}
+
+// tryEach gives each candidate its role, by a trial of its own.
 func (p *proposer) tryEach(ctx context.Context, base *trial) error {
-	judged, warnings := make([]*candidate, len(p.candidates)), make([]string, len(p.candidates))
+	judged := slices.Clone(p.candidates)
+	warnings := make([]string, len(p.candidates))
 	var group errgroup.Group
 	group.SetLimit(parallelTrials)
 	for i, c := range p.candidates {
 		group.Go(func() error {
-			if judged[i] = c; c.role == plain {
+			if c.role == plain {
 				judged[i], warnings[i] = p.judge(ctx, c, base)
 			}
 			return ctx.Err()
@@ -121,14 +161,16 @@ func (p *proposer) tryEach(ctx context.Context, base *trial) error {
 	return nil
 }
 
+// judge puts a credential field in the candidate's place, and decides by where that field lands.
 func (p *proposer) judge(ctx context.Context, c *candidate, base *trial) (judged *candidate, warning string) {
 	set := c.as(required)
 	result, err := p.try(ctx, set)
-	if err != nil && strings.Contains(err.Error(), "base64") {
+	if mayWantBase64(err) {
 		set.encoded = true
 		result, err = p.try(ctx, set)
 	}
-	switch used := err == nil && result.uses(c); {
+	used := err == nil && result.uses(c)
+	switch {
 	case used && c.given:
 		return set, ""
 	case used:
@@ -151,8 +193,9 @@ var (
 
 // unlessGiven decides what becomes of a value that is used, and that the user has not set.
 func (c *candidate) unlessGiven(base, result *trial) *candidate {
-	made := base.drawnOnlyWithout(result)
-	isRandomString := len(made) > 0 && !slices.ContainsFunc(made, func(value string) bool { return !lettersAndDigits.MatchString(value) })
+	made := base.chartMadeMissingFrom(result)
+	hasOtherCharacters := func(value string) bool { return !lettersAndDigits.MatchString(value) }
+	isRandomString := len(made) > 0 && !slices.ContainsFunc(made, hasOtherCharacters)
 	switch {
 	case c.value != "" && c.certain && !hasStructure.MatchString(c.value):
 		return c.as(generated)
@@ -166,16 +209,18 @@ func (c *candidate) unlessGiven(base, result *trial) *candidate {
 	return c.as(plain)
 }
 
-// uses is false also for a value that another one overrides.
+// uses reports whether the candidate's field reaches an object. It does not if another value overrides it.
 func (t *trial) uses(c *candidate) bool {
-	return slices.ContainsFunc(t.Credentials, func(found render.Credential) bool { return found.Field == "config."+c.field && len(found.Uses) > 0 })
+	return slices.ContainsFunc(t.Credentials, func(found render.Credential) bool {
+		return found.Field == "config."+c.field && len(found.Uses) > 0
+	})
 }
 
-// drawnOnlyWithout returns the values that the chart makes up here, and not in the other trial.
-func (t *trial) drawnOnlyWithout(other *trial) (values []string) {
+// chartMadeMissingFrom returns the values that the chart makes up here, and not in the other trial.
+func (t *trial) chartMadeMissingFrom(other *trial) (values []string) {
 	for _, made := range t.ChartMade {
 		if len(other.ChartMade) < len(t.ChartMade) && !slices.Contains(other.ChartMade, made) {
-			values = append(values, t.drawn[made.Key].Reveal())
+			values = append(values, t.chartMade[made.Key].Reveal())
 		}
 	}
 	return values
@@ -192,8 +237,8 @@ func (p *proposer) changesNothing(ctx context.Context, c *candidate, base *trial
 	return reflect.DeepEqual(before, after)
 }
 
-// settle drops proposals until those that worked one by one work together.
-func (p *proposer) settle(ctx context.Context) error {
+// tryTogether withdraws generated fields, the last one first, until the rest render together.
+func (p *proposer) tryTogether(ctx context.Context) error {
 	for {
 		result, err := p.try(ctx, nil)
 		last := -1

@@ -25,7 +25,7 @@ func (t *tracer) leaf(a, b any, s site) any {
 	}
 	if strings.HasPrefix(first, manifest.NotEncoded) {
 		return fault(strings.Join(recipe.Fields(t.Tables[marker.First].Split(first)), ", "),
-			"the chart expects this value in base64 already", "pass it as ${{ base64(…) }}")
+			"the chart expects this value in base64 already", "pass it as ${{ base64(…) }}").ofKind(manifest.ErrNotBase64)
 	}
 	again := func() []recipe.Segment {
 		text, _ := t.again(s, further{}).(string)
@@ -43,9 +43,17 @@ func fault(field, message, remedy string) *Value {
 	return &Value{Fault: &problem.Problem{Field: field, Message: message, Remedy: remedy}}
 }
 
+// ErrCannotFollow is the kind of the problem with a value that a chart changes in an unknown way.
+const ErrCannotFollow problem.Kind = "the chart changes the value in a way that Lanyard cannot follow"
+
+func (v *Value) ofKind(kind problem.Kind) *Value {
+	return &Value{Fault: new(problem.WithKind(*v.Fault, kind))}
+}
+
 func (t *tracer) unexplained(a any, s site) *Value {
-	return fault(t.blame(a, s), "the chart changes the value in a way that Lanyard cannot follow",
-		"it follows base64, SHA-1, SHA-256, SHA-512 and bcrypt: use the chart's option for an existing Secret with secretName(), or remove this with a patch")
+	return fault(t.blame(a, s), ErrCannotFollow.Error(),
+		"it follows base64, SHA-1, SHA-256, SHA-512 and bcrypt: use the chart's option for an existing Secret with secretName(), or remove this with a patch").
+		ofKind(ErrCannotFollow)
 }
 
 func (t *tracer) nonText(a any, s site) *Value {
