@@ -1,7 +1,6 @@
 package kots
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,7 +23,7 @@ const (
 type addition struct {
 	group, field string
 	declaration  *yaml.Node
-	// note follows its path.
+	// note tells the user of the field. It continues a sentence that starts with the field's path.
 	note string
 }
 
@@ -32,7 +31,7 @@ func (a addition) path() string { return "config." + a.group + "." + a.field }
 
 // addField declares a field, unless there is one of that name already.
 func (c *converter) addField(group, name string, declaration *yaml.Node, note string) term {
-	a := addition{group, identifier(name), declaration, note}
+	a := addition{group: group, field: identifier(name), declaration: declaration, note: note}
 	if i := slices.IndexFunc(c.added, func(other addition) bool { return other.path() == a.path() }); i >= 0 {
 		a = c.added[i]
 	} else {
@@ -43,7 +42,7 @@ func (c *converter) addField(group, name string, declaration *yaml.Node, note st
 
 var addedPath = regexp.MustCompile(`config\.\w+\.\w+`)
 
-// declareAdded leaves out what no expression has come to read, so that nobody has to set it.
+// declareAdded declares the added fields that some expression reads. It leaves out the rest, so that nobody has to set them.
 func (c *converter) declareAdded(fields, components *yaml.Node) {
 	text, _ := yamlout.Marshal(fields, components) // Writing app.yaml reports it.
 	for name, content := range c.result.Files {
@@ -64,6 +63,7 @@ func (c *converter) declareAdded(fields, components *yaml.Node) {
 	}
 }
 
+// detected returns a field for something that KOTS found out about the cluster.
 func (c *converter) detected(name string) term {
 	return c.addField(detectedGroup, name, yamlout.Flow("type", "string", "default", yamlout.Node("")),
 		"stands for what KOTS detected or was told as "+name+", and is empty unless you set it")
@@ -79,14 +79,16 @@ func textOrSecret(isCredential bool) string {
 func (c *converter) licenceField(name string) term {
 	// A licence's ID is the password of the vendor's registry.
 	isCredential := keyFile.MatchString(name) || strings.EqualFold(name, "licenseID") || c.secretInLicence[name]
-	t := c.addField(licenceGroup, name, yamlout.Flow("type", textOrSecret(isCredential), "required", true), "stands for a field of the licence, and must be set")
+	t := c.addField(licenceGroup, name, yamlout.Flow("type", textOrSecret(isCredential), "required", true),
+		"stands for a field of the licence, and must be set")
 	t.licence = name
 	return t
 }
 
 var onlyLicenceField = regexp.MustCompile(`^\s*repl\{\{-?\s*LicenseFieldValue\s+"([^"]+)"\s*-?\}\}\s*$`)
 
-// findSecretsInLicence comes before any template is translated, as a field's first use declares it.
+// findSecretsInLicence notes the licence's fields that are the whole value of a credential item.
+// It must run before any template is translated, because a field's first use fixes its type.
 func (c *converter) findSecretsInLicence() {
 	for _, i := range c.items {
 		_, template := i.source()
@@ -108,20 +110,24 @@ func (c *converter) licenceMember(name string, keys []term, fallback term) term 
 	return orElse(field, fallback)
 }
 
+// licenceHas returns a field that says whether a field of the licence holds a map.
 func (c *converter) licenceHas(name string) term {
-	return condition(c.addField(licenceGroup, "has_"+name, yamlout.Flow("type", "boolean", "required", true), "says whether the licence's field "+name+" holds a map, and must be set").cel)
+	field := c.addField(licenceGroup, "has_"+name, yamlout.Flow("type", "boolean", "required", true),
+		"says whether the licence's field "+name+" holds a map, and must be set")
+	return condition(field.cel)
 }
 
-// random serves RandomString within an item's value. KOTS stores that, where elsewhere each render draws anew.
+// random translates RandomString or genPrivateKey into a generated field. That is right only within an item's value,
+// which KOTS stores. Anywhere else KOTS makes a new value on each render.
 func (e evaluator) random(function string, args []term) (term, error) {
 	source := generator(function, args)
 	if e.item == nil || source == nil {
-		return term{}, errors.New("the function " + function + " has a translation only in an item's value or default, and with fixed arguments")
+		return term{}, fmt.Errorf("the function %s has a translation only in an item's value or default, and with fixed arguments", function)
 	}
-	name := e.item.name + strings.Repeat("_", e.item.draws)
-	e.item.draws++
-	return e.addField(randomGroup, name, yamlout.Map("type", "secret", "hidden", true, "when", "!has("+e.item.path()+")", "default", source),
-		"is the random part of "+e.item.path()), nil
+	name := e.item.name + strings.Repeat("_", e.item.randomParts)
+	e.item.randomParts++
+	declaration := yamlout.Map("type", "secret", "hidden", true, "when", "!has("+e.item.path()+")", "default", source)
+	return e.addField(randomGroup, name, declaration, "is the random part of "+e.item.path()), nil
 }
 
 var characterClass = regexp.MustCompile(`^\[[^\^\\\[\]]+\]$`)

@@ -19,24 +19,24 @@ import (
 
 // components puts plain manifests first, as KOTS does, and then the charts by weight.
 func (c *converter) components(documents []document) *yaml.Node {
-	list := &yaml.Node{Kind: yaml.SequenceNode}
+	list := yamlout.List()
 	if c.manifests(documents) {
 		list.Content = append(list.Content, yamlout.Map("name", "manifests", "manifests", yamlout.Flow("path", "./manifests")))
 	}
 	charts := slices.DeleteFunc(slices.Clone(documents), func(d document) bool { return !d.is("kots.io", "HelmChart") })
 	slices.SortStableFunc(charts, func(a, b document) int { return weightOf(a) - weightOf(b) })
-	taken := []string{"manifests"}
-	var lighter, level []string
+
+	var named, lighter []string
 	for n, d := range charts {
 		if n > 0 && weightOf(d) != weightOf(charts[n-1]) {
-			// All of them, since one between may be excluded.
-			lighter, level = slices.Concat(lighter, level), nil
+			// A chart depends on all the lighter ones, since one in between may be excluded.
+			lighter = slices.Clone(named)
 		}
 		name := cmp.Or(label(d.name()), "chart")
-		for slices.Contains(taken, name) {
+		for name == "manifests" || slices.Contains(named, name) {
 			name += "-chart"
 		}
-		taken, level = append(taken, name), append(level, name)
+		named = append(named, name)
 		list.Content = append(list.Content, c.chart(d, name, lighter))
 	}
 	return list
@@ -53,17 +53,24 @@ func (c *converter) chart(d document, name string, dependsOn []string) *yaml.Nod
 	release := cmp.Or(scalarOf(spec, "releaseName"), scalarOf(chart, "releaseName"), scalarOf(chart, "name"))
 	component := yamlout.Map("name", name)
 	if release != name {
-		yamlout.Set(component, "releaseName", c.tree(d.file, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: release, Line: d.node.Line}))
+		template := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: release, Line: d.node.Line}
+		yamlout.Set(component, "releaseName", c.tree(d.file, template))
 	}
 	if exclude := c.when(d.file, spec, "exclude", name); exclude != "" {
 		yamlout.Set(component, "when", not(condition(exclude)).cel)
 	}
-	if namespace, err := c.translate(scalarOf(spec, "namespace")); err != nil || !namespace.is("") && namespace.cel != "installation.namespace" {
-		c.untranslated(d.file, yamlout.Get(spec, "namespace"), name, errors.New("a component is installed in the installation's namespace: make this chart an installation of its own, or accept that"))
+	namespace, err := c.translate(scalarOf(spec, "namespace"))
+	if err != nil || !namespace.is("") && namespace.cel != "installation.namespace" {
+		c.untranslated(d.file, yamlout.Get(spec, "namespace"), name,
+			errors.New("a component is installed in the installation's namespace: make this chart an installation of its own, or accept that"))
 	}
 	yamlout.Set(component, "dependsOn", dependsOn)
 	yamlout.Set(component, "timeout", c.timeoutOf(d, name))
-	yamlout.Set(component, "helm", yamlout.Map("chart", c.chartPath(d, chart), "values", c.tree(d.file, yamlout.Get(spec, "values")), "optionalValues", c.optionalValues(d, name)))
+	yamlout.Set(component, "helm", yamlout.Map(
+		"chart", c.chartPath(d, chart),
+		"values", c.tree(d.file, yamlout.Get(spec, "values")),
+		"optionalValues", c.optionalValues(d, name),
+	))
 	return component
 }
 
@@ -86,18 +93,15 @@ func (c *converter) timeoutOf(d document, name string) (timeout string) {
 }
 
 func (c *converter) optionalValues(d document, name string) *yaml.Node {
-	list := &yaml.Node{Kind: yaml.SequenceNode}
+	list := yamlout.List()
 	earlier := []*yaml.Node{yamlout.Get(d.spec(), "values")}
 	for _, optional := range itemsOf(d.spec(), "optionalValues") {
 		values := yamlout.Get(optional, "values")
-		for i := 0; values != nil && scalarOf(optional, "recursiveMerge") != "true" && i+1 < len(values.Content); i += 2 {
-			key := values.Content[i]
-			if slices.ContainsFunc(earlier, func(layer *yaml.Node) bool { return loses(yamlout.Get(layer, key.Value), values.Content[i+1]) }) {
-				c.untranslated(d.file, key, name, fmt.Errorf("without recursiveMerge KOTS replaces all of %s, and Lanyard merges: check that the earlier values may stay", key.Value))
-			}
+		if values != nil && scalarOf(optional, "recursiveMerge") != "true" {
+			c.reportReplacedValues(d.file, name, values, earlier)
 		}
-		when := cmp.Or(c.when(d.file, optional, "when", name), "false")
-		if earlier = append(earlier, values); when != "false" {
+		earlier = append(earlier, values)
+		if when := c.when(d.file, optional, "when", name); when != "" && when != "false" {
 			list.Content = append(list.Content, yamlout.Map("when", when, "values", c.tree(d.file, values)))
 		}
 	}
@@ -105,6 +109,17 @@ func (c *converter) optionalValues(d document, name string) *yaml.Node {
 		return nil
 	}
 	return list
+}
+
+// reportReplacedValues reports each key under which KOTS would drop earlier values that Lanyard keeps.
+func (c *converter) reportReplacedValues(file, component string, values *yaml.Node, earlier []*yaml.Node) {
+	for i := 0; i+1 < len(values.Content); i += 2 {
+		key, value := values.Content[i], values.Content[i+1]
+		if slices.ContainsFunc(earlier, func(layer *yaml.Node) bool { return loses(yamlout.Get(layer, key.Value), value) }) {
+			c.untranslated(file, key, component,
+				fmt.Errorf("without recursiveMerge KOTS replaces all of %s, and Lanyard merges: check that the earlier values may stay", key.Value))
+		}
+	}
 }
 
 // loses reports whether replacing old by next would drop a key that merging keeps.
@@ -124,7 +139,8 @@ func (c *converter) isChart(folder string) bool {
 
 // chartPath copies the chart's archive or folder from the release.
 func (c *converter) chartPath(d document, chart *yaml.Node) string {
-	name, version := scalarOf(chart, "name"), scalarOf(chart, "chartVersion")
+	name := scalarOf(chart, "name")
+	version := scalarOf(chart, "chartVersion")
 	target := "charts/" + label(name) + "-" + strings.ReplaceAll(version, "/", "-") + ".tgz"
 	found := false
 	_ = fs.WalkDir(c.Files, ".", func(file string, entry fs.DirEntry, err error) error { // readAll has walked it already.
@@ -143,14 +159,14 @@ func (c *converter) chartPath(d document, chart *yaml.Node) string {
 	return "./" + target
 }
 
-// manifests reports whether the release has any objects of Kubernetes.
+// manifests translates the release's Kubernetes objects into the folder manifests, and reports whether there are any.
 func (c *converter) manifests(documents []document) bool {
 	byFile := map[string][]*yaml.Node{}
 	for _, d := range documents {
-		group, _, _ := strings.Cut(scalarOf(d.node, "apiVersion"), "/")
+		isConvertedElsewhere := d.is("kots.io", "Config") || d.is("kots.io", "HelmChart") || d.is("kots.io", "Application")
 		switch {
-		case d.is("kots.io", "Config"), d.is("kots.io", "HelmChart"), d.is("kots.io", "Application"), group == "":
-		case group == "kots.io", group == "app.k8s.io", strings.HasSuffix(group, "replicated.com"), strings.HasSuffix(group, "kurl.sh"), group == "troubleshoot.sh", d.is("velero.io", "Backup"):
+		case isConvertedElsewhere || d.group() == "":
+		case d.isForKOTS():
 			c.note(fmt.Sprintf("%s is for KOTS itself, and is left out", scalarOf(d.node, "kind")))
 		case c.moveCondition(d):
 			byFile[d.file] = append(byFile[d.file], c.tree(d.file, d.node))
@@ -158,9 +174,10 @@ func (c *converter) manifests(documents []document) bool {
 	}
 	for file, nodes := range byFile {
 		text, err := yamlout.Marshal(nodes...)
-		if c.result.Files["manifests/"+file] = text; err != nil {
+		if err != nil {
 			c.untranslated(file, nil, "", err)
 		}
+		c.result.Files["manifests/"+file] = text
 	}
 	return len(byFile) > 0
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 )
 
+// call translates a call of one of the functions of KOTS, Sprig or Go.
 func (e evaluator) call(name string, args []term) (term, error) {
 	switch n := len(args); {
 	case name == "RandomString" || name == "genPrivateKey":
@@ -47,7 +48,7 @@ func noTranslation(function string) error {
 	return fmt.Errorf("the function %s has no translation", function)
 }
 
-// fact serves what KOTS knows about its surroundings.
+// fact translates the functions with no arguments, which say what KOTS knows about its surroundings.
 func (c *converter) fact(name string) (term, error) {
 	switch name {
 	case "Namespace":
@@ -56,8 +57,10 @@ func (c *converter) fact(name string) (term, error) {
 		return term{cel: "app.version"}, nil
 	case "KubernetesVersion":
 		return term{cel: "cluster.kubeVersion"}, nil
-	case "KubernetesMajorVersion", "KubernetesMinorVersion":
-		return term{cel: "cluster." + strings.ToLower(name[len("Kubernetes"):][:5]), kind: integer}.asText(), nil
+	case "KubernetesMajorVersion":
+		return term{cel: "cluster.major", kind: integer}.asText(), nil
+	case "KubernetesMinorVersion":
+		return term{cel: "cluster.minor", kind: integer}.asText(), nil
 	case "IsAirgap":
 		return condition("has(installation.images.registry)"), nil
 	case "ImagePullSecretName":
@@ -107,7 +110,8 @@ func (c *converter) unary(name string, arg term) (term, error) {
 		// Its quotes are for the YAML around it, which is parsed already.
 		t := arg.asText()
 		if name != "toString" {
-			t.bare, t.quoted = nil, true
+			t.bare = nil
+			t.quoted = true
 		}
 		return t, nil
 	case "LocalImageName":
@@ -165,17 +169,23 @@ func (c *converter) binary(name string, a, b term) (term, error) {
 		if err != nil || c.items[*a.constant] == nil {
 			return truth(false), err
 		}
-		return c.binary(map[bool]string{true: "eq", false: "ne"}[name == "ConfigOptionEquals"], value, b)
+		if name == "ConfigOptionEquals" {
+			return c.binary("eq", value, b)
+		}
+		return c.binary("ne", value, b)
 	case "eq":
 		return equal(a, b)
 	case "ne":
 		same, err := equal(a, b)
 		return not(same), err
-	case "Add", "add", "Sub", "sub", "Mult", "mul", "Div", "div":
-		if a.kind == integer && b.kind == integer {
-			operator := map[byte]string{'a': " + ", 's': " - ", 'm': " * ", 'd': " / "}[strings.ToLower(name)[0]]
-			return term{cel: a.operand() + operator + b.operand(), kind: integer}, nil
-		}
+	case "Add", "add":
+		return arithmetic(name, a, "+", b)
+	case "Sub", "sub":
+		return arithmetic(name, a, "-", b)
+	case "Mult", "mul":
+		return arithmetic(name, a, "*", b)
+	case "Div", "div":
+		return arithmetic(name, a, "/", b)
 	case "default":
 		test, err := b.asCondition()
 		return choose(test, b, a), err
@@ -192,9 +202,21 @@ func (c *converter) binary(name string, a, b term) (term, error) {
 	return term{}, noTranslation(name)
 }
 
-// logical takes conditions only: of other values, Go's and and or return one of the values.
+func arithmetic(function string, a term, operator string, b term) (term, error) {
+	if a.kind != integer || b.kind != integer {
+		return term{}, noTranslation(function)
+	}
+	return term{cel: a.operand() + " " + operator + " " + b.operand(), kind: integer}, nil
+}
+
+// logical translates "and" and "or" of conditions. Given other values, Go returns one of the values, which CEL does not.
 func logical(name string, args []term) (term, error) {
+	// One operand with the decisive value fixes the result.
 	decisive := name == "or"
+	operator := " && "
+	if decisive {
+		operator = " || "
+	}
 	var (
 		operands []string
 		last     term
@@ -209,7 +231,8 @@ func logical(name string, args []term) (term, error) {
 		case test.is(fmt.Sprint(decisive)):
 			return test, nil
 		case test.constant == nil:
-			operands, last = append(operands, test.operand()), test
+			operands = append(operands, test.operand())
+			last = test
 		}
 	}
 	switch len(operands) {
@@ -218,7 +241,7 @@ func logical(name string, args []term) (term, error) {
 	case 1:
 		return last, nil
 	}
-	return condition(strings.Join(operands, map[bool]string{true: " || ", false: " && "}[decisive])), nil
+	return condition(strings.Join(operands, operator)), nil
 }
 
 // sprint puts a space between two arguments of which neither is text, as Go does.
@@ -240,7 +263,8 @@ func printf(format term, args []term) (term, error) {
 	var parts []term
 	for rest := *format.constant; ; {
 		before, after, found := strings.Cut(rest, "%")
-		if parts = append(parts, literal(before)); !found {
+		parts = append(parts, literal(before))
+		if !found {
 			return join(parts...), nil
 		}
 		switch verb := cmp.Or(after, " ")[0]; {
@@ -249,7 +273,8 @@ func printf(format term, args []term) (term, error) {
 		case !strings.ContainsRune("svd", rune(verb)) || len(args) == 0:
 			return format, fmt.Errorf("printf's %%%c has no translation", verb)
 		default:
-			parts, args = append(parts, args[0].asText()), args[1:]
+			parts = append(parts, args[0].asText())
+			args = args[1:]
 		}
 		rest = after[1:]
 	}

@@ -24,8 +24,8 @@ type item struct {
 	kind, field string
 	// generate is the source that takes the place of RandomString.
 	generate *yaml.Node
-	// draws counts the random parts of a longer value.
-	draws int
+	// randomParts counts the calls of RandomString within a longer value.
+	randomParts int
 	// holdsKey says that its present value is a private key, whatever its name and type.
 	holdsKey bool
 
@@ -70,10 +70,13 @@ func identifier(name string) string {
 	return name
 }
 
-// isCredential is complete once initialOf has been asked.
+// isCredential reports whether the item becomes a secret field. Until initialOf has translated the item's first value,
+// it misses an item that is a credential only because that value holds one.
 func (i *item) isCredential() bool {
-	return i.kind == "password" || i.generate != nil || i.flag("secret") || i.holdsKey || i.kind == "file" && keyFile.MatchString(i.name) ||
-		i.initial != nil && i.initialErr == nil && i.initial.credential
+	isDeclared := i.kind == "password" || i.flag("secret")
+	isKey := i.holdsKey || i.kind == "file" && keyFile.MatchString(i.name)
+	holdsCredential := i.initial != nil && i.initialErr == nil && i.initial.credential
+	return isDeclared || isKey || holdsCredential || i.generate != nil
 }
 
 // source is the template of the item's first value: `value` is evaluated once and stored, and `default` is used while that is empty.
@@ -92,13 +95,17 @@ func (c *converter) generatorOf(i *item) *yaml.Node {
 		return nil
 	}
 	action, ok := root.Nodes[0].(*parse.ActionNode)
-	if !ok || len(action.Pipe.Cmds) != 1 || slices.ContainsFunc(action.Pipe.Cmds[0].Args[1:], func(arg parse.Node) bool {
-		return arg.Type() != parse.NodeString && arg.Type() != parse.NodeNumber
-	}) {
+	if !ok || len(action.Pipe.Cmds) != 1 {
 		return nil
 	}
-	args, _ := evaluator{converter: c}.arguments(action.Pipe.Cmds[0]) // Without them there is no generator.
-	return generator(action.Pipe.Cmds[0].Args[0].String(), args)
+	command := action.Pipe.Cmds[0]
+	for _, arg := range command.Args[1:] {
+		if arg.Type() != parse.NodeString && arg.Type() != parse.NodeNumber {
+			return nil
+		}
+	}
+	args, _ := evaluator{converter: c}.arguments(command) // Without them there is no generator.
+	return generator(command.Args[0].String(), args)
 }
 
 // initialOf is the item's first value. For a file it is the content, where KOTS has base64.
@@ -107,7 +114,8 @@ func (c *converter) initialOf(i *item) (term, error) {
 		return term{}, fmt.Errorf("the item %s depends on itself", i.name)
 	}
 	if i.initial == nil {
-		initial, err := literal(""), error(nil)
+		var err error
+		initial := literal("")
 		if _, template := i.source(); i.generate == nil {
 			i.translating = true
 			initial, err = c.evaluate(template, i)
@@ -115,7 +123,9 @@ func (c *converter) initialOf(i *item) (term, error) {
 		if err == nil && i.kind == "file" {
 			initial, err = decode(initial.trimmed())
 		}
-		i.initial, i.initialErr, i.translating = &initial, err, false
+		i.initial = &initial
+		i.initialErr = err
+		i.translating = false
 	}
 	return *i.initial, i.initialErr
 }
@@ -126,12 +136,13 @@ func (c *converter) isInlined(i *item) bool {
 	return err == nil && initial.usesMap() && (i.flag("hidden") || i.flag("readonly"))
 }
 
-// hasFallback is true of a credential whose default is an expression. A field cannot have that, so it stands at each use.
+// hasFallback is true of a credential whose default is an expression.
+// A credential field cannot have such a default, so the expression is repeated at each use of the field.
 func (i *item) hasFallback() bool {
 	return i.isCredential() && i.initialErr == nil && i.initial.constant == nil && !i.initial.usesMap()
 }
 
-func (i *item) isRandom() bool { return i.generate != nil || i.draws > 0 }
+func (i *item) isRandom() bool { return i.generate != nil || i.randomParts > 0 }
 
 func (i *item) isRequired() bool { return i.flag("required") && !i.flag("hidden") && !i.hasFallback() }
 
@@ -142,7 +153,8 @@ func (i *item) isConditional() bool {
 	return scalarOf(i.group.node, "when") != "" || i.get("when") != "" && !i.ignoresWhen()
 }
 
-// option is ConfigOption. KOTS gives an item's default where its `when` is false, and "" where it has no value.
+// option translates ConfigOption, or ConfigOptionData if data is set.
+// KOTS gives an item's default where its `when` is false, and "" where it has no value.
 func (c *converter) option(name term, data bool) (term, error) {
 	if name.constant == nil {
 		return name, errors.New("the name of an item is not fixed")
@@ -160,10 +172,12 @@ func (c *converter) option(name term, data bool) (term, error) {
 		return t, fmt.Errorf("it decodes the item %s, which is no file", i.name)
 	}
 	encoded, err := c.unary("Base64Encode", t)
-	encoded.decoded, encoded.set = &t, t.set
+	encoded.decoded = &t
+	encoded.set = t.set
 	return encoded, err
 }
 
+// read returns an item's value as a template sees it: its field where that is set, and otherwise its first value.
 func (c *converter) read(i *item) (term, error) {
 	// An untranslated default is reported with its item.
 	initial, err := c.initialOf(i)
@@ -173,13 +187,16 @@ func (c *converter) read(i *item) (term, error) {
 	if err != nil || initial.usesMap() || i.isCredential() && !i.hasFallback() {
 		initial = literal("")
 	}
-	field, has := term{cel: i.path(), credential: i.isCredential()}, condition("has("+i.path()+")")
+	field := term{cel: i.path(), credential: i.isCredential()}
+	has := condition("has(" + i.path() + ")")
 	_, template := i.source()
-	always := !i.isConditional() && (i.isRequired() || i.generate != nil || i.kind == "bool" || template != "" && !field.credential)
+	hasDefault := i.generate != nil || i.kind == "bool" || template != "" && !field.credential
+	always := !i.isConditional() && (i.isRequired() || hasDefault)
 	t := orElse(field, initial)
 	switch {
 	case field.credential && always:
-		field.whole, field.set = field.cel, has.cel
+		field.whole = field.cel
+		field.set = has.cel
 		return field, nil
 	case field.credential:
 		return t, nil
@@ -188,14 +205,19 @@ func (c *converter) read(i *item) (term, error) {
 	case always:
 		t = field
 	}
-	if t.bare = nil; initial.bare != nil && initial.bare.kind == integer {
+	// The first value shows what type YAML would give the item in an unquoted scalar.
+	switch {
+	case initial.bare == nil:
+		t.bare = nil
+	case initial.bare.kind == integer:
 		t.bare = &term{cel: "int(" + t.cel + ")", kind: integer}
-	} else if initial.bare != nil {
+	default:
 		t.bare = new(condition("bool(" + t.cel + ")"))
 	}
 	return t, nil
 }
 
+// flagOf returns the value of a bool item, which in KOTS is the text "1" or "0". always says that the field is always set.
 func flagOf(field, has, initial term, always bool) term {
 	fallback, err := initial.parsedAsBool()
 	switch {
@@ -212,7 +234,8 @@ func flagOf(field, has, initial term, always bool) term {
 
 // declare returns the item's declaration.
 func (c *converter) declare(i *item, preface string) *yaml.Node {
-	d := yamlout.Map("type", string(i.fieldType()), "title", c.help(i.get("title")), "description", c.help(strings.TrimSpace(preface+cmp.Or(i.get("help_text"), i.get("description")))))
+	description := strings.TrimSpace(preface + cmp.Or(i.get("help_text"), i.get("description")))
+	d := yamlout.Map("type", string(i.fieldType()), "title", c.help(i.get("title")), "description", c.help(description))
 	if i.fieldType() == config.TypeString && credentialName.MatchString(i.name) {
 		c.note(i.path() + " is named like a credential, and is plain text as in KOTS: if it is one, give it type secret")
 	}
@@ -254,7 +277,9 @@ func (c *converter) declareChoices(i *item, d *yaml.Node) {
 	var choices, titles []string
 	if list := yamlout.Get(i.node, "items"); list != nil && i.fieldType() == config.TypeString {
 		for _, choice := range list.Content {
-			choices, titles = append(choices, scalarOf(choice, "name")), append(titles, cmp.Or(scalarOf(choice, "title"), scalarOf(choice, "name")))
+			name := scalarOf(choice, "name")
+			choices = append(choices, name)
+			titles = append(titles, cmp.Or(scalarOf(choice, "title"), name))
 		}
 	}
 	yamlout.Set(d, "enum", choices)
@@ -305,6 +330,7 @@ func (c *converter) when(file string, parent *yaml.Node, key, subject string) st
 	return t.cel
 }
 
+// nodeOf writes a term as a YAML scalar: a fixed number or boolean as such, and all else as text with expressions.
 func nodeOf(t term) *yaml.Node {
 	if t.constant == nil || t.kind == text {
 		return yamlout.Node(t.scalar())

@@ -21,12 +21,13 @@ var errUsesMap = errors.New("it uses a map, or its JSON, other than to read a me
 type object struct {
 	// writes are in order.
 	writes []write
-	// sealed says that something else holds it, and would not see a change.
+	// sealed says that the map has been encoded or put into another. A later set would not show there, so it is refused.
 	sealed bool
 	// licence is the name of the licence's field.
 	licence string
 }
 
+// A write sets a key of an object, on a condition.
 type write struct {
 	when, value term
 	key         string
@@ -36,7 +37,7 @@ func (o *object) term() term { return term{cel: notCEL, object: o} }
 
 func (t term) usesMap() bool { return strings.Contains(t.cel, notCEL) }
 
-// seal serves each map that a term may be.
+// seal marks each map that the term may be as sealed.
 func (t term) seal() term {
 	if t.object != nil {
 		t.object.sealed = true
@@ -48,12 +49,13 @@ func (t term) seal() term {
 	return t
 }
 
-// set holds only where the branches around it are taken.
+// set translates Sprig's set. The write holds only where the branches around the call are taken.
 func (e evaluator) set(target, key, value term) (term, error) {
-	if value.seal(); target.object == nil || target.object.sealed || key.constant == nil {
+	value.seal()
+	if target.object == nil || target.object.sealed || key.constant == nil {
 		return target, errors.New("set has a translation only with a fixed key, on a map that is not yet in use")
 	}
-	target.object.writes = append(target.object.writes, write{e.taken, value, *key.constant})
+	target.object.writes = append(target.object.writes, write{when: e.taken, key: *key.constant, value: value})
 	return target, nil
 }
 
@@ -63,7 +65,7 @@ func dict(pairs []term) (term, error) {
 		if len(pair) < 2 || pair[0].constant == nil {
 			return term{}, errors.New("dict has a translation only with fixed keys")
 		}
-		made.writes = append(made.writes, write{truth(true), pair[1].seal(), *pair[0].constant})
+		made.writes = append(made.writes, write{when: truth(true), key: *pair[0].constant, value: pair[1].seal()})
 	}
 	return made.term(), nil
 }
@@ -90,7 +92,10 @@ func (t term) isBlank() bool {
 	if t.branches != nil {
 		return t.branches.yes.isBlank() && t.branches.no.isBlank()
 	}
-	return t.constant != nil && strings.TrimSpace(*t.constant) == "" || t.parts != nil && !slices.ContainsFunc(t.parts, func(part term) bool { return !part.isBlank() })
+	if t.constant != nil && strings.TrimSpace(*t.constant) == "" {
+		return true
+	}
+	return t.parts != nil && !slices.ContainsFunc(t.parts, func(part term) bool { return !part.isBlank() })
 }
 
 func jsonTerm(value any) term {
@@ -102,7 +107,7 @@ func jsonTerm(value any) term {
 	case map[string]any:
 		made := &object{}
 		for _, key := range manifest.SortedKeys(value) {
-			made.writes = append(made.writes, write{truth(true), jsonTerm(value[key]), key})
+			made.writes = append(made.writes, write{when: truth(true), key: key, value: jsonTerm(value[key])})
 		}
 		return made.term()
 	}
@@ -133,7 +138,8 @@ func (c *converter) dig(keys []term, fallback, t term) (found term, err error) {
 			continue
 		}
 		value, err := c.dig(keys[1:], fallback, w.value)
-		if found = choose(w.when, value, found); err != nil || found.isTooLarge() {
+		found = choose(w.when, value, found)
+		if err != nil || found.isTooLarge() {
 			return found, err
 		}
 	}

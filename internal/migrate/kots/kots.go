@@ -5,10 +5,8 @@
 package kots
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -57,39 +55,31 @@ type converter struct {
 	secretInLicence map[string]bool
 }
 
-// A document is one of the release's.
-type document struct {
-	file string
-	node *yaml.Node
-}
-
-func (d document) is(group, kind string) bool {
-	return strings.HasPrefix(scalarOf(d.node, "apiVersion"), group+"/") && scalarOf(d.node, "kind") == kind
-}
-
-func (d document) name() string { return scalarOf(yamlout.Get(d.node, "metadata"), "name") }
-
-func (d document) spec() *yaml.Node { return yamlout.Get(d.node, "spec") }
-
 // Convert fails only where there is nothing to convert, or the values cannot be read.
 func Convert(in Input) (*Result, error) {
 	c := &converter{
-		Input: in, items: map[string]*item{}, secretInLicence: map[string]bool{},
-		result: Result{Files: map[string][]byte{}, Untranslated: problem.List{}, Notes: []string{}},
+		Input:           in,
+		items:           map[string]*item{},
+		secretInLicence: map[string]bool{},
+		result:          Result{Files: map[string][]byte{}, Untranslated: problem.List{}, Notes: []string{}},
 	}
 	documents, err := c.readAll()
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(documents, func(d document) bool { return strings.HasPrefix(scalarOf(d.node, "apiVersion"), "kots.io/") }) {
-		return nil, errors.Join(c.result.Untranslated.Err(), problem.New(problem.Position{File: in.Folder}, "", "has no kots.io Config, HelmChart or Application", "name the folder of a KOTS release"))
+		notARelease := problem.New(problem.Position{File: in.Folder}, "",
+			"has no kots.io Config, HelmChart or Application", "name the folder of a KOTS release")
+		return nil, errors.Join(c.result.Untranslated.Err(), notARelease)
 	}
 	if c.values, err = c.readValues(); err != nil {
 		return nil, err
 	}
 	c.findItems(documents)
 	c.findSecretsInLicence()
-	fields, components, settings := c.declareAll(), c.components(documents), c.settings()
+	fields := c.declareAll()
+	components := c.components(documents)
+	settings := c.settings()
 	c.declareAdded(fields, components)
 	return &c.result, c.write(documents, fields, components, settings)
 }
@@ -105,94 +95,41 @@ func (c *converter) write(documents []document, fields, components, settings *ya
 	for _, p := range c.result.Untranslated {
 		todo = append(todo, p.String())
 	}
-	app := yamlout.Map("apiVersion", config.APIVersion, "kind", "Application", "name", name, "version", "0.1.0", "title", scalarOf(about.spec(), "title"),
-		"todo", todo, "config", fields, "components", components)
+	app := yamlout.Map(
+		"apiVersion", config.APIVersion,
+		"kind", "Application",
+		"name", name,
+		"version", "0.1.0",
+		"title", scalarOf(about.spec(), "title"),
+		"todo", todo,
+		"config", fields,
+		"components", components,
+	)
 	if c.result.Files["app.yaml"], err = yamlout.Marshal(app); err != nil {
 		return err
 	}
-	c.result.Files["install.yaml"], err = yamlout.Marshal(yamlout.Map("apiVersion", config.APIVersion, "kind", "Installation",
-		"name", name, "namespace", cmp.Or(c.Namespace, name), "application", "./app.yaml", "config", settings))
+	c.result.Files["install.yaml"], err = yamlout.Marshal(yamlout.Map(
+		"apiVersion", config.APIVersion,
+		"kind", "Installation",
+		"name", name,
+		"namespace", cmp.Or(c.Namespace, name),
+		"application", "./app.yaml",
+		"config", settings,
+	))
 	return err
 }
 
-// label makes a valid name of any.
+// label turns any text into a valid name of an installation or a component.
 func label(name string) string {
 	name = strings.ReplaceAll(notInIdentifier.ReplaceAllString(strings.ToLower(name), "-"), "_", "-")
 	return strings.Trim(name[:min(len(name), 53)], "-")
 }
 
-func (c *converter) readAll() (documents []document, err error) {
-	err = fs.WalkDir(c.Files, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || c.isChart(name)):
-			return fs.SkipDir
-		case entry.IsDir() || path.Ext(name) != ".yaml" && path.Ext(name) != ".yml":
-			return nil
-		}
-		data, err := fs.ReadFile(c.Files, name)
-		if err != nil {
-			return err
-		}
-		found, err := parseFile(name, data)
-		if documents = append(documents, found...); err != nil && bytes.Contains(data, []byte("apiVersion: troubleshoot.sh/")) {
-			c.note(name + " is for KOTS itself, and is left out")
-		} else if err != nil {
-			c.untranslated(name, &yaml.Node{Line: lineOf(err)}, "", errors.New("the file is YAML only after its templates have run, or not at all: convert it by hand"))
-		}
-		return nil
-	})
-	return documents, err
-}
-
-func lineOf(err error) int {
-	var problems problem.List
-	problems.AddError(problem.Position{}, "", err)
-	return max(problems[0].Line, 1)
-}
-
-func parseFile(name string, data []byte) (documents []document, err error) {
-	text, err := yamldoc.Text(name, data)
-	if err != nil {
-		return nil, err
-	}
-	// The two spellings mean the same, and an unquoted {{ would start a map.
-	text = strings.ReplaceAll(text, "{{repl", opening)
-	// This bounds nesting and what aliases expand to.
-	if parsed, err := yamldoc.ParseAll(name, []byte(text)); parsed == nil {
-		return nil, err
-	}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return documents, err
-		}
-		if node.Content[0].Kind == yaml.MappingNode {
-			documents = append(documents, document{name, withoutAliases(node.Content[0])})
-		}
-	}
-}
-
-// withoutAliases copies a tree, since parts of it go into other files than their anchors.
-func withoutAliases(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return withoutAliases(n.Alias)
-	}
-	copied := *n
-	copied.Anchor, copied.Content = "", nil
-	for _, child := range n.Content {
-		copied.Content = append(copied.Content, withoutAliases(child))
-	}
-	return &copied
-}
-
 func (c *converter) untranslated(file string, at *yaml.Node, subject string, why error) {
 	position := problem.Position{File: path.Join(c.Folder, file)}
 	if at != nil {
-		position.Line, position.Column = at.Line, max(at.Column, 1)
+		position.Line = at.Line
+		position.Column = max(at.Column, 1)
 	}
 	c.result.Untranslated.Add(position, subject, why.Error(), "")
 }
@@ -203,43 +140,56 @@ func (c *converter) note(text string) {
 	}
 }
 
-func itemsOf(m *yaml.Node, key string) []*yaml.Node {
-	if list := yamlout.Get(m, key); list != nil && list.Kind == yaml.SequenceNode {
-		return list.Content
-	}
-	return nil
-}
-
 func (c *converter) findItems(documents []document) {
 	for _, d := range documents {
 		if !d.is("kots.io", "Config") {
 			continue
 		}
-		for _, groupNode := range itemsOf(d.spec(), "groups") {
-			g := &group{node: groupNode, file: d.file, field: identifier(scalarOf(groupNode, "name"))}
-			for slices.Contains([]string{detectedGroup, licenceGroup, randomGroup}, g.field) || slices.ContainsFunc(c.groups, func(other *group) bool { return other.field == g.field }) {
-				g.field += "_"
-			}
-			for _, node := range itemsOf(groupNode, "items") {
-				i := &item{node: node, file: d.file, name: scalarOf(node, "name"), group: g, kind: cmp.Or(scalarOf(node, "type"), "text")}
-				for i.field = identifier(i.name); slices.ContainsFunc(g.items, func(other *item) bool { return other.field == i.field }); {
-					i.field += "_"
-				}
-				i.generate, i.holdsKey = c.generatorOf(i), c.holdsPrivateKey(i)
-				c.items[i.name], g.items = i, append(g.items, i)
-			}
-			c.groups = append(c.groups, g)
+		for _, node := range itemsOf(d.spec(), "groups") {
+			c.addGroup(d.file, node)
 		}
 	}
 }
 
-// declareAll puts each label and heading into the help of the item after it.
+func (c *converter) addGroup(file string, node *yaml.Node) {
+	taken := []string{detectedGroup, licenceGroup, randomGroup}
+	for _, other := range c.groups {
+		taken = append(taken, other.field)
+	}
+	g := &group{node: node, file: file, field: unusedIdentifier(scalarOf(node, "name"), taken)}
+	c.groups = append(c.groups, g)
+
+	var fields []string
+	for _, itemNode := range itemsOf(node, "items") {
+		i := &item{node: itemNode, file: file, group: g}
+		i.name = i.get("name")
+		i.kind = cmp.Or(i.get("type"), "text")
+		i.field = unusedIdentifier(i.name, fields)
+		i.generate = c.generatorOf(i)
+		i.holdsKey = c.holdsPrivateKey(i)
+		fields = append(fields, i.field)
+		g.items = append(g.items, i)
+		c.items[i.name] = i
+	}
+}
+
+func unusedIdentifier(name string, taken []string) string {
+	field := identifier(name)
+	for slices.Contains(taken, field) {
+		field += "_"
+	}
+	return field
+}
+
+// declareAll returns the Application's config. It puts each label and heading into the help of the item after it.
 func (c *converter) declareAll() *yaml.Node {
 	groups := yamlout.Map()
 	for _, g := range c.groups {
 		before := len(c.result.Untranslated)
 		when := c.when(g.file, g.node, "when", g.field)
-		groupIsSound, fields, preface := len(c.result.Untranslated) == before, yamlout.Map(), ""
+		whenIsTranslated := len(c.result.Untranslated) == before
+		fields := yamlout.Map()
+		preface := ""
 		for _, i := range g.items {
 			before := len(c.result.Untranslated)
 			if i.isDecoration() {
@@ -248,17 +198,23 @@ func (c *converter) declareAll() *yaml.Node {
 				yamlout.Set(fields, i.field, c.declare(i, preface))
 				preface = ""
 			}
-			if c.result.Items++; groupIsSound && len(c.result.Untranslated) == before {
+			c.result.Items++
+			if whenIsTranslated && len(c.result.Untranslated) == before {
 				c.result.Translated++
 			}
 		}
 		description := strings.TrimSpace(scalarOf(g.node, "description") + "\n\n" + preface)
-		yamlout.Set(groups, g.field, yamlout.Map("title", c.help(scalarOf(g.node, "title")), "description", c.help(description), "when", when, "fields", fields))
+		yamlout.Set(groups, g.field, yamlout.Map(
+			"title", c.help(scalarOf(g.node, "title")),
+			"description", c.help(description),
+			"when", when,
+			"fields", fields,
+		))
 	}
 	return groups
 }
 
-// help cannot hold expressions, and decides nothing.
+// help returns a title or a help text as it is. Lanyard's cannot hold expressions, and no output depends on them, so a note is enough.
 func (c *converter) help(text string) string {
 	if strings.Contains(text, opening) {
 		c.note("titles and help texts keep their templates as text: search app.yaml for " + opening)

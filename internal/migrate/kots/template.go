@@ -20,7 +20,7 @@ func parseTemplate(source string) (*parse.ListNode, error) {
 	return tree.Root, nil
 }
 
-// translate gives what a template would, as CEL.
+// translate returns CEL that gives the same result as a template.
 func (c *converter) translate(source string) (term, error) {
 	t, err := c.evaluate(source, nil)
 	if err == nil && t.usesMap() {
@@ -29,7 +29,7 @@ func (c *converter) translate(source string) (term, error) {
 	return t, err
 }
 
-// evaluate is given the item whose value the template is, if any. Its result may be a map's JSON.
+// evaluate is translate, but its result may be the JSON of a map. of is the item whose value the template is, or nil.
 func (c *converter) evaluate(source string, of *item) (term, error) {
 	root, err := parseTemplate(source)
 	if err != nil {
@@ -121,7 +121,7 @@ func (e evaluator) branch(n *parse.IfNode) (term, error) {
 	return choose(test, yes, no), err
 }
 
-// listIf need not understand a branch that is never taken.
+// listIf evaluates one branch. It skips a branch that is never taken, which therefore needs no translation.
 func (e evaluator) listIf(test term, list *parse.ListNode) (term, error) {
 	if test.is("false") {
 		return literal(""), nil
@@ -136,9 +136,10 @@ func (e evaluator) pipeline(pipe *parse.PipeNode) (result term, err error) {
 		if result, err = e.command(command, piped); err != nil {
 			return result, err
 		}
-		if piped = []term{result}; result.isTooLarge() {
+		if result.isTooLarge() {
 			return result, errTooLarge
 		}
+		piped = []term{result}
 	}
 	for _, variable := range pipe.Decl {
 		if old := e.variables[variable.Ident[0]]; pipe.IsAssign && old != nil {

@@ -19,35 +19,39 @@ const (
 	integer
 )
 
-// A term is what a piece of a template gives, as CEL.
+// A term is the result of a piece of a template, as CEL. Its other fields are optional,
+// and keep what is known about the result so that the CEL around it can be shorter, or possible at all.
 type term struct {
 	cel  string
 	kind kind
-	// constant is its text, where that does not depend on the config.
+	// constant is the result as text, where that does not depend on the config.
 	constant *string
-	// parts are the terms that it joins.
+	// parts are the terms that are joined into this one.
 	parts []term
-	// bare, if set, is what YAML makes of it in an unquoted scalar.
+	// bare is the number or boolean that YAML makes of the text in an unquoted scalar.
 	bare *term
-	// whole, if set, is CEL for a scalar that is nothing else, where absent is better than empty.
+	// whole is the CEL to use where the term is a whole scalar, since there an absent field is better than "".
 	whole string
-	// set, if not empty, is CEL for whether it is other than "", which a credential cannot be compared with.
+	// set is CEL for whether the text is not empty. A credential needs it, since it cannot be compared with "".
 	set string
-	// flag, for a bool item's "0" or "1", is CEL for whether it is "1".
+	// flag is CEL for whether a bool item is "1", and not "0".
 	flag string
-	// negates is the condition that it is the opposite of.
+	// negates is the condition of which this one is the opposite.
 	negates *term
-	// decoded, for a file item's base64, is its content.
+	// decoded is the content of a file item, where the term is that content in base64.
 	decoded *term
-	// branches are what it chooses between.
+	// branches are the two terms between which this one chooses.
 	branches *branches
-	// object is the map that it is, or is the JSON of. licence is the field of the licence that it is.
-	object  *object
+	// object is set where the term is a map, or the JSON of a map.
+	object *object
+	// licence is set where the term is a field of the licence, and names that field.
 	licence string
-	// credential says that it may hold one.
+	// credential says that the result may hold a credential.
 	credential bool
-	// indented says that it went through nindent, and so may be a block of YAML. quoted says that it went through quote.
-	indented, quoted bool
+	// indented says that the result went through nindent, and so may be a block of YAML.
+	indented bool
+	// quoted says that the result went through quote.
+	quoted bool
 }
 
 type branches struct{ test, yes, no term }
@@ -62,7 +66,7 @@ func (b *branches) each(apply func(term) (term, error)) (term, error) {
 	return choose(b.test, yes, no), nil
 }
 
-// isSet is empty unless it is known of both branches.
+// isSet returns CEL for whether the chosen branch is not empty, or "" if that is unknown for either branch.
 func (b *branches) isSet() string {
 	set, err := b.each(term.asCondition)
 	if err != nil {
@@ -71,7 +75,7 @@ func (b *branches) isSet() string {
 	return set.cel
 }
 
-// isTooLarge stops variables and items that are each made of the last, twice over. CEL takes no more than this either.
+// isTooLarge stops a chain of variables or items that doubles at each step. CEL accepts no longer expression either.
 func (t term) isTooLarge() bool {
 	const longest = 100_000
 	return t.constant == nil && len(t.cel)+len(t.set) > longest || len(t.cel) > 40*longest
@@ -186,12 +190,17 @@ func equal(a, b term) (term, error) {
 	return condition(a.operand() + " == " + b.operand()), nil
 }
 
+// choose returns the term for "if test then yes, else no".
 func choose(test, yes, no term) term {
+	if test.is("true") {
+		return yes
+	}
 	if test.constant != nil {
-		return map[bool]term{true: yes, false: no}[test.is("true")]
+		return no
 	}
 	if yes.kind != no.kind {
-		yes, no = yes.asText(), no.asText()
+		yes = yes.asText()
+		no = no.asText()
 	}
 	switch {
 	case yes.kind == boolean && yes.is("true") && no.is("false"):
@@ -199,18 +208,27 @@ func choose(test, yes, no term) term {
 	case yes.kind == boolean && yes.is("false") && no.is("true"):
 		return not(test)
 	}
-	t := term{cel: test.operand() + " ? " + yes.operand() + " : " + no.operand(), kind: yes.kind, credential: yes.credential || no.credential, indented: yes.indented || no.indented}
-	t.quoted, t.branches = yes.quoted || no.quoted, &branches{test, yes, no}
+	t := term{
+		cel:        test.operand() + " ? " + yes.operand() + " : " + no.operand(),
+		kind:       yes.kind,
+		branches:   &branches{test: test, yes: yes, no: no},
+		credential: yes.credential || no.credential,
+		indented:   yes.indented || no.indented,
+		quoted:     yes.quoted || no.quoted,
+	}
 	if t.credential {
 		t.set = t.branches.isSet()
 	}
-	if yes.bare != nil && no.bare != nil && yes.bare.kind == no.bare.kind {
+	switch {
+	case yes.bare != nil && no.bare != nil && yes.bare.kind == no.bare.kind:
 		t.bare = new(choose(test, *yes.bare, *no.bare))
-	} else if yes.bare != nil && yes.bare.kind == integer && !no.credential || no.bare != nil && no.bare.kind == integer && !yes.credential {
+	case yes.isBareInteger() && !no.credential, no.isBareInteger() && !yes.credential:
 		t.bare = &term{cel: "int(" + t.cel + ")", kind: integer}
 	}
 	return t
 }
+
+func (t term) isBareInteger() bool { return t.bare != nil && t.bare.kind == integer }
 
 // orElse is a field where it is set, and otherwise the fallback.
 func orElse(field, fallback term) term {
@@ -229,6 +247,7 @@ func orElse(field, fallback term) term {
 	return t
 }
 
+// join returns the term for the texts one after another. It merges fixed texts that meet.
 func join(terms ...term) term {
 	var parts []term
 	for _, t := range terms {
@@ -250,13 +269,16 @@ func join(terms ...term) term {
 	case 1:
 		return parts[0]
 	}
-	joined, operands := term{parts: parts}, make([]string, len(parts))
+	joined := term{parts: parts}
+	operands := make([]string, len(parts))
 	for i, part := range parts {
 		operands[i] = part.asText().operand()
-		joined.credential, joined.indented = joined.credential || part.credential, joined.indented || part.indented
+		joined.credential = joined.credential || part.credential
+		joined.indented = joined.indented || part.indented
 		joined.quoted = joined.quoted || part.quoted
 	}
-	if joined.cel = strings.Join(operands, " + "); slices.ContainsFunc(parts, func(part term) bool { return part.constant != nil }) {
+	joined.cel = strings.Join(operands, " + ")
+	if slices.ContainsFunc(parts, func(part term) bool { return part.constant != nil }) {
 		joined.set = "true"
 	}
 	return joined

@@ -33,22 +33,35 @@ func (c *converter) tree(file string, n *yaml.Node) *yaml.Node {
 		return n
 	}
 	translated := nodeOf(t)
-	n.Value, n.Tag, n.Style = translated.Value, translated.Tag, translated.Style
+	n.Value = translated.Value
+	n.Tag = translated.Tag
+	n.Style = translated.Style
 	return n
 }
 
 // asParsed gives what YAML makes of a template's output. KOTS parses after it has run templates, so quoting decides the type.
 func asParsed(t term, style yaml.Style) (term, error) {
+	isPlain := style == 0
+	isBlock := style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+	isInQuotes := !isPlain && !isBlock
 	switch {
-	case style != 0 && t.quoted && (t.parts != nil || style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0), style == 0 && t.quoted && t.parts != nil:
+	case t.quoted && (t.parts != nil || isInQuotes):
 		return t, errors.New("quote is used within text: write the quotes themselves, and Lanyard escapes a credential for them")
-	case style != 0 && t.indented && t.trimmed().parts != nil:
+	case isPlain:
+		return asPlainScalar(t)
+	case t.indented && t.trimmed().parts != nil:
 		return t, errors.New("it indents a value within other text: Lanyard does that itself, so remove nindent")
-	case style != 0 && t.indented:
+	case t.indented:
 		return t.trimmed().asText(), nil
-	case style != 0:
-		return t.asText(), nil
-	case t.indented && len(t.parts) == 2 && t.parts[0].constant != nil && strings.Trim(*t.parts[0].constant, "- ") == "|":
+	}
+	return t.asText(), nil
+}
+
+// asPlainScalar gives what YAML makes of a template's output that stands in no quotes and no block.
+func asPlainScalar(t term) (term, error) {
+	writesBlockHeader := len(t.parts) == 2 && t.parts[0].constant != nil && strings.Trim(*t.parts[0].constant, "- ") == "|"
+	switch {
+	case t.indented && writesBlockHeader:
 		return t.parts[1].asText(), nil
 	case t.indented:
 		return t, errors.New("it pastes text that is then read as YAML: declare the item as a map or an array, or as a string if it is one")

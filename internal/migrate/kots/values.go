@@ -28,7 +28,8 @@ func (c *converter) settings() *yaml.Node {
 		fields := yamlout.Map()
 		for _, i := range g.items {
 			value, err := c.setting(i, c.values.Get(i.name))
-			if yamlout.Set(fields, i.field, value); err != nil {
+			yamlout.Set(fields, i.field, value)
+			if err != nil {
 				c.result.Untranslated.Add(c.values.At(i.name), i.name, err.Error(), "")
 			}
 		}
@@ -51,7 +52,12 @@ func (c *converter) readValues() (*yamldoc.Node, error) {
 }
 
 func storedValue(entry *yamldoc.Node) string {
-	return cmp.Or(entry.Get("valuePlaintext").Text(), entry.Get("dataPlaintext").Text(), entry.Get("value").Text(), entry.Get("data").Text())
+	return cmp.Or(plaintextValue(entry), entry.Get("value").Text(), entry.Get("data").Text())
+}
+
+// plaintextValue returns the value that KOTS has decrypted or decoded on export, or "".
+func plaintextValue(entry *yamldoc.Node) string {
+	return cmp.Or(entry.Get("valuePlaintext").Text(), entry.Get("dataPlaintext").Text())
 }
 
 func (c *converter) holdsPrivateKey(i *item) bool {
@@ -63,10 +69,11 @@ func (c *converter) holdsPrivateKey(i *item) bool {
 // setting returns nil where the field's default is to hold.
 func (c *converter) setting(i *item, entry *yamldoc.Node) (*yaml.Node, error) {
 	value := storedValue(entry)
-	isPlain := entry.Get("valuePlaintext").Text() != "" || entry.Get("dataPlaintext").Text() != ""
+	isPlain := plaintextValue(entry) != ""
 	if value == "" && i.isRandom() {
-		// A random default is stored as such.
-		value, isPlain = entry.Get("default").Text(), i.kind != "password"
+		// KOTS stores the value that a random default got under "default".
+		value = entry.Get("default").Text()
+		isPlain = i.kind != "password"
 	}
 	switch {
 	case i.isDecoration(), c.isInlined(i):
@@ -75,7 +82,8 @@ func (c *converter) setting(i *item, entry *yamldoc.Node) (*yaml.Node, error) {
 		// KOTS computes a read-only value anew each time, so the stored one must not pin it.
 		return c.shippedCredential(i), nil
 	case i.kind == "password" && !isPlain && !c.Decrypted && mayBeEncrypted(value):
-		return nil, errors.New("its value may be encrypted: export the values with `kubectl kots get config --decrypt` and import with --decrypted, or set the field yourself")
+		return nil, errors.New("its value may be encrypted: " +
+			"export the values with `kubectl kots get config --decrypt` and import with --decrypted, or set the field yourself")
 	case i.kind == "bool":
 		flag, err := strconv.ParseBool(value)
 		if err != nil {

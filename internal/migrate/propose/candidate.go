@@ -13,13 +13,14 @@ import (
 
 // A candidate is a chart value that may be a credential.
 type candidate struct {
-	// steps are map keys and list indexes.
+	// steps lead to it within the chart's values. They are map keys and list indexes.
 	steps []any
-	// label is its name where that is no key: that of a variable, a flag or a setting within text.
+	// label is set where no key names the value. It is the name of a variable, a flag or a setting within text.
 	label string
 	// before and after are set where it is a part of a longer text, and are the words around it.
 	before, after string
-	field         string
+	// field is the name of the config field that would take its place.
+	field string
 	// value is the user's if given is set, and otherwise the chart's default.
 	value string
 	given bool
@@ -37,11 +38,15 @@ type candidate struct {
 type role int
 
 const (
+	// plain stays a value of the chart, and gets no field.
 	plain role = iota
 	// omitted is a user's credential that reaches nothing, or cannot be delivered.
 	omitted
+	// required is a field that refers to the user's Secret.
 	required
+	// generated is a field whose value Lanyard generates by default.
 	generated
+	// optional is a field that the chart gets only when it is set.
 	optional
 )
 
@@ -72,12 +77,18 @@ func (c *candidate) name() string {
 
 // namesAKey is true of `secretKey: admin-password`, which more likely says where a credential is.
 func (c *candidate) namesAKey() bool {
+	if !strings.HasSuffix(c.name(), "key") || !joinedWords.MatchString(c.value) {
+		return false
+	}
 	value := words(c.value)
-	return strings.HasSuffix(c.name(), "key") && joinedWords.MatchString(c.value) && (certainName.MatchString(value) || possibleName.MatchString(value) || harmlessName.MatchString(value))
+	return certainName.MatchString(value) || possibleName.MatchString(value) || harmlessName.MatchString(value)
 }
 
 func (c *candidate) isInList() bool {
-	return slices.ContainsFunc(c.steps, func(step any) bool { _, isIndex := step.(int); return isIndex })
+	return slices.ContainsFunc(c.steps, func(step any) bool {
+		_, isIndex := step.(int)
+		return isIndex
+	})
 }
 
 var (
@@ -85,25 +96,33 @@ var (
 	notInWord = regexp.MustCompile(`[^a-z0-9]+`)
 
 	// These match a key as lowercase words, joined by spaces.
-	certainName  = regexp.MustCompile(`(password|passwd|passphrase|\bpass|\bpwd?|docker ?config ?json|token|(client|shared|cookie|session|signing|webhook|jwt|access) secret|(secret|private|api|encryption|signing|license) ?key( base)?)s?$`)
+	certainName = regexp.MustCompile(`(password|passwd|passphrase|\bpass|\bpwd?|docker ?config ?json|token|` +
+		`(client|shared|cookie|session|signing|webhook|jwt|access) secret|` +
+		`(secret|private|api|encryption|signing|license) ?key( base)?)s?$`)
 	possibleName = regexp.MustCompile(`(secret|\bkey|salt|\bdsn|credential|api url|webhook url|connection string)s?$`)
 	secretPlace  = regexp.MustCompile(`secret|credential|secure`)
-	harmlessName = regexp.MustCompile(`\b(name|namespace|type|kind|user|username|login|host|hostname|port|region|bucket|endpoint|id|path|file|dir|class|mode|provider|policy|repository|registry|tag|cert|crt|ca|public key|image|enabled|url|email)s?$`)
-	harmlessPath = regexp.MustCompile(`existing|secret keys\b|key ref|secret ref|value from|env from|image pull secrets|annotations|labels|tolerations|affinity|selector|volume|topology`)
+	harmlessName = regexp.MustCompile(`\b(name|namespace|type|kind|user|username|login|host|hostname|port|region|bucket|endpoint|id|` +
+		`path|file|dir|class|mode|provider|policy|repository|registry|tag|cert|crt|ca|public key|image|enabled|url|email)s?$`)
+	harmlessPath = regexp.MustCompile(`existing|secret keys\b|key ref|secret ref|value from|env from|image pull secrets|` +
+		`annotations|labels|tolerations|affinity|selector|volume|topology`)
 	quantityName = regexp.MustCompile(`^(max|min|num)\b`)
 
 	// These match a value.
 	urlWithLogin = regexp.MustCompile(`^\w[\w+.-]*://[^/\s:@]*:[^/\s@$]+@`)
 	joinedWords  = regexp.MustCompile(`^[A-Za-z]+([-_.][A-Za-z]+)*$`)
 	// notAValue is a switch, a template, a variable that the application expands, or a file's path.
-	notAValue = regexp.MustCompile(`^((?i:true|false|yes|no|on|off|null)|\$\w*\{[^{}]+\}|\$\(\w+\)|\$[A-Z0-9]+_[A-Z0-9_]+|/(etc|var|run|opt|mnt|tmp)/\S+|/\S+\.[a-z]+)$|(?s)\{\{.*\}\}`)
+	notAValue = regexp.MustCompile(`^((?i:true|false|yes|no|on|off|null)|\$\w*\{[^{}]+\}|\$\(\w+\)|\$[A-Z0-9]+_[A-Z0-9_]+|` +
+		`/(etc|var|run|opt|mnt|tmp)/\S+|/\S+\.[a-z]+)$|(?s)\{\{.*\}\}`)
 	// These find a credential within text. The groups are what comes before it, its name, and the value.
-	settingInText = regexp.MustCompile(`(?i)(([\w.-]*(?:pass\w*|pwd|secret|token|key))["']?[ \t]*(?:=>|[=:])[ \t]*)("[^"\n]+"|'[^'\n]+'|[^\s"'|>\[{][^\s"',;&]*)`)
-	loginInText   = regexp.MustCompile(`(://([^/\s:@]*):)([^/\s@]+@)`)
+	settingInText = regexp.MustCompile(`(?i)(([\w.-]*(?:pass\w*|pwd|secret|token|key))["']?[ \t]*(?:=>|[=:])[ \t]*)` +
+		`("[^"\n]+"|'[^'\n]+'|[^\s"'|>\[{][^\s"',;&]*)`)
+	loginInText = regexp.MustCompile(`(://([^/\s:@]*):)([^/\s@]+@)`)
 )
 
+// words spells a key or a path as lowercase words, so that adminPassword and ADMIN_PASSWORD read alike.
 func words(text string) string {
-	return strings.TrimSpace(notInWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(text, "$1 $2")), " "))
+	spaced := strings.ToLower(wordStart.ReplaceAllString(text, "$1 $2"))
+	return strings.TrimSpace(notInWord.ReplaceAllString(spaced, " "))
 }
 
 // A finder walks a chart's values, with the defaults filled in.
@@ -125,8 +144,10 @@ func (f *finder) walk(value, schema any, steps []any, label string) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range manifest.SortedKeys(value) {
+			next := append(slices.Clip(steps), key)
 			// Helm copies the globals into each subchart.
-			if next := append(slices.Clip(steps), key); key != "global" || len(steps) == 0 || lookUp(f.given, next) != nil {
+			isCopy := key == "global" && len(steps) > 0 && lookUp(f.given, next) == nil
+			if !isCopy {
 				f.walk(value[key], manifest.Get[any](schema, "properties", key), next, variableName(value, key))
 			}
 		}
@@ -140,7 +161,9 @@ func (f *finder) walk(value, schema any, steps []any, label string) {
 		if value != nil {
 			c.value = fmt.Sprint(value)
 		}
-		if c.given = c.value != "" && lookUp(f.given, steps) != nil; c.isLikely(value, schema) {
+		c.given = c.value != "" && lookUp(f.given, steps) != nil
+		c.certain = c.isCertain(schema)
+		if c.isLikely(value) {
 			f.candidates = append(f.candidates, c)
 		} else if c.given {
 			f.searchText(c)
@@ -148,7 +171,7 @@ func (f *finder) walk(value, schema any, steps []any, label string) {
 	}
 }
 
-// variableName serves the entries of lists such as extraEnv.
+// variableName returns the name that goes with the value in an entry of a list such as extraEnv.
 func variableName(entry map[string]any, key string) string {
 	if key != "value" {
 		return ""
@@ -156,6 +179,7 @@ func variableName(entry map[string]any, key string) string {
 	return cmp.Or(manifest.Get[string](entry, "name"), manifest.Get[string](entry, "key"))
 }
 
+// flagBefore returns the flag whose argument is list[i], or "".
 func flagBefore(list []any, i int) string {
 	if i == 0 || strings.HasPrefix(manifest.Get[string](list[i]), "-") {
 		return ""
@@ -166,47 +190,69 @@ func flagBefore(list []any, i int) string {
 	return ""
 }
 
-// isLikely also sets certain.
-func (c *candidate) isLikely(value, schema any) bool {
-	name, path := c.name(), words(c.path())
-	marked := manifest.Get[bool](schema, "writeOnly") || manifest.Get[string](schema, "format") == "password"
-	c.certain = marked || certainName.MatchString(name) || c.given && (urlWithLogin.MatchString(c.value) || strings.Contains(c.value, "PRIVATE KEY-----"))
+// isCertain reports whether the schema, the name or the user's value shows the candidate to be a credential.
+func (c *candidate) isCertain(schema any) bool {
+	isMarked := manifest.Get[bool](schema, "writeOnly") || manifest.Get[string](schema, "format") == "password"
+	showsCredential := urlWithLogin.MatchString(c.value) || strings.Contains(c.value, "PRIVATE KEY-----")
+	return isMarked || certainName.MatchString(c.name()) || c.given && showsCredential
+}
+
+// isLikely reports whether the candidate is worth a trial.
+func (c *candidate) isLikely(value any) bool {
+	name := c.name()
+	path := words(c.path())
+	if harmlessPath.MatchString(path) || quantityName.MatchString(name) || notAValue.MatchString(c.value) {
+		return false
+	}
 	_, isText := value.(string)
-	inSecretPlace := c.given && isText && secretPlace.MatchString(path) && !harmlessName.MatchString(name)
-	harmless := harmlessPath.MatchString(path) || quantityName.MatchString(name) || notAValue.MatchString(c.value)
 	// A default within a list cannot be overridden by itself.
-	return (c.certain || possibleName.MatchString(name) || inSecretPlace) && !harmless && (c.given || !c.isInList() && (isText || value == nil))
+	isReplaceable := c.given || !c.isInList() && (isText || value == nil)
+	inSecretPlace := c.given && isText && secretPlace.MatchString(path) && !harmlessName.MatchString(name)
+	return isReplaceable && (c.certain || possibleName.MatchString(name) || inSecretPlace)
 }
 
 // searchText finds the credentials in an argument, or in a file that the user has pasted into a value.
 func (f *finder) searchText(text *candidate) {
-	add := func(before, label, value, after string) {
-		found := &candidate{steps: text.steps, label: label, before: before, value: value, after: after, given: true, certain: true}
-		if !notAValue.MatchString(value) && !strings.Contains(value, "{{") && !harmlessPath.MatchString(words(found.path())) &&
-			!slices.ContainsFunc(f.candidates, func(other *candidate) bool {
-				return other.path() == found.path() && other.before+other.value == before+value
-			}) {
-			f.candidates = append(f.candidates, found)
-		}
-	}
 	for _, match := range settingInText.FindAllStringSubmatch(text.value, -1) {
-		value := strings.Trim(match[3], `"'`)
-		if before, after, _ := strings.Cut(match[3], value); value != "" && certainName.MatchString(words(match[2])) && !quantityName.MatchString(words(match[2])) {
-			add(match[1]+before, match[2], value, after)
+		lead, label, quoted := match[1], match[2], match[3]
+		value := strings.Trim(quoted, `"'`)
+		openingQuote, closingQuote, _ := strings.Cut(quoted, value)
+		if name := words(label); value != "" && certainName.MatchString(name) && !quantityName.MatchString(name) {
+			f.addPart(&candidate{steps: text.steps, label: label, before: lead + openingQuote, value: value, after: closingQuote})
 		}
 	}
 	for _, match := range loginInText.FindAllStringSubmatch(text.value, -1) {
-		add(match[1], strings.TrimSpace(match[2]+" password"), strings.TrimSuffix(match[3], "@"), "@")
+		lead, user, password := match[1], match[2], strings.TrimSuffix(match[3], "@")
+		f.addPart(&candidate{steps: text.steps, label: strings.TrimSpace(user + " password"), before: lead, value: password, after: "@"})
 	}
 }
 
+// addPart adds a credential that was found within the user's text, unless it is harmless or has been added.
+func (f *finder) addPart(part *candidate) {
+	isHarmless := notAValue.MatchString(part.value) || strings.Contains(part.value, "{{") || harmlessPath.MatchString(words(part.path()))
+	isKnown := slices.ContainsFunc(f.candidates, func(other *candidate) bool {
+		return other.path() == part.path() && other.before+other.value == part.before+part.value
+	})
+	if isHarmless || isKnown {
+		return
+	}
+	part.given = true
+	part.certain = true
+	f.candidates = append(f.candidates, part)
+}
+
+// lookUp returns the value that the steps lead to, or nil.
 func lookUp(value any, steps []any) any {
 	for _, step := range steps {
-		list, _ := value.([]any)
-		if index, isIndex := step.(int); !isIndex {
-			value = manifest.Get[any](value, step.(string))
-		} else if value = nil; index < len(list) {
-			value = list[index]
+		switch step := step.(type) {
+		case string:
+			value = manifest.Get[any](value, step)
+		case int:
+			list, _ := value.([]any)
+			if step >= len(list) {
+				return nil
+			}
+			value = list[step]
 		}
 	}
 	return value
@@ -214,7 +260,7 @@ func lookUp(value any, steps []any) any {
 
 var listPosition = regexp.MustCompile(`\[\d+\](\.value)? `)
 
-// nameFields joins each path's words in camel case.
+// nameFields gives each candidate a field name of its own: the words of its path, in camel case.
 func nameFields(candidates []*candidate) {
 	taken := map[string]bool{}
 	for _, c := range candidates {

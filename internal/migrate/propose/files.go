@@ -31,14 +31,18 @@ func (c *candidate) expression() string {
 // replaceIn puts text in the candidate's place.
 func (c *candidate) replaceIn(values any, text string) {
 	if c.before != "" {
-		text = strings.ReplaceAll(manifest.Get[string](lookUp(values, c.steps)), c.before+c.value+c.after, c.before+text+c.after)
+		whole := manifest.Get[string](lookUp(values, c.steps))
+		text = strings.ReplaceAll(whole, c.before+c.value+c.after, c.before+text+c.after)
 	}
 	put(values, c.steps, text)
 }
 
+// files writes app.yaml and install.yaml for candidates in their present roles.
 func (p *proposer) files(candidates []*candidate) (app, installation []byte, err error) {
 	values := p.valuesWithout(candidates)
-	fields, settings, whenSet := yamlout.Map(), yamlout.Map(), &yaml.Node{Kind: yaml.SequenceNode}
+	fields := yamlout.Map()
+	settings := yamlout.Map()
+	whenSet := yamlout.List()
 	var hints []string
 	for _, c := range candidates {
 		declaration := yamlout.Map("type", "secret", "description", "The chart's "+c.path()+".")
@@ -47,7 +51,8 @@ func (p *proposer) files(candidates []*candidate) (app, installation []byte, err
 			continue
 		case optional:
 			// An absent credential would pass null, where the chart expects its own empty default.
-			whenSet.Content = append(whenSet.Content, yamlout.Map("when", "has(config."+c.field+")", "values", put(manifest.Map{}, c.steps, c.expression())))
+			layer := yamlout.Map("when", "has(config."+c.field+")", "values", put(manifest.Map{}, c.steps, c.expression()))
+			whenSet.Content = append(whenSet.Content, layer)
 		case generated:
 			yamlout.Set(declaration, "immutable", encryptionName.MatchString(c.name()))
 			yamlout.Set(declaration, "default", yamlout.Flow("generate", generator(c)))
@@ -55,7 +60,8 @@ func (p *proposer) files(candidates []*candidate) (app, installation []byte, err
 			yamlout.Set(declaration, "required", true)
 			yamlout.Set(settings, c.field, yamlout.Flow("secretRef", yamlout.Flow("name", p.secretName(), "key", c.field)))
 		}
-		if yamlout.Set(fields, c.field, declaration); c.role != required {
+		yamlout.Set(fields, c.field, declaration)
+		if c.role != required {
 			hints = append(hints, fmt.Sprintf("  # %s: {secretRef: {name: %s, key: %[1]s}}\n", c.field, p.secretName()))
 		}
 	}
@@ -65,7 +71,14 @@ func (p *proposer) files(candidates []*candidate) (app, installation []byte, err
 	if len(settings.Content) == 0 {
 		settings = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	}
-	installation, err = yamlout.Marshal(yamlout.Map("apiVersion", config.APIVersion, "kind", "Installation", "name", p.Name, "namespace", p.Namespace, "application", "./app.yaml", "config", settings))
+	installation, err = yamlout.Marshal(yamlout.Map(
+		"apiVersion", config.APIVersion,
+		"kind", "Installation",
+		"name", p.Name,
+		"namespace", p.Namespace,
+		"application", "./app.yaml",
+		"config", settings,
+	))
 	return app, append(installation, strings.Join(hints, "")...), err
 }
 
@@ -74,8 +87,15 @@ func (p *proposer) application(fields *yaml.Node, values any, whenSet *yaml.Node
 	if len(whenSet.Content) > 0 {
 		yamlout.Set(chart, "optionalValues", whenSet)
 	}
-	return yamlout.Map("apiVersion", config.APIVersion, "kind", "Application", "name", p.Name, "version", p.chart.Version(), "description", p.chart.Description(),
-		"config", fields, "components", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{yamlout.Map("name", p.Name, "helm", chart)}})
+	return yamlout.Map(
+		"apiVersion", config.APIVersion,
+		"kind", "Application",
+		"name", p.Name,
+		"version", p.chart.Version(),
+		"description", p.chart.Description(),
+		"config", fields,
+		"components", yamlout.List(yamlout.Map("name", p.Name, "helm", chart)),
+	)
 }
 
 var (
@@ -147,7 +167,8 @@ func put(tree any, steps []any, value any) any {
 		list[index] = put(list[index], steps[1:], value)
 		return list
 	}
-	parent, key := manifest.Get[manifest.Map](tree), steps[0].(string)
+	key := steps[0].(string)
+	parent := manifest.Get[manifest.Map](tree)
 	if parent == nil {
 		parent = manifest.Map{}
 	}

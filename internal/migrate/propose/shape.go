@@ -37,7 +37,7 @@ func (t *trial) keepsShapeOf(base *trial) bool {
 }
 
 func (t *trial) shape() shape {
-	s := shape{map[string]bool{}, map[string]string{}}
+	s := shape{variables: map[string]bool{}, texts: map[string]string{}}
 	objects, _ := t.Objects() // It has rendered.
 	for _, o := range objects {
 		for _, pod := range podspec.Pods(&manifest.Object{Content: o.Object}) {

@@ -25,7 +25,8 @@ type Options struct {
 // Installation returns a commented Installation for an Application. Fields that
 // must be set are left to be filled in, and the others are commented out.
 func Installation(app *config.Application, options Options) []byte {
-	t, name := &template{}, cmp.Or(options.Name, app.Name)
+	t := &template{}
+	name := cmp.Or(options.Name, app.Name)
 	if options.Schema != "" {
 		t.comment(0, "yaml-language-server: $schema="+options.Schema)
 	}
@@ -35,6 +36,7 @@ func Installation(app *config.Application, options Options) []byte {
 	return []byte(t.text.String())
 }
 
+// A template is the text of the new file. Its methods take the depth of indentation, and write a line that is not active as a comment.
 type template struct {
 	text strings.Builder
 }
@@ -54,12 +56,14 @@ func (t *template) comment(depth int, text string) {
 }
 
 func (t *template) fields(fields config.Fields, depth int, prefix string, active bool) {
-	for i, f := range slices.DeleteFunc(slices.Clone(fields), func(f *config.Field) bool { return f.Hidden && !mustBeSet(f) }) {
+	shown := slices.DeleteFunc(slices.Clone(fields), func(f *config.Field) bool { return f.Hidden && !mustBeSet(f) })
+	for i, f := range shown {
 		if i > 0 {
 			t.text.WriteString("\n")
 		}
 		t.comment(depth, help(f))
-		name, needed := prefix+"-"+kebab(f.Name), active && mustBeSet(f)
+		name := prefix + "-" + kebab(f.Name)
+		needed := active && mustBeSet(f)
 		switch {
 		case f.Type == config.TypeGroup:
 			// An empty group is harmless, and spares the user a line to uncomment.
@@ -82,8 +86,12 @@ func (t *template) fields(fields config.Fields, depth int, prefix string, active
 	}
 }
 
+// mustBeSet reports whether every Installation has to set the field, or one within it.
 func mustBeSet(f *config.Field) bool {
-	return f.When == "" && f.Default == nil && (f.Required && f.Type != config.TypeGroup || slices.ContainsFunc(f.Fields, mustBeSet))
+	if f.When != "" || f.Default != nil {
+		return false
+	}
+	return f.Required && f.Type != config.TypeGroup || slices.ContainsFunc(f.Fields, mustBeSet)
 }
 
 func help(f *config.Field) string {
@@ -140,13 +148,22 @@ func exampleValue(f *config.Field, name string) string {
 		return "{" + strings.Join(entries, ", ") + "}"
 	case len(f.Enum) > 0:
 		return flow(f.Enum[0])
+	case f.Type == config.TypeInteger, f.Type == config.TypeNumber:
+		return "0"
+	case f.Type == config.TypeBoolean:
+		return "false"
 	}
-	return cmp.Or(map[config.Type]string{config.TypeInteger: "0", config.TypeNumber: "0", config.TypeBoolean: "false"}[f.Type], `""`)
+	return `""`
 }
 
-// exampleSource is empty for the sources that would only lengthen the file, unless no other is allowed.
+// exampleSource shows how a credential is taken from a source. It is empty for a rare source, unless that is the field's first.
 func exampleSource(f *config.Field, source config.SourceKind, name string) string {
-	parts := slices.DeleteFunc(slices.Clone(f.PartNames()), func(part string) bool { return part == "ca" && f.Type == config.TypeTLS || part == "dockerconfigjson" })
+	if isRare(f, source) && source != f.AllowedSources()[0] {
+		return ""
+	}
+	parts := slices.DeleteFunc(slices.Clone(f.PartNames()), func(part string) bool {
+		return part == "ca" && f.Type == config.TypeTLS || part == "dockerconfigjson"
+	})
 	byPart := func(value func(part string) string) string {
 		if len(parts) == 0 {
 			return value("")
@@ -172,11 +189,18 @@ func exampleSource(f *config.Field, source config.SourceKind, name string) strin
 	if source == config.SourceSecretRef && len(parts) == 0 {
 		body = "{name: " + name + ", key: value}"
 	}
-	rare := source == config.SourceStoreRef || source.IsAccount() && len(f.Parts) == 0 && len(f.Sources) == 0 || source == config.SourceFromFile && f.Type != config.TypeTLS
-	if rare && source != f.AllowedSources()[0] {
-		return ""
-	}
 	return fmt.Sprintf("{%s: %s}", source, body)
+}
+
+// isRare reports whether so few would use a source for the field that its example would only lengthen the file.
+func isRare(f *config.Field, source config.SourceKind) bool {
+	switch {
+	case source.IsAccount():
+		return len(f.Parts) == 0 && len(f.Sources) == 0
+	case source == config.SourceFromFile:
+		return f.Type != config.TypeTLS
+	}
+	return source == config.SourceStoreRef
 }
 
 var (

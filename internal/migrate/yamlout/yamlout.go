@@ -1,4 +1,4 @@
-// Package yamlout builds the YAML files that importers write for people to read on: keys stay in order.
+// Package yamlout builds the YAML files that importers write. People go on to edit them, so keys stay in the order given.
 package yamlout
 
 import (
@@ -16,6 +16,11 @@ func Map(pairs ...any) *yaml.Node {
 		Set(m, pairs[i].(string), pairs[i+1])
 	}
 	return m
+}
+
+// List returns a list of the items.
+func List(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
 }
 
 // Flow is Map on one line.
