@@ -11,6 +11,7 @@ import (
 // A blobReader returns a blob's bytes. The caller has bounded its size, and checks its digest.
 type blobReader func(Blob) ([]byte, error)
 
+// document reads a blob of at most limit bytes into memory, and checks its digest.
 func (read blobReader) document(blob Blob, limit int64) (document, error) {
 	if blob.Size < 0 || blob.Size > limit {
 		return document{}, damaged("%s has %d bytes, and the limit for its kind is %d MiB", blob.Digest, blob.Size, limit>>20)
@@ -39,7 +40,8 @@ type artifact struct {
 
 // newArtifact signs the contents, if there is a key.
 func newArtifact(contents Contents, files document, key *SigningKey) (a *artifact, err error) {
-	contents.Format, contents.Files = format, files.Blob
+	contents.Format = format
+	contents.Files = files.Blob
 	a = &artifact{Contents: contents, contents: newDocument(contentsType, marshal(contents)), files: files}
 	if key != nil {
 		a.signature, err = key.sign(a.contents.data)
@@ -68,7 +70,8 @@ func readArtifact(manifest document, read blobReader, key *PublicKey) (a *artifa
 	if a.Contents, err = parseContents(a.contents.data); err != nil {
 		return nil, err
 	}
-	if manifest.MediaType != types.OCIManifestSchema1 || !sameJSON(manifest.data, newArtifactManifest(parsed.Config, a.Files, a.signature)) {
+	expected := newArtifactManifest(parsed.Config, a.Files, a.signature)
+	if manifest.MediaType != types.OCIManifestSchema1 || !sameJSON(manifest.data, expected) {
 		return nil, damaged("the Application's manifest disagrees with the list of contents")
 	}
 	a.files, err = read.document(a.Files, maxFilesBytes)

@@ -15,8 +15,8 @@ import (
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// A collector keeps the files that are read through it. A bundle gets those
-// and not the whole folder, where keys and notes tend to lie about.
+// A collector keeps the files that are read through it. A bundle gets only those files,
+// because the rest of a vendor's folder often holds keys and notes.
 type collector struct {
 	fs.FS
 	fetch func(context.Context, config.Helm) ([]byte, error)
@@ -24,9 +24,11 @@ type collector struct {
 	files map[string][]byte
 }
 
+// newCollector also returns a copy of the input that reads files and fetches charts through the collector.
 func newCollector(in render.Input) (*collector, render.Input) {
 	c := &collector{FS: in.Files, fetch: in.FetchChart, files: map[string][]byte{}}
-	in.Files, in.FetchChart = c, c.fetchChart
+	in.Files = c
+	in.FetchChart = c.fetchChart
 	return c, in
 }
 
@@ -51,8 +53,8 @@ func (c *collector) fetchChart(ctx context.Context, chart config.Helm) ([]byte, 
 
 func fileOf(app *config.Application) string { return filepath.Base(app.At().File) }
 
-// addComponents reads what a render would, whether or not one has had the component.
-// Loading the Application has read its values files and manifests.
+// addComponents collects the charts and kustomizations of all components, also of those that were off in every render.
+// Values files and manifests were collected when the Application was loaded.
 func (c *collector) addComponents(ctx context.Context, app *config.Application) error {
 	var problems problem.List
 	_, err := c.ReadFile(fileOf(app))
@@ -78,7 +80,7 @@ func (c *collector) addChart(ctx context.Context, chart config.Helm) (err error)
 	return err
 }
 
-// checkNoLogins comes before any chart is fetched.
+// checkNoLogins refuses a chart repository whose address holds a login. It must run before any chart is fetched.
 func checkNoLogins(app *config.Application) error {
 	var problems problem.List
 	for _, c := range app.Components {
@@ -86,7 +88,8 @@ func checkNoLogins(app *config.Application) error {
 			continue
 		}
 		if repo, err := url.Parse(c.Helm.Repo); err == nil && (repo.User != nil || repo.RawQuery != "") {
-			problems.Add(c.At("helm", "repo"), fmt.Sprintf("components[%s].helm.repo", c.Name), "the address has a login or a token, which would be in the bundle", "remove it, and log in with `helm repo add`")
+			problems.Add(c.At("helm", "repo"), fmt.Sprintf("components[%s].helm.repo", c.Name),
+				"the address has a login or a token, which would be in the bundle", "remove it, and log in with `helm repo add`")
 		}
 	}
 	return problems.Err()

@@ -90,6 +90,7 @@ func gather(ctx context.Context, source Source, cluster render.Cluster) (map[str
 	return collected.files, list, err
 }
 
+// checkRenders renders the Application from only the files that will be bundled.
 func checkRenders(ctx context.Context, source Source, files map[string][]byte, cluster render.Cluster) error {
 	packed, err := packFiles(files)
 	if err != nil {
@@ -102,13 +103,17 @@ func checkRenders(ctx context.Context, source Source, files map[string][]byte, c
 	return newSurvey(in, cluster).renderAll(ctx, source.Files)
 }
 
+// describe lists the bundle's contents, and packs the Application's files with the images' pins.
 func describe(app *config.Application, files map[string][]byte, pulled []*pulledImage, options CreateOptions) (*artifact, error) {
-	contents, pins := Contents{Name: app.Name, Version: app.Version, File: fileOf(app), Images: []Image{}}, images.Pins{}
+	contents := Contents{Name: app.Name, Version: app.Version, File: fileOf(app), Images: []Image{}}
+	pins := images.Pins{}
 	for _, image := range pulled {
-		contents.Images, pins[image.Name] = append(contents.Images, image.Image), image.Digest.String()
+		contents.Images = append(contents.Images, image.Image)
+		pins[image.Name] = image.Digest.String()
 	}
 	if old := options.Since; old != nil {
-		contents.Since, contents.Omitted = old.Digest(), layersIn(old, pulled)
+		contents.Since = old.Digest()
+		contents.Omitted = layersIn(old, pulled)
 	}
 	files[images.PinsFile] = marshal(pins)
 	packed, err := packFiles(files)
@@ -118,7 +123,8 @@ func describe(app *config.Application, files map[string][]byte, pulled []*pulled
 	return newArtifact(contents, packed, options.Key)
 }
 
-// layersIn counts those that the old bundle omits as well, since pushing it has put them in place.
+// layersIn returns the layers of the pulled images that the old bundle has too.
+// That includes the layers which the old bundle omits, since it could only be pushed where they were in place.
 func layersIn(old *Bundle, pulled []*pulledImage) []Omitted {
 	had := map[v1.Hash]string{}
 	for _, t := range old.trees {
@@ -130,7 +136,7 @@ func layersIn(old *Bundle, pulled []*pulledImage) []Omitted {
 	for _, image := range pulled {
 		for _, layer := range image.layers {
 			if name := had[layer.Digest]; name != "" {
-				omitted = append(omitted, Omitted{layer.Digest, name})
+				omitted = append(omitted, Omitted{Digest: layer.Digest, Image: name})
 				delete(had, layer.Digest)
 			}
 		}

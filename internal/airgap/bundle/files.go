@@ -36,7 +36,8 @@ func packFiles(files map[string][]byte) (document, error) {
 		return document{}, err
 	}
 	if packed.Len() > maxFilesBytes {
-		return document{}, fmt.Errorf("the Application's files come to more than %d MiB\n  leave large ones out with .helmignore, or put them into an image", maxFilesBytes>>20)
+		return document{}, fmt.Errorf("the Application's files come to more than %d MiB\n"+
+			"  leave large ones out with .helmignore, or put them into an image", maxFilesBytes>>20)
 	}
 	return newDocument(filesType, packed.Bytes()), nil
 }
@@ -47,7 +48,8 @@ func unpackFiles(data []byte) (*zip.Reader, error) {
 	if err != nil {
 		return nil, damaged("the Application's files cannot be read: %v", err)
 	}
-	seen, room := map[string]bool{}, uint64(len(data))
+	seen := map[string]bool{}
+	room := uint64(len(data))
 	for _, file := range archive.File {
 		switch {
 		case !fs.ValidPath(file.Name) || file.Name == "." || strings.Contains(file.Name, `\`):
@@ -57,7 +59,8 @@ func unpackFiles(data []byte) (*zip.Reader, error) {
 		case file.Method != zip.Store || file.UncompressedSize64 > room:
 			return nil, damaged("the Application's file %q is compressed, or is larger than its archive", file.Name)
 		}
-		seen[file.Name], room = true, room-file.UncompressedSize64
+		seen[file.Name] = true
+		room -= file.UncompressedSize64
 	}
 	for name := range seen {
 		if seen[path.Dir(name)] {

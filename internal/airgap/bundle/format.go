@@ -88,7 +88,8 @@ type document struct {
 
 func newDocument(mediaType types.MediaType, data []byte) document {
 	sum := sha256.Sum256(data)
-	return document{Blob{mediaType, v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum[:])}, int64(len(data))}, data}
+	digest := v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum[:])}
+	return document{Blob: Blob{MediaType: mediaType, Digest: digest, Size: int64(len(data))}, data: data}
 }
 
 // A rawManifest lets go-containerregistry push a document as it is.
@@ -131,8 +132,8 @@ type namedBlob struct {
 
 func newLayoutIndex(artifact Blob, contents Contents) layoutIndex {
 	index := layoutIndex{SchemaVersion: 2, MediaType: types.OCIImageIndex}
-	for _, image := range append([]Image{{applicationName, artifact}}, contents.Images...) {
-		index.Manifests = append(index.Manifests, namedBlob{image.Blob, map[string]string{nameAnnotation: image.Name}})
+	for _, image := range append([]Image{{Name: applicationName, Blob: artifact}}, contents.Images...) {
+		index.Manifests = append(index.Manifests, namedBlob{Blob: image.Blob, Annotations: map[string]string{nameAnnotation: image.Name}})
 	}
 	return index
 }
@@ -163,7 +164,7 @@ func parseContents(data []byte) (Contents, error) {
 	return contents, nil
 }
 
-// reference relies on parseContents.
+// reference parses the name of one of a bundle's images. parseContents has checked that it is valid.
 func reference(name string) images.Reference {
 	parsed, _ := images.Parse(name)
 	return parsed

@@ -61,7 +61,7 @@ func ParseSigningKey(text []byte) (*SigningKey, error) {
 	if err != nil || !ok || !isSupported(signer.Public()) {
 		return nil, unsupported(signingKeyRemedy)
 	}
-	return &SigningKey{signer}, nil
+	return &SigningKey{signer: signer}, nil
 }
 
 // ParsePublicKey reads PKIX or PKCS #1, in PEM.
@@ -84,7 +84,7 @@ func ParsePublicKey(text []byte) (*PublicKey, error) {
 		return nil, unsupported(publicKeyRemedy)
 	}
 	der, err := x509.MarshalPKIXPublicKey(key)
-	return &PublicKey{key, der}, err
+	return &PublicKey{key: key, der: der}, err
 }
 
 func isSupported(key crypto.PublicKey) bool {
@@ -119,7 +119,8 @@ func (k *PublicKey) verify(message, signature []byte) error {
 	if len(signature) == 0 {
 		return errors.New("it is not signed, and a key is given\n  have it made with `lanyard bundle create --key`")
 	}
-	sum, valid := sha256.Sum256(message), false
+	sum := sha256.Sum256(message)
+	valid := false
 	switch key := k.key.(type) {
 	case ed25519.PublicKey:
 		valid = ed25519.Verify(key, message, signature)
@@ -129,7 +130,8 @@ func (k *PublicKey) verify(message, signature []byte) error {
 		valid = rsa.VerifyPKCS1v15(key, crypto.SHA256, sum[:], signature) == nil
 	}
 	if !valid {
-		return errors.New("its signature does not match the key\n  it was signed with another key, or altered: check the key with whoever made it, and do not use the bundle until they agree")
+		return errors.New("its signature does not match the key\n" +
+			"  it was signed with another key, or altered: check the key with whoever made it, and do not use the bundle until they agree")
 	}
 	return nil
 }

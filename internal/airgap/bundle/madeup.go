@@ -13,19 +13,27 @@ import (
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// madeUpWord is in made-up text wherever it can be, so that an image named by such text can be told.
+// madeUpWord is put into made-up text wherever it fits, so that an image whose name comes from such text can be recognised.
 const madeUpWord = "madeup"
 
-// madeUpInput completes the given settings. It reads no variable and no file that they name.
+// madeUpInput returns an input with the given settings, and made-up ones for all else that is required.
+// It reads no environment variable and no file that the settings name.
 func madeUpInput(in render.Input, given *config.Installation) render.Input {
 	app := in.Application
 	const longestName = 53
 	name := strings.TrimRight(app.Name[:min(len(app.Name), longestName)], "-")
 	return render.Input{
-		Application: app, Files: in.Files, FetchChart: in.FetchChart,
+		Application: app,
+		Files:       in.Files,
+		FetchChart:  in.FetchChart,
 		Installation: &config.Installation{
-			APIVersion: config.APIVersion, Kind: "Installation", Name: name, Namespace: cmp.Or(given.Namespace, name), Components: given.Components, Stores: given.Stores,
-			Config: config.NewSettings(new(inventor).group(app.Config, given.Config.Reveal())),
+			APIVersion: config.APIVersion,
+			Kind:       "Installation",
+			Name:       name,
+			Namespace:  cmp.Or(given.Namespace, name),
+			Components: given.Components,
+			Stores:     given.Stores,
+			Config:     config.NewSettings(new(inventor).group(app.Config, given.Config.Reveal())),
 		},
 		// Where a field takes only these sources, the made-up name serves as its value.
 		LookupEnv: func(name string) (string, bool) { return name, true },
@@ -38,6 +46,7 @@ type inventor struct{ count int }
 
 func nodeOf(value any) *config.Node { return yamldoc.FromValue(value, problem.Position{}) }
 
+// group returns the given settings of a group, with made-up ones for the fields that need a value.
 func (v *inventor) group(fields config.Fields, given *config.Node) *config.Node {
 	entries := slices.Clone(given.Entries())
 	for _, f := range fields {
@@ -52,13 +61,16 @@ func (v *inventor) group(fields config.Fields, given *config.Node) *config.Node 
 	return yamldoc.FromEntries(entries, given.At())
 }
 
+// readsOutside reports whether a credential comes from the environment or a file, which the vendor may not have.
 func readsOutside(source *config.Node) bool {
 	return source.Get(string(config.SourceFromEnv)) != nil || source.Get(string(config.SourceFromFile)) != nil
 }
 
+// complete returns a field's given setting, with made-up values where it lacks any.
 func (v *inventor) complete(f *config.Field, given *config.Node) *config.Node {
+	isMissing := given.Kind() == yamldoc.Null && f.Default == nil && (f.Required || f.Type == config.TypeGroup)
 	switch {
-	case given.Kind() == yamldoc.Null && f.Default == nil && (f.Required || f.Type == config.TypeGroup), f.IsCredential() && readsOutside(given):
+	case isMissing, f.IsCredential() && readsOutside(given):
 		return v.value(f, 0)
 	case f.Type == config.TypeGroup && given.Kind() == yamldoc.Map:
 		return v.group(f.Fields, given)
@@ -72,7 +84,7 @@ func (v *inventor) complete(f *config.Field, given *config.Node) *config.Node {
 	return given
 }
 
-// value makes the nth of several values that should differ.
+// value makes up a value for a field. Different values of n give different results, as the items of a list may need.
 func (v *inventor) value(f *config.Field, n int) *config.Node {
 	switch {
 	case f.IsCredential():
@@ -99,13 +111,15 @@ func (v *inventor) value(f *config.Field, n int) *config.Node {
 
 func (v *inventor) collection(f *config.Field) any {
 	size := max(1, *cmp.Or(f.MinItems, f.MinProperties, new(1)))
-	list, byName := make([]any, size), map[string]any{}
+	list := make([]any, size)
+	byName := map[string]any{}
 	for i := range list {
 		item := v.value(f.Item(), i)
 		if key := f.Item().Fields.Get(f.Key); key != nil {
 			item = v.group(f.Item().Fields, nodeOf(map[string]any{f.Key: v.value(key, i).Value()}))
 		}
-		list[i], byName[fmt.Sprint(madeUpWord, i)] = item.Value(), item.Value()
+		list[i] = item.Value()
+		byName[fmt.Sprint(madeUpWord, i)] = item.Value()
 	}
 	if f.Type == config.TypeMap {
 		return byName
@@ -113,6 +127,7 @@ func (v *inventor) collection(f *config.Field) any {
 	return list
 }
 
+// madeUpNumber returns the nth number from 1 upwards that is within the field's bounds, or else the middle of the bounds.
 func madeUpNumber(f *config.Field, n int) float64 {
 	low, high := math.Inf(-1), math.Inf(1)
 	if bound := cmp.Or(f.ExclusiveMinimum, f.Minimum); bound != nil {
@@ -132,10 +147,11 @@ func madeUpNumber(f *config.Field, n int) float64 {
 	return (low + high) / 2
 }
 
-// source prefers a reference, which needs no value.
+// source makes up a credential's source of the first kind that the field allows. That is usually a reference, which needs no value.
 func (v *inventor) source(f *config.Field) map[string]any {
 	v.count++
-	name, kind := fmt.Sprint(madeUpWord, "-", v.count), f.AllowedSources()[0]
+	name := fmt.Sprint(madeUpWord, "-", v.count)
+	kind := f.AllowedSources()[0]
 	ref := map[string]any{"name": name}
 	var body any = ref
 	switch kind {

@@ -13,7 +13,8 @@ import (
 // madeUpText returns the nth of several texts that meet the field's format, pattern and lengths, where it can find one.
 func madeUpText(f *config.Field, n int) string {
 	word := madeUpWord + strings.Repeat("x", n)
-	shortest, longest := *cmp.Or(f.MinLength, new(0)), *cmp.Or(f.MaxLength, new(1<<16))
+	shortest := *cmp.Or(f.MinLength, new(0))
+	longest := *cmp.Or(f.MaxLength, new(1<<16))
 	padded := word + strings.Repeat("x", max(0, shortest-len(word)))
 	text := cmp.Or(inFormat(f.Format, word), padded[max(0, len(padded)-longest):])
 	pattern, err := regexp.Compile(f.Pattern)
@@ -30,14 +31,34 @@ func madeUpText(f *config.Field, n int) string {
 	return text
 }
 
+// inFormat returns a text in one of JSON Schema's formats, or "" for a format that any word meets.
 func inFormat(format, word string) string {
 	host := word + ".example.com"
-	return map[string]string{
-		"hostname": host, "idn-hostname": host, "email": "user@" + host, "idn-email": "user@" + host,
-		"uri": "https://" + host, "url": "https://" + host, "iri": "https://" + host,
-		"ipv4": "192.0.2.1", "ipv6": "2001:db8::1", "uuid": "00000000-0000-4000-8000-000000000000",
-		"date": "2000-01-01", "time": "00:00:00Z", "date-time": "2000-01-01T00:00:00Z", "duration": "PT1H", "json-pointer": "/" + word,
-	}[format]
+	switch format {
+	case "hostname", "idn-hostname":
+		return host
+	case "email", "idn-email":
+		return "user@" + host
+	case "uri", "url", "iri":
+		return "https://" + host
+	case "ipv4":
+		return "192.0.2.1"
+	case "ipv6":
+		return "2001:db8::1"
+	case "uuid":
+		return "00000000-0000-4000-8000-000000000000"
+	case "date":
+		return "2000-01-01"
+	case "time":
+		return "00:00:00Z"
+	case "date-time":
+		return "2000-01-01T00:00:00Z"
+	case "duration":
+		return "PT1H"
+	case "json-pointer":
+		return "/" + word
+	}
+	return ""
 }
 
 // matchOf writes a text that the expression matches, with each repetition taken so many times more than it must be.
@@ -59,7 +80,8 @@ func matchOf(re *syntax.Regexp, repeats, n int) string {
 	case syntax.OpPlus:
 		times = 1 + repeats
 	case syntax.OpRepeat:
-		if times = re.Min + repeats; re.Max >= 0 {
+		times = re.Min + repeats
+		if re.Max >= 0 {
 			times = min(times, re.Max)
 		}
 	}

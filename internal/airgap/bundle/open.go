@@ -41,7 +41,8 @@ func Open(path string, key *PublicKey) (*Bundle, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
-	b.path, b.file = path, file
+	b.path = path
+	b.file = file
 	return b, nil
 }
 
@@ -72,7 +73,8 @@ func (b *Bundle) readTrees() error {
 	room := int64(maxManifestBytes)
 	for _, image := range b.Images {
 		t, err := readTree(image, func(blob Blob) ([]byte, error) {
-			if room -= blob.Size; room < 0 {
+			room -= blob.Size
+			if room < 0 {
 				return nil, damaged("the images' manifests come to more than the limit of %d MiB", maxManifestBytes>>20)
 			}
 			return b.readBlob(blob)
@@ -152,15 +154,18 @@ func (b *Bundle) carried() []Blob {
 	seen := map[Blob]bool{}
 	for _, t := range b.trees {
 		for _, blob := range t.blobs() {
-			if key := (Blob{Digest: blob.Digest, Size: blob.Size}); !seen[key] && b.omitted[blob.Digest] == "" {
-				seen[key], blobs = true, append(blobs, blob)
+			// Two images may list the same blob under different media types.
+			key := Blob{Digest: blob.Digest, Size: blob.Size}
+			if !seen[key] && b.omitted[blob.Digest] == "" {
+				seen[key] = true
+				blobs = append(blobs, blob)
 			}
 		}
 	}
 	return blobs
 }
 
-// checkEntries wants exactly what the contents lead to, so that nothing rides along unsigned.
+// checkEntries checks that the file has exactly the entries that the contents lead to, so that the signature covers them all.
 func (b *Bundle) checkEntries() error {
 	wanted := append(b.carried(), b.manifest.Blob, b.contents.Blob, b.files.Blob)
 	for _, t := range b.trees {

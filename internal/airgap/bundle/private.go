@@ -22,9 +22,9 @@ import (
 // maxPrivateBytes is what a Secret can hold, and more than any Installation has.
 const maxPrivateBytes = 1 << 20
 
-// privateFiles tells the files that must stay out of a bundle.
+// privateFiles recognises the files that must stay out of a bundle.
 type privateFiles struct {
-	// credentials are the contents of fromFile sources, which finds copies and links too.
+	// credentials has the content of each fromFile source. Comparing content finds copies and links too.
 	credentials [][]byte
 }
 
@@ -63,11 +63,13 @@ func (p *privateFiles) noteCredentials(name string, entry fs.DirEntry, err error
 	}
 	documents, err := yamldoc.ParseAll(name, []byte(text))
 	if documents == nil && isInstallation(text) {
-		return fmt.Errorf("%w\nso the credential files that %s names cannot be kept out of the bundle\n  mend it, or move it out of the Application's folder", err, name)
+		return fmt.Errorf("%w\nso the credential files that %s names cannot be kept out of the bundle\n"+
+			"  mend it, or move it out of the Application's folder", err, name)
 	}
 	for _, document := range documents {
 		for _, file := range fromFiles(document) {
-			if file = filepath.FromSlash(localPath(file)); !filepath.IsAbs(file) {
+			file = filepath.FromSlash(localPath(file))
+			if !filepath.IsAbs(file) {
 				file = filepath.Join(filepath.Dir(name), file)
 			}
 			if content := readSmall(file); len(content) > 0 {
@@ -119,18 +121,25 @@ func scalarsIn(n *config.Node) []string {
 	return texts
 }
 
-// isInstallation takes a file that does not parse at its word. Other projects have a kind Installation too.
+// isInstallation checks the apiVersion too, because other projects also have a kind Installation.
+// For a file that does not parse, it goes by the text.
 func isInstallation(text string) bool {
 	if !strings.Contains(text, config.APIVersion) || !strings.Contains(text, "Installation") {
 		return false
 	}
 	documents, _ := yamldoc.ParseAll("", []byte(text))
-	return documents == nil && strings.Contains(text, "kind: Installation") || slices.ContainsFunc(documents, func(document *config.Node) bool {
+	if documents == nil {
+		return strings.Contains(text, "kind: Installation")
+	}
+	return slices.ContainsFunc(documents, func(document *config.Node) bool {
 		return document.Get("kind").Text() == "Installation" && document.Get("apiVersion").Text() == config.APIVersion
 	})
 }
 
-// describe is empty for a file that may be bundled.
+// privateKey is how describe calls a private key.
+const privateKey = "a private key"
+
+// describe says what kind of private file the data is, or returns "" for a file that may be bundled.
 func (p *privateFiles) describe(data []byte) string {
 	switch {
 	case isInstallation(textOf(data)):
@@ -138,7 +147,7 @@ func (p *privateFiles) describe(data []byte) string {
 	case slices.ContainsFunc(p.credentials, func(credential []byte) bool { return bytes.Equal(credential, data) }):
 		return "a credential that a fromFile names"
 	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("-----BEGIN ")) && findBlock(data, "PRIVATE KEY") != nil:
-		return "a private key"
+		return privateKey
 	}
 	return ""
 }
@@ -151,7 +160,7 @@ func (p *privateFiles) describePacked(name string, data []byte) (inner, what str
 	}
 	files, _ := loader.LoadArchiveFiles(bytes.NewReader(data)) // Loading the chart has reported this.
 	for _, file := range files {
-		if what := p.describe(file.Data); what != "" && what != "a private key" {
+		if what := p.describe(file.Data); what != "" && what != privateKey {
 			return file.Name, what
 		}
 	}

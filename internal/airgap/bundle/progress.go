@@ -11,7 +11,7 @@ import (
 // transfers is how many blobs are copied at once.
 const transfers = 4
 
-// Progress is how far the blobs of one image have been copied. One that need not be counts as done.
+// Progress is how far the blobs of one image have been copied. A blob that needs no copy counts as done.
 type Progress struct {
 	Image       string
 	Done, Total int64
@@ -45,11 +45,12 @@ func (m *meter) expect(image string, blob Blob) {
 	m.images[image].Total += blob.Size
 }
 
-// reach takes a position, not an amount, so that a retry is not counted twice.
+// reach reports how far a blob has been copied. It takes a position and not an amount, so that a retry is not counted twice.
 func (m *meter) reach(image string, blob Blob, position int64) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	key, progress := meteredBlob{image, blob.Digest}, m.images[image]
+	key := meteredBlob{image: image, digest: blob.Digest}
+	progress := m.images[image]
 	if gain := position - m.blobs[key]; gain > 0 {
 		m.blobs[key] = position
 		progress.Done += gain
@@ -57,9 +58,10 @@ func (m *meter) reach(image string, blob Blob, position int64) {
 	}
 }
 
-// watch stops short of a blob's last byte, which counts only when the copy has been accepted.
+// watch reports what is read of a blob. It holds back the last byte, which counts only when the copy has been accepted.
 func (m *meter) watch(ctx context.Context, image string, blob Blob, r io.Reader) io.Reader {
-	return &watchedReader{ctx: ctx, Reader: r, reached: func(position int64) { m.reach(image, blob, min(position, blob.Size-1)) }}
+	reached := func(position int64) { m.reach(image, blob, min(position, blob.Size-1)) }
+	return &watchedReader{ctx: ctx, Reader: r, reached: reached}
 }
 
 // A watchedReader ends with its context.
@@ -75,7 +77,8 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.Reader.Read(p)
-	if r.position += int64(n); r.reached != nil {
+	r.position += int64(n)
+	if r.reached != nil {
 		r.reached(r.position)
 	}
 	return n, err

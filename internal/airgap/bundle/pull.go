@@ -23,13 +23,13 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 )
 
-// A pulledImage has its manifests at hand, and a way to its blobs.
+// A pulledImage is an image whose manifests have been read. Its blobs are read later, through open.
 type pulledImage struct {
 	*tree
 	open func(context.Context, Blob) (io.ReadCloser, error)
 }
 
-// resolveAll reports every image that cannot be had, not just the first.
+// resolveAll reads the manifests of all images. Its error names every image that cannot be read, not just the first.
 func resolveAll(ctx context.Context, client *oci.Client, list []imagescan.Image, options CreateOptions) ([]*pulledImage, error) {
 	var (
 		mutex  sync.Mutex
@@ -43,13 +43,16 @@ func resolveAll(ctx context.Context, client *oci.Client, list []imagescan.Image,
 		}
 		byName[built.Name] = built
 	}
-	list = slices.DeleteFunc(slices.Clone(list), func(image imagescan.Image) bool { return byName[imagescan.ReferenceOf(image).String()] != nil })
+	list = slices.DeleteFunc(slices.Clone(list), func(image imagescan.Image) bool {
+		return byName[imagescan.ReferenceOf(image).String()] != nil
+	})
 	err := each(ctx, transfers, list, func(ctx context.Context, image imagescan.Image) error {
 		at := imagescan.ReferenceOf(image)
 		pulled, err := resolve(ctx, client, at, options.Platforms)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if byName[at.String()] = pulled; err != nil {
+		byName[at.String()] = pulled
+		if err != nil {
 			failed = append(failed, fmt.Errorf("%w\n  it is used by %s", oci.Explain(at, err), strings.Join(image.UsedBy, ", ")))
 		}
 		return ctx.Err()
@@ -78,7 +81,7 @@ func resolve(ctx context.Context, client *oci.Client, at images.Reference, platf
 			return nil, err
 		}
 	}
-	t, err := readTree(Image{at.String(), root}, func(blob Blob) ([]byte, error) {
+	t, err := readTree(Image{Name: at.String(), Blob: root}, func(blob Blob) ([]byte, error) {
 		if blob.Digest == top.Digest {
 			return top.data, nil
 		}
@@ -88,7 +91,8 @@ func resolve(ctx context.Context, client *oci.Client, at images.Reference, platf
 		}
 		return child.Manifest, nil
 	})
-	return &pulledImage{t, func(ctx context.Context, blob Blob) (io.ReadCloser, error) { return openRemote(ctx, client, at, blob) }}, err
+	open := func(ctx context.Context, blob Blob) (io.ReadCloser, error) { return openRemote(ctx, client, at, blob) }
+	return &pulledImage{tree: t, open: open}, err
 }
 
 // getManifest drops the parameters of the Content-Type, as the distribution specification asks.
@@ -101,8 +105,8 @@ func getManifest(ctx context.Context, client *oci.Client, at images.Reference) (
 	return found, err
 }
 
-// narrow returns a manifest that is at hand, and the one to bundle. For one platform that
-// is the source's own, whose digest others can check; for several, an index of just those.
+// narrow keeps only the wanted platforms of an image. root is the manifest to bundle, and top is a manifest that needs no download.
+// For one platform, root is the source's own manifest, whose digest others can check. For several it is an index of just those.
 func narrow(found *remote.Descriptor, platforms []v1.Platform) (top document, root Blob, err error) {
 	top = newDocument(found.MediaType, found.Manifest)
 	index, err := indexOf(found)
@@ -131,7 +135,7 @@ func narrow(found *remote.Descriptor, platforms []v1.Platform) (top document, ro
 	return top, top.Blob, nil
 }
 
-// suits takes an image that names no variant for its architecture's first, as runtimes do.
+// suits reports whether an image runs on a platform. Like runtimes, it takes a missing variant for the architecture's first.
 func suits(image v1.Descriptor, wanted v1.Platform) bool {
 	built := *image.Platform
 	built.Variant = cmp.Or(built.Variant, map[string]string{"amd64": "v1", "arm64": "v8"}[built.Architecture])
@@ -174,12 +178,13 @@ func fromBuilt(name string, image v1.Image) (*pulledImage, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTree(Image{at.String(), blobOf(*root)}, func(Blob) ([]byte, error) { return image.RawManifest() })
-	return &pulledImage{t, func(_ context.Context, blob Blob) (io.ReadCloser, error) {
+	t, err := readTree(Image{Name: at.String(), Blob: blobOf(*root)}, func(Blob) ([]byte, error) { return image.RawManifest() })
+	open := func(_ context.Context, blob Blob) (io.ReadCloser, error) {
 		layer, err := image.LayerByDigest(blob.Digest)
 		if err != nil {
 			return nil, err
 		}
 		return layer.Compressed()
-	}}, err
+	}
+	return &pulledImage{tree: t, open: open}, err
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/oci"
 )
 
-// pinTagPrefix starts a tag that never moves. It keeps a registry from
-// collecting an image whose own tag has, and which a rollback still needs.
+// pinTagPrefix starts a tag that never moves. Once an image's own tag has moved on,
+// this tag keeps the registry from deleting the image, which a rollback may still need.
 const pinTagPrefix = "pinned-"
 
 // PushOptions vary Push.
@@ -60,12 +60,25 @@ func (b *Bundle) Push(ctx context.Context, to images.Registry, options PushOptio
 		return nil, err
 	}
 	defer client.Close()
-	p := &pusher{Bundle: b, client: client, to: to, meter: newMeter(options.Progress), places: map[*tree]images.Reference{}}
-	for _, step := range []func(context.Context) error{p.place, b.Verify, p.pushBlobs, p.pushManifests, p.pushArtifact} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	places, err := b.placesIn(to)
+	if err != nil {
+		return nil, err
 	}
+	if err := b.Verify(ctx); err != nil {
+		return nil, err
+	}
+
+	p := &pusher{Bundle: b, client: client, to: to, meter: newMeter(options.Progress), places: places}
+	if err := p.pushBlobs(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.pushManifests(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.pushArtifact(ctx); err != nil {
+		return nil, err
+	}
+
 	pushed := &Pushed{Application: ociScheme + to.At(b.Name, b.tag()).String(), Images: []string{}}
 	for _, t := range b.trees {
 		pushed.Images = append(pushed.Images, p.places[t].String())
@@ -73,16 +86,18 @@ func (b *Bundle) Push(ctx context.Context, to images.Registry, options PushOptio
 	return pushed, nil
 }
 
-func (p *pusher) place(context.Context) error {
-	for _, t := range p.trees {
-		at, err := p.to.Place(reference(t.Name))
+// placesIn returns the name of each image in a registry.
+func (b *Bundle) placesIn(to images.Registry) (map[*tree]images.Reference, error) {
+	places := map[*tree]images.Reference{}
+	for _, t := range b.trees {
+		at, err := to.Place(reference(t.Name))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		at.Digest = t.Digest.String()
-		p.places[t] = at
+		places[t] = at
 	}
-	return nil
+	return places, nil
 }
 
 // plan sends each blob once. Other repositories that need it mount it afterwards.
@@ -91,20 +106,25 @@ func (p *pusher) plan() (sends, mounts []upload) {
 		repository string
 		digest     v1.Hash
 	}
-	planned, holders := map[placement]bool{}, map[v1.Hash]images.Reference{}
+	planned := map[placement]bool{}
+	// mountFrom has, for each blob, a repository that will have the blob when the mounts start.
+	mountFrom := map[v1.Hash]images.Reference{}
 	for digest, image := range p.omitted {
-		holders[digest], _ = p.to.Place(reference(image)) // A name that is too long is not found.
+		mountFrom[digest], _ = p.to.Place(reference(image)) // A name that is too long is not found.
 	}
 	for _, t := range p.trees {
 		for _, blob := range t.blobs() {
-			u := upload{blob, t.Name, p.places[t], holders[blob.Digest]}
-			switch key := (placement{u.to.Repository(), blob.Digest}); {
-			case planned[key]:
+			u := upload{Blob: blob, image: t.Name, to: p.places[t], from: mountFrom[blob.Digest]}
+			key := placement{repository: u.to.Repository(), digest: blob.Digest}
+			if planned[key] {
 				continue
-			case u.from == images.Reference{}:
-				planned[key], holders[blob.Digest], sends = true, u.to, append(sends, u)
-			default:
-				planned[key], mounts = true, append(mounts, u)
+			}
+			planned[key] = true
+			if u.from == (images.Reference{}) {
+				mountFrom[blob.Digest] = u.to
+				sends = append(sends, u)
+			} else {
+				mounts = append(mounts, u)
 			}
 			p.meter.expect(t.Name, blob)
 		}
@@ -123,7 +143,8 @@ func (p *pusher) pushBlobs(ctx context.Context) error {
 	return each(ctx, transfers, mounts, p.upload)
 }
 
-// checkOmitted comes before the first write, so that a bundle that cannot be completed leaves nothing.
+// checkOmitted checks that the registry has a layer which the bundle omits.
+// It runs before the first write, so that a push which cannot be completed leaves nothing behind.
 func (p *pusher) checkOmitted(ctx context.Context, u upload) error {
 	if p.omitted[u.Digest] == "" {
 		return nil
@@ -137,7 +158,8 @@ func (p *pusher) checkOmitted(ctx context.Context, u upload) error {
 			return oci.Explain(at, err)
 		}
 	}
-	return fmt.Errorf("%s: it was made with --since, and %s lacks the layer %s of %s\n  push the earlier bundle (%s) there first, or make this one without --since; nothing was pushed",
+	return fmt.Errorf("%s: it was made with --since, and %s lacks the layer %s of %s\n"+
+		"  push the earlier bundle (%s) there first, or make this one without --since; nothing was pushed",
 		p.path, p.to, u.Digest, u.image, p.Since)
 }
 
@@ -164,8 +186,10 @@ func (p *pusher) pushManifests(ctx context.Context) error {
 	err := each(ctx, transfers, p.trees, func(ctx context.Context, t *tree) error {
 		for _, manifest := range t.manifests {
 			at := p.places[t]
-			if at.Digest = manifest.Digest.String(); manifest.Digest == t.Digest {
-				at.Tag, at.Digest = pinTagPrefix+t.Digest.Hex, ""
+			at.Digest = manifest.Digest.String()
+			if manifest.Digest == t.Digest {
+				at.Tag = pinTagPrefix + t.Digest.Hex
+				at.Digest = ""
 			}
 			if err := p.put(ctx, at, manifest); err != nil {
 				return err
@@ -173,7 +197,7 @@ func (p *pusher) pushManifests(ctx context.Context) error {
 		}
 		return nil
 	})
-	// Backwards, so that of tool:1 and tool:1@sha256:… the first has the last word on the tag.
+	// A bundle may have both tool:1 and tool:1@sha256:…, in that order. Going backwards leaves the tag on the first.
 	for _, t := range slices.Backward(p.trees) {
 		if at := p.places[t]; err == nil && at.Tag != "" {
 			at.Digest = ""
@@ -183,7 +207,7 @@ func (p *pusher) pushManifests(ctx context.Context) error {
 	return err
 }
 
-// put writes nothing that is there, which a registry with immutable tags would refuse.
+// put writes a manifest unless the registry has it already, since a registry with immutable tags refuses a second write.
 func (p *pusher) put(ctx context.Context, at images.Reference, manifest document) error {
 	if found, err := p.client.Head(ctx, p.client.Name(at)); err == nil && found.Digest == manifest.Digest {
 		return nil
@@ -209,7 +233,7 @@ type blobLayer struct {
 }
 
 func newLayer(blob Blob, open func() (io.ReadCloser, error)) v1.Layer {
-	layer, _ := partial.CompressedToLayer(blobLayer{blob, open}) // It only wraps.
+	layer, _ := partial.CompressedToLayer(blobLayer{blob: blob, open: open}) // It only wraps.
 	return layer
 }
 

@@ -22,7 +22,9 @@ var errNotABundle = errors.New("it is not a bundle\n  name a file that `lanyard 
 // scan finds the entries of a tar by their headers alone. Nothing is ever unpacked.
 func scan(file io.ReaderAt, size int64) (map[string]*io.SectionReader, error) {
 	whole := io.NewSectionReader(file, 0, size)
-	archive, entries, end := tar.NewReader(whole), map[string]*io.SectionReader{}, int64(0)
+	archive := tar.NewReader(whole)
+	entries := map[string]*io.SectionReader{}
+	var end int64 // of the last entry, with its padding
 	for {
 		header, err := archive.Next()
 		switch {
@@ -35,7 +37,7 @@ func scan(file io.ReaderAt, size int64) (map[string]*io.SectionReader, error) {
 		case len(entries) == maxEntries:
 			return nil, damaged("it has more than the limit of %d entries", maxEntries)
 		}
-		start, _ := whole.Seek(0, io.SeekCurrent) // A section cannot fail to.
+		start, _ := whole.Seek(0, io.SeekCurrent) // Asking a section for its position cannot fail.
 		name := strings.TrimPrefix(header.Name, "./")
 		if err := checkEntry(name, header, entries[name] != nil); err != nil {
 			return nil, err
@@ -43,7 +45,8 @@ func scan(file io.ReaderAt, size int64) (map[string]*io.SectionReader, error) {
 		if header.Size > size-start {
 			return nil, damaged("it is truncated: the entry %q has %d bytes, and the file ends before them", name, header.Size)
 		}
-		if end = start + padded(header.Size); !isZero(file, start+header.Size, min(end, size)) {
+		end = start + padded(header.Size)
+		if !isZero(file, start+header.Size, min(end, size)) {
 			return nil, damaged("the entry %q runs past its stated size", name)
 		}
 		if header.Typeflag == tar.TypeReg {
@@ -54,12 +57,13 @@ func scan(file io.ReaderAt, size int64) (map[string]*io.SectionReader, error) {
 
 func padded(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }
 
-// checkEntry allows the folders that tar adds when a layout is packed again.
+// checkEntry refuses an entry that no bundle has. It allows the folders that tar adds when a layout is packed again.
 func checkEntry(name string, header *tar.Header, repeated bool) error {
 	digest, isBlob := strings.CutPrefix(name, blobsFolder)
 	isBlob = isBlob && len(digest) == 64 && strings.Trim(digest, "0123456789abcdef") == ""
+	isLayoutFolder := slices.Contains([]string{"", ".", "blobs", "blobs/sha256"}, strings.TrimSuffix(name, "/"))
 	switch {
-	case header.Typeflag == tar.TypeDir && header.Size == 0 && slices.Contains([]string{"", ".", "blobs", "blobs/sha256"}, strings.TrimSuffix(name, "/")):
+	case header.Typeflag == tar.TypeDir && header.Size == 0 && isLayoutFolder:
 	case header.Typeflag != tar.TypeReg || isSparse(header):
 		return damaged("the entry %q is a link, or otherwise not a plain file", name)
 	case !isBlob && name != layoutEntry && name != indexEntry:

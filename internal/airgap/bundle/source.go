@@ -40,7 +40,7 @@ type Source struct {
 
 // LoadOptions vary Load.
 type LoadOptions struct {
-	// Key makes its signature compulsory, and has every digest of a bundle checked at once.
+	// Key, if set, must have signed the Application. Load then checks every digest of a bundle at once.
 	Key      *PublicKey
 	Registry oci.Options
 }
@@ -57,7 +57,8 @@ func Load(ctx context.Context, name string, options LoadOptions) (Source, error)
 	case isArchive(name):
 		return loadBundle(ctx, name, options.Key)
 	case options.Key != nil:
-		return Source{}, fmt.Errorf("%s is not a bundle, so it has no signature to verify\n  name a signed bundle or its oci:// address, or remove verify", name)
+		return Source{}, fmt.Errorf("%s is not a bundle, so it has no signature to verify\n"+
+			"  name a signed bundle or its oci:// address, or remove verify", name)
 	}
 	return loadFolder(name, chartrepo.Client{PlainHTTP: options.Registry.PlainHTTP, CAFile: options.Registry.CAFile})
 }
@@ -160,7 +161,8 @@ func loadPushed(ctx context.Context, address string, options LoadOptions) (Sourc
 	at, err := images.Parse(name)
 	if !isOCI || err != nil {
 		// The address is not repeated, as it may hold a login.
-		return Source{}, errors.New("the address is not oci://host/path:version\n  use the one that `lanyard bundle push` printed, or name a file, a folder or a bundle")
+		return Source{}, errors.New("the address is not oci://host/path:version\n" +
+			"  use the one that `lanyard bundle push` printed, or name a file, a folder or a bundle")
 	}
 	client, err := oci.Connect(options.Registry)
 	if err != nil {
@@ -191,7 +193,7 @@ func pullArtifact(ctx context.Context, client *oci.Client, at images.Reference, 
 	}, key)
 }
 
-// source names its files in messages as if label were their folder.
+// source unpacks the Application. Messages name its files as if label were their folder.
 func (a *artifact) source(label string) (Source, error) {
 	input, err := inputOf(a.files, a.File, label)
 	if app := input.Application; err == nil && (app.Name != a.Name || app.Version != a.Version) {
@@ -210,7 +212,8 @@ func inputOf(packed document, file, label string) (render.Input, error) {
 		return render.Input{}, damaged("%s: the Application's file cannot be read: %v", label, err)
 	}
 	app, err := config.ParseApplication(filepath.Join(label, file), text)
-	return render.Input{Application: app, Files: files, FetchChart: func(_ context.Context, chart config.Helm) ([]byte, error) {
+	readChart := func(_ context.Context, chart config.Helm) ([]byte, error) {
 		return fs.ReadFile(files, chartFile(chart))
-	}}, err
+	}
+	return render.Input{Application: app, Files: files, FetchChart: readChart}, err
 }

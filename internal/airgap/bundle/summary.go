@@ -22,19 +22,28 @@ type ImageSummary struct {
 	Omitted   int64    `json:"omitted,omitempty"`
 }
 
-// Summary needs nothing that Open has not read.
+// Summary describes the bundle from what Open has read.
 func (b *Bundle) Summary() Summary {
-	s := Summary{Name: b.Name, Version: b.Version, Format: b.Format, Digest: b.Digest(), Signed: b.Signed(), Since: b.Since, Images: []ImageSummary{}}
+	s := Summary{
+		Name:    b.Name,
+		Version: b.Version,
+		Format:  b.Format,
+		Digest:  b.Digest(),
+		Signed:  b.Signed(),
+		Since:   b.Since,
+		Images:  []ImageSummary{},
+	}
 	for _, t := range b.trees {
 		image := ImageSummary{Name: t.Name, Digest: t.Digest.String(), Platforms: t.platforms}
 		for _, blob := range t.blobs() {
-			if image.Size += blob.Size; b.omitted[blob.Digest] != "" {
+			image.Size += blob.Size
+			if b.omitted[blob.Digest] != "" {
 				image.Omitted += blob.Size
 			}
 		}
 		s.Images = append(s.Images, image)
 	}
-	files, _ := unpackFiles(b.files.data) // Open has.
+	files, _ := unpackFiles(b.files.data) // Open has checked that they unpack.
 	for _, file := range files.File {
 		s.Files = append(s.Files, file.Name)
 	}

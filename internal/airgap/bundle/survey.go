@@ -32,7 +32,7 @@ type survey struct {
 	in        render.Input
 	cluster   render.Cluster
 	inventory *imagescan.Inventory
-	// enabled are the components that some render has had.
+	// enabled has the components that were on in any render.
 	enabled  map[string]bool
 	renders  int
 	warnings problem.List
@@ -48,7 +48,8 @@ func ListImages(ctx context.Context, in render.Input, cluster render.Cluster) (*
 	s := newSurvey(in, cluster)
 	if in.Installation != nil {
 		installation := *in.Installation
-		installation.Images.Registry, in.Installation = "", &installation
+		installation.Images.Registry = "" // The list has the vendor's names.
+		in.Installation = &installation
 		if err := s.render(ctx, in); err != nil {
 			return nil, err
 		}
@@ -72,7 +73,7 @@ func newSurvey(in render.Input, cluster render.Cluster) *survey {
 	return &survey{in: in, cluster: cluster, inventory: imagescan.NewInventory(app), enabled: map[string]bool{}}
 }
 
-// suitableVersion is empty, for the default, unless the range has an upper end.
+// suitableVersion returns the latest Kubernetes version in a range. For a range with no upper end it returns "", which means the default.
 func suitableVersion(required string) string {
 	const beyondAny = 99
 	wanted, err := semver.NewConstraint(required)
@@ -87,7 +88,8 @@ func suitableVersion(required string) string {
 	return ""
 }
 
-// renderAll reads images.renderWith from its own files, as they are no part of a bundle.
+// renderAll renders with each file of images.renderWith, and then with made-up settings alone.
+// It reads those files from files and not through a collector, so that they stay out of a bundle.
 func (s *survey) renderAll(ctx context.Context, files fs.FS) error {
 	app := s.in.Application
 	for _, name := range app.Images.RenderWith {
@@ -104,11 +106,13 @@ func (s *survey) renderAll(ctx context.Context, files fs.FS) error {
 		if s.renders == 0 || ctx.Err() != nil {
 			return fmt.Errorf("%w\n%s does not render with made-up settings, which is how its images are found\n  %s", err, app.Name, remedy)
 		}
-		s.warnings.Add(app.At(), "", "it does not render with made-up settings, so images that only its defaults use are missing:\n"+err.Error(), remedy)
+		s.warnings.Add(app.At(), "",
+			"it does not render with made-up settings, so images that only its defaults use are missing:\n"+err.Error(), remedy)
 	}
 	for _, c := range app.Components {
 		if !s.enabled[c.Name] {
-			s.warnings.Add(c.At("when"), "components["+c.Name+"]", "is off in every render, so its images are missing", "turn it on in a file that images.renderWith names")
+			s.warnings.Add(c.At("when"), "components["+c.Name+"]",
+				"is off in every render, so its images are missing", "turn it on in a file that images.renderWith names")
 		}
 	}
 	return nil
@@ -134,7 +138,8 @@ func readRenderWith(app *config.Application, files fs.FS, name string) (*config.
 		return config.ParseInstallation(label, data)
 	}
 	if root.Kind() != yamldoc.Map {
-		return nil, problem.New(problem.Position{File: label}, "", "expected settings by field name", "write what would stand under config in an Installation")
+		return nil, problem.New(problem.Position{File: label}, "",
+			"expected settings by field name", "write what would stand under config in an Installation")
 	}
 	return &config.Installation{Config: config.NewSettings(root)}, nil
 }
@@ -146,10 +151,10 @@ func (s *survey) render(ctx context.Context, in render.Input) error {
 	if err != nil {
 		return err
 	}
-	asDrawn := func(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-		return drawn, nil
+	keep := func(_ string, chartMade map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+		return chartMade, nil
 	}
-	result, err := renderer.Render(ctx, render.Options{Cluster: s.cluster, AllHooks: true, Settle: asDrawn})
+	result, err := renderer.Render(ctx, render.Options{Cluster: s.cluster, AllHooks: true, Settle: keep})
 	if err != nil {
 		return err
 	}
@@ -168,16 +173,18 @@ func (s *survey) list(pins images.Pins) (*ImageList, error) {
 	list := &ImageList{Images: []imagescan.Image{}, Warnings: slices.Concat(s.warnings, s.inventory.Uncovered())}
 	for _, image := range s.inventory.Images() {
 		if strings.Contains(image.Name, madeUpWord) {
-			list.Warnings.Add(problem.Position{}, strings.Join(image.UsedBy, ", "), "its image is named by a required setting, so it is left out", "give that field an example, or a value in images.renderWith")
+			list.Warnings.Add(problem.Position{}, strings.Join(image.UsedBy, ", "),
+				"its image is named by a required setting, so it is left out", "give that field an example, or a value in images.renderWith")
 			continue
 		}
-		image.Digest, image.Relocated = pins[imagescan.ReferenceOf(image).String()], s.relocated(image, pins)
+		image.Digest = pins[imagescan.ReferenceOf(image).String()]
+		image.Relocated = s.relocated(image, pins)
 		list.Images = append(list.Images, image)
 	}
 	return list, s.inventory.Problems.Err()
 }
 
-// relocated is empty for an image that keeps its name, and for one that rendering refuses.
+// relocated returns an image's name in the Installation's registry. It is "" if the image keeps its name, or if rendering refuses it.
 func (s *survey) relocated(image imagescan.Image, pins images.Pins) string {
 	installation := s.in.Installation
 	if installation == nil {
@@ -185,7 +192,9 @@ func (s *survey) relocated(image imagescan.Image, pins images.Pins) string {
 	}
 	at := imagescan.ReferenceOf(image)
 	to, err := images.ParseRegistry(installation.Images.Registry)
-	if err != nil || pins[at.String()] == "" && slices.Contains([]string{installation.Agent.Image, installation.Console.Image}, image.Name) {
+	// Lanyard's own image is renamed only if the bundle holds it.
+	isOwn := image.Name == installation.Agent.Image || image.Name == installation.Console.Image
+	if err != nil || isOwn && pins[at.String()] == "" {
 		return ""
 	}
 	name, err := pins.Relocate(at, to)

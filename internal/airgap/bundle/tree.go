@@ -3,6 +3,7 @@ package bundle
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -26,8 +27,11 @@ func readTree(image Image, read blobReader) (*tree, error) {
 	return t, t.addManifest(image.Blob, read, 0)
 }
 
-func blobOf(d v1.Descriptor) Blob { return Blob{d.MediaType, d.Digest, d.Size} }
+func blobOf(d v1.Descriptor) Blob {
+	return Blob{MediaType: d.MediaType, Digest: d.Digest, Size: d.Size}
+}
 
+// isNew reports whether the tree meets a blob for the first time, and remembers the blob.
 func (t *tree) isNew(blob Blob) bool {
 	seen := t.seen[blob]
 	t.seen[blob] = true
@@ -42,8 +46,9 @@ func (t *tree) addManifest(blob Blob, read blobReader, depth int) error {
 	switch own := ownType(manifest); {
 	case err != nil:
 	case own != "" && own != blob.MediaType:
-		// One runtime would take it for the one, and another for the other.
-		err = fmt.Errorf("a manifest of type %q is served or listed as %q\n  check any proxy in front of the registry, or push the image again", own, blob.MediaType)
+		// Runtimes would disagree on which of the two types holds.
+		err = fmt.Errorf("a manifest of type %q is served or listed as %q\n"+
+			"  check any proxy in front of the registry, or push the image again", own, blob.MediaType)
 	case blob.MediaType.IsIndex() && depth < maxNesting:
 		err = t.addChildren(manifest, read, depth)
 	case blob.MediaType.IsImage():
@@ -110,7 +115,8 @@ func (t *tree) addLayers(manifest document) error {
 func (t *tree) addBlob(to *[]Blob, manifest document, part v1.Descriptor) error {
 	blob := blobOf(part)
 	if blob.Digest.Algorithm != "sha256" || blob.Size < 0 {
-		return fmt.Errorf("the manifest %s names a blob without a SHA-256 digest and a size\n  build the image again with a present-day tool", manifest.Digest)
+		return fmt.Errorf("the manifest %s names a blob without a SHA-256 digest and a size\n"+
+			"  build the image again with a present-day tool", manifest.Digest)
 	}
 	if t.isNew(blob) {
 		*to = append(*to, blob)
@@ -118,4 +124,4 @@ func (t *tree) addBlob(to *[]Blob, manifest document, part v1.Descriptor) error 
 	return nil
 }
 
-func (t *tree) blobs() []Blob { return append(t.configs[:len(t.configs):len(t.configs)], t.layers...) }
+func (t *tree) blobs() []Blob { return slices.Concat(t.configs, t.layers) }

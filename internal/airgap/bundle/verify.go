@@ -28,7 +28,8 @@ func (b *Bundle) verifyBlob(ctx context.Context, blob Blob) error {
 		return err
 	}
 	hash := sha256.New()
-	if _, err := io.CopyBuffer(hash, &watchedReader{ctx: ctx, Reader: section}, make([]byte, min(bufferSize, blob.Size+1))); err != nil {
+	buffer := make([]byte, min(bufferSize, blob.Size+1))
+	if _, err := io.CopyBuffer(hash, &watchedReader{ctx: ctx, Reader: section}, buffer); err != nil {
 		return err
 	}
 	if hex.EncodeToString(hash.Sum(nil)) != blob.Digest.Hex {

@@ -37,7 +37,8 @@ type download struct {
 func writeBundle(ctx context.Context, output string, a *artifact, pulled []*pulledImage, m *meter) error {
 	return replaceFile(output, func(file *os.File) error {
 		w := &tarWriter{file: file, meter: m, placed: map[string]bool{}}
-		if w.layOut(a, pulled); w.err != nil {
+		w.layOut(a, pulled)
+		if w.err != nil {
 			return w.err
 		}
 		if err := each(ctx, transfers, w.downloads, w.download); err != nil {
@@ -49,6 +50,7 @@ func writeBundle(ctx context.Context, output string, a *artifact, pulled []*pull
 	})
 }
 
+// layOut writes every header and all that is in memory, and lists the blobs that remain to be downloaded.
 func (w *tarWriter) layOut(a *artifact, pulled []*pulledImage) {
 	w.add(layoutEntry, []byte(layoutText))
 	w.add(indexEntry, marshal(newLayoutIndex(a.manifest.Blob, a.Contents)))
@@ -65,7 +67,7 @@ func (w *tarWriter) layOut(a *artifact, pulled []*pulledImage) {
 	for _, image := range pulled {
 		for _, blob := range image.blobs() {
 			if offset, isNew := w.reserve(entryOf(blob), blob.Size); isNew {
-				w.downloads = append(w.downloads, download{blob, image, offset})
+				w.downloads = append(w.downloads, download{Blob: blob, image: image, offset: offset})
 				w.meter.expect(image.Name, blob)
 			}
 		}
@@ -84,10 +86,17 @@ func (w *tarWriter) reserve(name string, size int64) (offset int64, isNew bool) 
 		return 0, false
 	}
 	var header bytes.Buffer
-	w.err = tar.NewWriter(&header).WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)})
+	w.err = tar.NewWriter(&header).WriteHeader(&tar.Header{
+		Typeflag: tar.TypeReg,
+		Name:     name,
+		Size:     size,
+		Mode:     0o644,
+		ModTime:  time.Unix(0, 0),
+	})
 	w.writeAt(header.Bytes(), w.end)
 	offset = w.end + int64(header.Len())
-	w.placed[name], w.end = true, offset+padded(size)
+	w.placed[name] = true
+	w.end = offset + padded(size)
 	return offset, true
 }
 
@@ -133,25 +142,32 @@ func (w *tarWriter) copy(ctx context.Context, d download) error {
 	return err
 }
 
-// replaceFile gives the file its name only once it is whole. It does not wait for the disk, which
-// can double the time: what a power cut might leave fails its digests.
+// replaceFile gives the file its name only once it is whole. It does not wait for the disk, which can double the time.
+// A file that a power cut has left incomplete fails the check of its digests.
 func replaceFile(name string, write func(*os.File) error) error {
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file\n  name a file to write, such as forge.tar", name)
 	}
-	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".partial-*")
-	if err == nil {
-		defer os.Remove(file.Name())
-		if err = write(file); err == nil {
-			// Some file systems of removable disks have no modes.
-			_ = file.Chmod(0o644)
-		}
-		if err = errors.Join(err, file.Close()); err == nil {
-			err = os.Rename(file.Name(), name)
-		}
-	}
+	err := writeAndRename(name, write)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s cannot be written: %w\n  check the folder and its free space; nothing was left there", name, failed.Err)
 	}
 	return err
+}
+
+func writeAndRename(name string, write func(*os.File) error) error {
+	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".partial-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := write(file); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	// Some file systems of removable disks have no modes.
+	_ = file.Chmod(0o644)
+	if err := file.Close(); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
 }
