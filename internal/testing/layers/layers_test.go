@@ -41,9 +41,6 @@ var layers = [][]string{
 	{"examples"},
 }
 
-// allowedUpwards has the imports that may point up. Package images reads the images that an Application declares.
-var allowedUpwards = graph{"internal/base/images": {"config"}}
-
 // Package apply must know nothing of credentials, so it may not reach these, not even through another package.
 const apply = "internal/cluster/apply"
 
@@ -101,7 +98,7 @@ func (g graph) faults() []string {
 		for _, imported := range g[pkg] {
 			layer := layerOf(imported)
 			isAbove := layer >= 0 && layer < layerOf(pkg)
-			if isAbove && !slices.Contains(allowedUpwards[pkg], imported) {
+			if isAbove {
 				faults = append(faults, fmt.Sprintf("%s imports %s, which is in a layer above it", pkg, imported))
 			}
 		}
