@@ -57,16 +57,19 @@ func startAPIServer(w *workspace) (*Cluster, error) {
 func findControlPlane(checkout string) (controlPlanePrograms, error) {
 	const onPath = ""
 	tools := filepath.Join(checkout, ".tools")
-	for _, dir := range []string{os.Getenv("KUBEBUILDER_ASSETS"), onPath, tools + "/kubernetes/bin", tools + "/envtest/bin"} {
-		etcd, noEtcd := exec.LookPath(filepath.Join(dir, "etcd"))
-		apiServer, noAPIServer := exec.LookPath(filepath.Join(dir, "kube-apiserver"))
-		kubectl, noKubectl := exec.LookPath(filepath.Join(dir, "kubectl"))
-		if errors.Join(noEtcd, noAPIServer, noKubectl) == nil {
+	folders := []string{os.Getenv("KUBEBUILDER_ASSETS"), onPath, tools + "/kubernetes/bin", tools + "/envtest/bin"}
+	for _, dir := range folders {
+		etcd, etcdErr := exec.LookPath(filepath.Join(dir, "etcd"))
+		apiServer, apiServerErr := exec.LookPath(filepath.Join(dir, "kube-apiserver"))
+		kubectl, kubectlErr := exec.LookPath(filepath.Join(dir, "kubectl"))
+		if errors.Join(etcdErr, apiServerErr, kubectlErr) == nil {
 			return controlPlanePrograms{etcd: etcd, apiServer: apiServer, kubectl: kubectl}, nil
 		}
 	}
-	return controlPlanePrograms{}, unavailable{group: "an API server",
-		reason: "etcd, kube-apiserver and kubectl were not found; run make test, or set KUBEBUILDER_ASSETS"}
+	return controlPlanePrograms{}, unavailable{
+		group:  "an API server",
+		reason: "etcd, kube-apiserver and kubectl were not found; run make test, or set KUBEBUILDER_ASSETS",
+	}
 }
 
 func configureControlPlane(w *workspace, programs controlPlanePrograms, log *os.File) (*envtest.ControlPlane, error) {
@@ -76,10 +79,10 @@ func configureControlPlane(w *workspace, programs controlPlanePrograms, log *os.
 		return nil, err
 	}
 	etcd := &envtest.Etcd{Path: etcdPath, DataDir: w.path("etcd"), StartTimeout: startTimeout, Out: log, Err: log}
-	server := &envtest.APIServer{Path: serverPath, CertDir: w.path("certs"), StartTimeout: startTimeout, Out: log, Err: log}
+	apiServer := &envtest.APIServer{Path: serverPath, CertDir: w.path("certs"), StartTimeout: startTimeout, Out: log, Err: log}
 	// Left to itself, the server looks for its address on the default route, and there may be none.
-	server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	return &envtest.ControlPlane{Etcd: etcd, APIServer: server}, nil
+	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	return &envtest.ControlPlane{Etcd: etcd, APIServer: apiServer}, nil
 }
 
 func writeAdminKubeconfig(plane *envtest.ControlPlane, path string) error {

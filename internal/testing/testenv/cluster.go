@@ -86,7 +86,7 @@ func (c *Cluster) kubectl(stdin string, args ...string) (string, error) {
 	return output(cmd)
 }
 
-// Environment is this process's, with what leads kubectl and lanyard to the cluster.
+// Environment returns this process's variables, and those that point kubectl and lanyard at the cluster.
 func (c *Cluster) Environment() []string {
 	return append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBERC=off",
 		"KUBECACHEDIR="+filepath.Join(filepath.Dir(c.Kubeconfig), "kubectl-cache"))

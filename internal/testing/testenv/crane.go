@@ -7,7 +7,7 @@ func Crane(b *testing.B) string {
 	b.Helper()
 	w, err := current(b).workspace()
 	must(b, err)
-	program, err := findFromConda(w.checkout, "crane", "crane")
+	program, err := findProgram(w.checkout, "crane", "crane")
 	if err != nil {
 		b.Fatal("crane was not found: run `hack/tools crane`, or put it on PATH")
 	}

@@ -72,6 +72,7 @@ func (n *NodeCluster) Import(t testing.TB, tag string, image v1.Image) string {
 	return tag
 }
 
+// addProgram adds the content of a program and of its libraries to files.
 func (n *NodeCluster) addProgram(files map[string]string, program string) error {
 	path, err := n.workspace.findTool(program)
 	if err != nil && strings.Contains(program, "/") {
@@ -95,7 +96,8 @@ func (n *NodeCluster) addProgram(files map[string]string, program string) error 
 	return nil
 }
 
-// libraries maps paths in the image to paths here. Every loader searches /lib.
+// libraries returns the shared libraries of a program: for each path in the image, the path on this machine.
+// They all go into /lib, which every loader searches.
 func (n *NodeCluster) libraries(program string) (map[string]string, error) {
 	libraries := map[string]string{}
 	loader, err := loaderOf(program)

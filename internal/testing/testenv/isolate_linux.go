@@ -8,19 +8,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// networkVariable holds the namespace's identity, so that a test binary which a test starts stays
-// on its parent's network, and so that a stale value cannot pass the host's network off as ours.
+// networkVariable names the network namespace that was made for the tests. A test binary that a test starts
+// inherits the variable, and so stays on its parent's network. The value is the namespace's identity and not
+// a flag, so that one left over from another run cannot make the host's network look isolated.
 const networkVariable = "LANYARD_TEST_NETWORK"
 
-// isolateNetwork returns nil in a process that has its own network. Any other process it replaces
-// with one that has, or else it returns why it cannot.
+// isolateNetwork returns nil if this process already has a network of its own. Otherwise it executes the
+// binary again in a new network namespace, and returns only if that fails.
 func isolateNetwork() error {
 	if network, err := threadNetwork(); err != nil || network == os.Getenv(networkVariable) {
 		return err
 	}
 	failure := make(chan error)
 	go func() {
-		// A namespace belongs to one thread until exec. Never unlocked, the thread ends on failure.
+		// Until exec, only this thread is in the new namespace. It is never unlocked,
+		// so that after a failure Go ends the thread and runs no other goroutine on it.
 		runtime.LockOSThread()
 		failure <- execInNewNetwork()
 	}()

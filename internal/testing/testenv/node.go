@@ -7,15 +7,13 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
-// These two are set in hack/labcluster.
+// These constants must agree with hack/labcluster.
 const (
 	// NodeIP is the node's address. Pods and the kubelet reach a server that a test runs on it.
 	NodeIP = "10.88.0.1"
@@ -82,7 +80,9 @@ func (n *NodeCluster) Namespace(t testing.TB) string {
 func (n *NodeCluster) deleteNamespace(namespace string) error {
 	ctx := context.Background()
 	core := n.Client.CoreV1()
-	namespaces, err := core.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + namespace + ",status.phase=Active"})
+	// The test may have deleted the namespace itself.
+	stillActive := metav1.ListOptions{FieldSelector: "metadata.name=" + namespace + ",status.phase=Active"}
+	namespaces, err := core.Namespaces().List(ctx, stillActive)
 	if err != nil || len(namespaces.Items) == 0 {
 		return err
 	}
@@ -113,18 +113,4 @@ func (n *NodeCluster) Logs(namespace, target string) (string, error) {
 // The error holds its stderr.
 func (n *NodeCluster) Exec(namespace, target string, command ...string) (string, error) {
 	return n.kubectl("", append([]string{"exec", "--namespace", namespace, target, "--"}, command...)...)
-}
-
-// await polls until check passes, and otherwise returns its last error.
-func await(what string, check func(context.Context) error) error {
-	var last error
-	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, time.Minute, true,
-		func(ctx context.Context) (bool, error) {
-			last = check(ctx)
-			return last == nil, nil
-		})
-	if err != nil {
-		return fmt.Errorf("waiting for %s: %w", what, last)
-	}
-	return nil
 }

@@ -13,7 +13,7 @@ import (
 type Postgres struct {
 	Host string
 	Port int
-	// User owns Database, and logs in with the password given last.
+	// User owns Database, and logs in with the password that was set last.
 	User, Database string
 
 	workspace     *workspace
@@ -26,10 +26,19 @@ func (n *NodeCluster) Postgres(t testing.TB, password string) *Postgres {
 	_, err := n.workspace.findTool("initdb")
 	current(t).require(t, err)
 	p := &Postgres{
-		Host: NodeIP, Port: freePort(t, NodeIP), User: "app", Database: "app",
-		workspace: n.workspace, adminPassword: rand.Text(),
+		Host:          NodeIP,
+		Port:          freePort(t, NodeIP),
+		User:          "app",
+		Database:      "app",
+		workspace:     n.workspace,
+		adminPassword: rand.Text(),
 	}
-	n.serve(t, "postgres", []string{"PGPASSWORD=" + p.adminPassword}, n.workspace.script("postgres"), p.Host, strconv.Itoa(p.Port))
+	n.workspace.serve(t, server{
+		name:    "postgres",
+		program: n.workspace.script("with-tools"),
+		args:    []string{n.workspace.script("postgres"), p.Host, strconv.Itoa(p.Port)},
+		env:     append(os.Environ(), "PGPASSWORD="+p.adminPassword),
+	})
 	must(t, await("PostgreSQL", func(context.Context) error { return p.asAdmin("SELECT 1") }))
 	must(t, p.asAdmin("CREATE ROLE app LOGIN; CREATE DATABASE app OWNER app"))
 	p.SetPassword(t, password)

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
@@ -27,35 +26,22 @@ http: {addr: %q, secret: lab}
 `
 
 // Registry is a real image registry that asks for a password. It is on loopback, where the kubelet
-// accepts plain HTTP. Only a pod with imagePullPolicy: Always logs in for an image the node has.
+// accepts plain HTTP. If the node already has an image, a pod logs in only with imagePullPolicy: Always.
 type Registry struct {
 	// Host includes the port.
 	Host string
 	User string
 
-	password, htpasswd string
-	stop               func()
+	password string
+	// htpasswd is the path of the file that the server reads its users from.
+	htpasswd string
+	stop     func()
 }
 
 // Registry starts a registry that lasts as long as the test. With no password it is open to all.
 func (n *NodeCluster) Registry(t testing.TB, password string) *Registry {
 	t.Helper()
-	program, err := n.workspace.findTool("docker-registry")
-	current(t).require(t, err)
-	dir, err := os.MkdirTemp(n.workspace.dir, "registry-")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	r := &Registry{Host: fmt.Sprint("127.0.0.1:", freePort(t, "127.0.0.1")), User: "puller", htpasswd: filepath.Join(dir, "htpasswd")}
-	settings := fmt.Appendf(nil, registryConfig, dir, r.Host)
-	if password != "" {
-		r.SetPassword(t, password)
-		settings = fmt.Appendf(settings, "auth: {htpasswd: {realm: lab, path: %q}}\n", r.htpasswd)
-	}
-	config := filepath.Join(dir, "config.yaml")
-	must(t, os.WriteFile(config, settings, 0o600))
-	n.serve(stoppable{TB: t, stop: &r.stop}, "registry", nil, program, "serve", config)
-	must(t, await("the registry", r.dial))
-	return r
+	return startRegistry(t, n.workspace, password)
 }
 
 // StartRegistry is [NodeCluster.Registry] for a test that needs no node.
@@ -64,18 +50,33 @@ func StartRegistry(t testing.TB, password string) *Registry {
 	short.LeaveOut(t, "a registry")
 	w, err := current(t).workspace()
 	must(t, err)
-	return (&NodeCluster{workspace: w}).Registry(t, password)
+	return startRegistry(t, w, password)
 }
 
-// A stoppable lets a clean-up be run before the test ends.
-type stoppable struct {
-	testing.TB
-	stop *func()
-}
+func startRegistry(t testing.TB, w *workspace, password string) *Registry {
+	t.Helper()
+	program, err := w.findTool("docker-registry")
+	current(t).require(t, err)
+	dir, err := os.MkdirTemp(w.dir, "registry-")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 
-func (s stoppable) Cleanup(stop func()) {
-	*s.stop = sync.OnceFunc(stop)
-	s.TB.Cleanup(*s.stop)
+	r := &Registry{
+		Host:     fmt.Sprint("127.0.0.1:", freePort(t, "127.0.0.1")),
+		User:     "puller",
+		htpasswd: filepath.Join(dir, "htpasswd"),
+	}
+	settings := fmt.Appendf(nil, registryConfig, dir, r.Host)
+	if password != "" {
+		r.SetPassword(t, password)
+		settings = fmt.Appendf(settings, "auth: {htpasswd: {realm: lab, path: %q}}\n", r.htpasswd)
+	}
+	config := filepath.Join(dir, "config.yaml")
+	must(t, os.WriteFile(config, settings, 0o600))
+
+	r.stop = w.serve(t, server{name: "registry", program: w.script("with-tools"), args: []string{program, "serve", config}})
+	must(t, await("the registry", r.dial))
+	return r
 }
 
 // Stop ends the registry before the test does.
@@ -96,7 +97,7 @@ func (r *Registry) SetPassword(t testing.TB, password string) {
 	must(t, err)
 	next := r.htpasswd + ".next"
 	must(t, os.WriteFile(next, fmt.Appendf(nil, "%s:%s\n", r.User, hash), 0o600))
-	// The registry rereads the file when its time differs, and the kernel's own stamps are coarse.
+	// The registry rereads the file only if its time has changed, and the kernel's own timestamps are too coarse for that.
 	must(t, os.Chtimes(next, time.Time{}, time.Now()))
 	must(t, os.Rename(next, r.htpasswd))
 	r.password = password

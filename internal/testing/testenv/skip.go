@@ -10,7 +10,11 @@ import (
 )
 
 // unavailable means that this machine cannot run a group of tests, not that something is broken.
-type unavailable struct{ group, reason string }
+type unavailable struct {
+	// group is what the tests need, such as "a node".
+	group  string
+	reason string
+}
 
 func (u unavailable) Error() string {
 	return fmt.Sprintf("tests that need %s cannot run here: %s", u.group, u.reason)

@@ -1,5 +1,5 @@
-// Package testenv gives tests the real thing: a Kubernetes API server, a node that runs pods,
-// PostgreSQL and a registry. A package that uses it has this TestMain:
+// Package testenv starts real servers for tests: a Kubernetes API server, a node that runs pods,
+// PostgreSQL, a registry and Vault. A package that uses it has this TestMain:
 //
 //	func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 //
@@ -19,12 +19,17 @@ import (
 type environment struct {
 	// notIsolated is why the process has no network namespace of its own, if it has none.
 	notIsolated error
-	workspace   func() (*workspace, error)
-	apiServer   func() (*Cluster, error)
-	node        func() (*NodeCluster, error)
-	lanyard     func() (string, error)
-	opened      *workspace
-	skipped     sync.Map
+
+	// Each of these starts or builds something when it is first called, and returns the same result afterwards.
+	workspace func() (*workspace, error)
+	apiServer func() (*Cluster, error)
+	node      func() (*NodeCluster, error)
+	lanyard   func() (string, error)
+
+	// opened is the workspace, or nil if no test has asked for it.
+	opened *workspace
+	// skipped has the reasons for skipping that have been announced, so that each is printed once.
+	skipped sync.Map
 }
 
 // shared is global because the testing package has no other way from TestMain to a test.
@@ -38,9 +43,9 @@ var shared *environment
 func Main(m interface{ Run() int }) int {
 	env := &environment{notIsolated: isolateNetwork()}
 	env.workspace = sync.OnceValues(env.openWorkspace)
-	env.apiServer = once(env, startAPIServer)
-	env.node = once(env, func(w *workspace) (*NodeCluster, error) { return startNode(w, env.notIsolated) })
-	env.lanyard = once(env, buildLanyard)
+	env.apiServer = startOnce(env, startAPIServer)
+	env.node = startOnce(env, func(w *workspace) (*NodeCluster, error) { return startNode(w, env.notIsolated) })
+	env.lanyard = startOnce(env, buildLanyard)
 	shared = env
 
 	code := m.Run()
@@ -60,7 +65,8 @@ func (e *environment) openWorkspace() (*workspace, error) {
 	return e.opened, err
 }
 
-func once[T any](env *environment, start func(*workspace) (T, error)) func() (T, error) {
+// startOnce returns a function that calls start with the workspace the first time, and remembers the result.
+func startOnce[T any](env *environment, start func(*workspace) (T, error)) func() (T, error) {
 	return sync.OnceValues(func() (T, error) {
 		w, err := env.workspace()
 		if err != nil {
@@ -71,6 +77,7 @@ func once[T any](env *environment, start func(*workspace) (T, error)) func() (T,
 	})
 }
 
+// current returns the environment that Main has set up.
 func current(t testing.TB) *environment {
 	t.Helper()
 	if shared == nil {

@@ -11,10 +11,7 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/internal/testing/short"
@@ -41,34 +38,26 @@ func Vault(t testing.TB, host string) *VaultServer {
 	env := current(t)
 	w, err := env.workspace()
 	must(t, err)
-	program, err := findFromConda(w.checkout, "vault", "Vault")
+	program, err := findProgram(w.checkout, "vault", "Vault")
 	env.require(t, err)
-	guarded, err := w.guard(program)
-	must(t, err)
+
 	dir := t.TempDir()
 	listen := fmt.Sprint(host, ":", freePort(t, host))
-	log, err := os.Create(filepath.Join(dir, "vault.log"))
-	must(t, err)
-	defer log.Close()
-
 	v := &VaultServer{Address: "https://" + listen, Token: "test-root-token"}
-	cmd := exec.Command(guarded, "server", "-dev-tls", "-dev-tls-cert-dir="+dir, "-dev-tls-san="+host,
-		"-dev-listen-address="+listen, "-dev-root-token-id="+v.Token, "-dev-no-store-token")
-	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
-	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	must(t, cmd.Start())
-	v.Stop = sync.OnceFunc(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have ended by itself.
-		_ = cmd.Wait()                                      // It reports only the kill.
+	v.Stop = w.serve(t, server{
+		name:    "vault",
+		program: program,
+		args: []string{
+			"server", "-dev-tls", "-dev-tls-cert-dir=" + dir, "-dev-tls-san=" + host,
+			"-dev-listen-address=" + listen, "-dev-root-token-id=" + v.Token, "-dev-no-store-token",
+		},
+		env: []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")},
 	})
-	t.Cleanup(v.Stop)
-	if err := await("Vault", func(ctx context.Context) error { return v.connect(ctx, dir) }); err != nil {
-		t.Fatal(err, "\n", logTail(log.Name()))
-	}
+	must(t, await("Vault", func(ctx context.Context) error { return v.connect(ctx, dir) }))
 	return v
 }
 
+// connect reads the CA that the server writes to dir as it starts, and makes a first request.
 func (v *VaultServer) connect(ctx context.Context, dir string) error {
 	ca, err := os.ReadFile(filepath.Join(dir, "vault-ca.pem"))
 	roots := x509.NewCertPool()

@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -29,10 +28,14 @@ exec %s "$@"
 
 // workspace is a temporary folder, and the processes that use it. Neither outlives the test binary.
 type workspace struct {
-	checkout, dir string
-	lifeline      *os.File
-	janitor       *exec.Cmd
-	janitorInput  io.Closer
+	// checkout is the root of the repository, and dir is the temporary folder.
+	checkout string
+	dir      string
+	// lifeline is a pipe that the guards of the servers read. They kill their servers when it closes.
+	lifeline *os.File
+	// janitor is a process that stops the node and removes dir when janitorInput closes.
+	janitor      *exec.Cmd
+	janitorInput io.Closer
 }
 
 func newWorkspace() (*workspace, error) {
@@ -40,17 +43,18 @@ func newWorkspace() (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Not from the working directory, which a test may have changed.
+	// The checkout is found from this file's path, as a test may have changed the working directory.
 	_, thisFile, _, _ := runtime.Caller(0)
 	w := &workspace{checkout: filepath.Join(thisFile, "..", "..", "..", ".."), dir: dir}
 	if err := w.startJanitor(); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	// A named pipe, as envtest has no way to hand its processes an open file.
+	// The pipe has a name, because envtest has no way to hand its processes an open file.
 	if err := syscall.Mkfifo(w.path("lifeline"), 0o600); err != nil {
 		return nil, err
 	}
-	if w.lifeline, err = os.OpenFile(w.path("lifeline"), os.O_RDWR, 0); err != nil {
+	w.lifeline, err = os.OpenFile(w.path("lifeline"), os.O_RDWR, 0)
+	if err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -58,9 +62,10 @@ func newWorkspace() (*workspace, error) {
 
 func (w *workspace) startJanitor() (err error) {
 	w.janitor = exec.Command("sh", "-c", janitorScript, "janitor", w.dir, w.script("labcluster"))
-	// In a group of its own it survives Ctrl-C.
+	// In a process group of its own, the janitor survives Ctrl-C.
 	w.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if w.janitorInput, err = w.janitor.StdinPipe(); err != nil {
+	w.janitorInput, err = w.janitor.StdinPipe()
+	if err != nil {
 		return err
 	}
 	return w.janitor.Start()
@@ -73,8 +78,6 @@ func (w *workspace) close() error {
 func (w *workspace) path(elements ...string) string {
 	return filepath.Join(w.dir, filepath.Join(elements...))
 }
-
-func (w *workspace) script(name string) string { return filepath.Join(w.checkout, "hack", name) }
 
 // guard returns a script that runs program, and kills it when the test binary ends.
 // The script must be started as the leader of a process group.
@@ -91,37 +94,4 @@ func (w *workspace) guard(program string) (string, error) {
 	return path, os.WriteFile(path, []byte(script), 0o700)
 }
 
-// tool runs a program of the node's, with the libraries that were unpacked for it.
-func (w *workspace) tool(args ...string) *exec.Cmd {
-	return exec.Command(w.script("with-tools"), args...)
-}
-
-func (w *workspace) findTool(name string) (string, error) {
-	path, err := output(w.tool("sh", "-c", `command -v "$0"`, name))
-	if err != nil {
-		return "", unavailable{group: name, reason: "it was not found; make test fetches it with apt-get"}
-	}
-	return strings.TrimSpace(path), nil
-}
-
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-
-// output returns what the command prints on stdout, and puts its stderr in the error.
-func output(cmd *exec.Cmd) (string, error) {
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	stdout, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, &stderr)
-	}
-	return string(stdout), err
-}
-
-func logTail(path string) string {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err.Error()
-	}
-	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
-	return filepath.Base(path) + " ends with:\n" + strings.Join(lines[max(0, len(lines)-15):], "\n")
-}
