@@ -12,6 +12,8 @@ const (
 	attemptWindow  = time.Minute
 	// maxClients bounds the memory. Beyond it, further clients share one allowance.
 	maxClients = 4096
+
+	ipv6NetworkBits = 64
 )
 
 // attempts limits how fast each client can guess the token.
@@ -21,8 +23,10 @@ type attempts struct {
 	byClient map[netip.Prefix]wrongTokens
 }
 
+// wrongTokens counts the wrong guesses of one client.
 type wrongTokens struct {
 	count int
+	// until is when the count is forgotten.
 	until time.Time
 }
 
@@ -56,6 +60,6 @@ func (a *attempts) note(remoteAddress string, correct bool) (wait time.Duration)
 func clientOf(remoteAddress string) netip.Prefix {
 	parsed, _ := netip.ParseAddrPort(remoteAddress) // Addresses that do not parse share the zero value.
 	address := parsed.Addr().Unmap()
-	client, _ := address.Prefix(min(address.BitLen(), 64))
+	client, _ := address.Prefix(min(address.BitLen(), ipv6NetworkBits))
 	return client
 }

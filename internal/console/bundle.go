@@ -17,7 +17,7 @@ const (
 	uploadTimeout = 2 * time.Hour
 )
 
-// A bundleFile is the one request that is not JSON.
+// bundleFile marks the endpoint whose body is a bundle. Every other request's body is JSON.
 type bundleFile struct{}
 
 func (c *Console) uploadEndpoint() endpoint {
@@ -52,7 +52,7 @@ func (c *Console) uploadBundle(r *request) (*lanyard.Draft, error) {
 	return draft, err
 }
 
-// checkUpload spares a client the sending of gigabytes that would be refused.
+// checkUpload refuses what it can before the body is read, so that a client does not send gigabytes in vain.
 func (c *Console) checkUpload(r *request) error {
 	draft, err := c.draft(r)
 	if err != nil {
@@ -77,7 +77,8 @@ func receive(r *request) (path string, err error) {
 		return "", refuse(http.StatusInsufficientStorage, "the upload cannot be stored: %v: set TMPDIR to a folder with room", err)
 	}
 	_, err = io.Copy(file, r.Body)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(file.Name())
 		return "", refuse(http.StatusBadRequest, "the upload did not arrive in full: %v: send it again, or use `lanyard apply`", err)
 	}

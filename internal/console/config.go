@@ -22,11 +22,13 @@ func (settings) JSONSchema() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "object", Description: "As under config in an Installation."}
 }
 
+// object returns the JSON, and refuses any that is not an object.
 func (s settings) object() ([]byte, error) {
-	if text := []byte(s.text.Reveal()); bytes.HasPrefix(text, []byte("{")) {
-		return text, nil
+	text := []byte(s.text.Reveal())
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil, refuse(http.StatusBadRequest, "config is required, and is an object")
 	}
-	return nil, refuse(http.StatusBadRequest, "config is required, and is an object")
+	return text, nil
 }
 
 type versionRequest struct {
@@ -63,8 +65,8 @@ func (c *Console) draft(r *request) (*lanyard.Draft, error) {
 	return draft, err
 }
 
-// changing calls change with the present draft, if that is the version which the client has seen and no deploy is running.
-func changing[T any](c *Console, r *request, version string, change func(*lanyard.Draft) (T, error)) (result T, err error) {
+// changeDraft calls change with the present draft, if that is the version which the client has seen and no deploy is running.
+func changeDraft[T any](c *Console, r *request, version string, change func(*lanyard.Draft) (T, error)) (result T, err error) {
 	if version == "" {
 		return result, refuse(http.StatusBadRequest, "version is required: take it from GET %s/config", apiPrefix)
 	}
@@ -90,13 +92,13 @@ func (c *Console) saveConfig(r *request, in saveRequest) (*lanyard.Draft, error)
 	if err != nil {
 		return nil, err
 	}
-	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
 		return draft.Save(r.Context(), text)
 	})
 }
 
 func (c *Console) discardConfig(r *request, in versionRequest) (*lanyard.Draft, error) {
-	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
 		if err := draft.Discard(r.Context()); err != nil {
 			return nil, err
 		}
@@ -105,7 +107,7 @@ func (c *Console) discardConfig(r *request, in versionRequest) (*lanyard.Draft, 
 }
 
 func (c *Console) externalize(r *request, in externalizeRequest) (*lanyard.Draft, error) {
-	return changing(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
 		return draft.Externalize(r.Context(), in.Field, in.Secret)
 	})
 }
@@ -117,7 +119,8 @@ func (c *Console) evaluateConfig(r *request, in evaluateRequest) (*lanyard.Form,
 	}
 	draft := c.recent.Load()
 	if draft == nil || draft.Version != in.Version {
-		if draft, err = c.draft(r); err != nil {
+		draft, err = c.draft(r)
+		if err != nil {
 			return nil, err
 		}
 	}

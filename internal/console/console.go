@@ -1,7 +1,11 @@
 // Package console serves the admin console: a JSON API under /api/v1, and pages over it.
 //
-// It calls only package lanyard, as the command line does, so the two share one
-// idea of a credential, one history and one lock. No reply holds a credential's value.
+// It works on a cluster only through package lanyard, as the command line does. So the two treat credentials
+// alike, and share an installation's history and lock. No reply holds a credential's value.
+//
+// A request passes the guard against other sites (guard.go), is matched to its endpoint (routes.go), and is
+// authenticated (login.go) before its handler runs. To add a route, write a handler and add it to endpoints.
+// The OpenAPI document is made from the same list.
 package console
 
 import (
@@ -23,8 +27,10 @@ const (
 	// requestTimeout allows for a preflight of a large application. A deploy is not part of a request.
 	requestTimeout = 2 * time.Minute
 	maxBody        = 4 << 20
-	// maxLoginBody is all that is read from someone who is not logged in.
+	// maxLoginBody is the most that is read from someone who is not logged in.
 	maxLoginBody = 8 << 10
+	// maxRenders is how many requests may render at once, however many processors there are.
+	maxRenders = 4
 )
 
 // Options say what a Console serves, and to whom.
@@ -43,32 +49,36 @@ type Options struct {
 // A Console serves one installation.
 type Console struct {
 	Options
+
 	editor     *lanyard.Editor
 	sessions   *sessions
 	attempts   *attempts
 	operations operations
 	markdown   func() *markdown
+
 	// recent is the draft that was read last. Forms are evaluated against it, so that a keystroke costs no request to the cluster.
 	recent atomic.Pointer[lanyard.Draft]
-	// writing keeps a save from slipping in between a deploy's reading of the draft and its start.
+	// writing is held by each request that changes something, so that no save comes between a deploy's reading of the draft and its start.
 	writing sync.Mutex
-	// renders bounds the memory of the requests that render. Each holds one slot.
+	// renders has a slot for each request that may render at the same time, which bounds the memory that they take.
 	renders chan struct{}
-	// uploading bounds the disk that uploads can take.
+	// uploading lets one bundle be uploaded at a time, which bounds the disk space that uploads take.
 	uploading sync.Mutex
 }
 
 // New reads the installation, so that a fault shows at the start and not on the first page.
-func New(ctx context.Context, options Options) (_ *Console, err error) {
+func New(ctx context.Context, options Options) (*Console, error) {
 	if options.Token.Reveal() == "" {
 		return nil, errors.New("the console's token is empty")
 	}
 	if options.File != nil {
 		options.Target = options.File.Target()
 	}
-	if options.Target, err = options.Cluster.Find(ctx, options.Target); err != nil {
+	target, err := options.Cluster.Find(ctx, options.Target)
+	if err != nil {
 		return nil, err
 	}
+	options.Target = target
 	editor, err := options.Cluster.Edit(ctx, options.Target, options.File)
 	if err != nil {
 		return nil, err
@@ -79,7 +89,7 @@ func New(ctx context.Context, options Options) (_ *Console, err error) {
 		sessions: newSessions(time.Now),
 		attempts: newAttempts(time.Now),
 		markdown: sync.OnceValue(newMarkdown),
-		renders:  make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
+		renders:  make(chan struct{}, min(runtime.GOMAXPROCS(0), maxRenders)),
 	}, nil
 }
 
@@ -108,8 +118,8 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// rendering runs work when there is room for another render.
-func rendering[T any](c *Console, r *request, work func() (T, error)) (result T, err error) {
+// withRenderSlot runs work when there is room for another render.
+func withRenderSlot[T any](c *Console, r *request, work func() (T, error)) (result T, err error) {
 	select {
 	case c.renders <- struct{}{}:
 		defer func() { <-c.renders }()

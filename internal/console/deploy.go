@@ -19,7 +19,7 @@ type preflightReply struct {
 
 type diffReply struct {
 	Version string `json:"version" jsonschema_description:"That of the config which was compared."`
-	// A file or a bundle may hold an older version than the cluster, which a list of objects does not make plain.
+	// Upgrade is there to warn of a file or a bundle that is older than the cluster, which a list of changes would not show.
 	Upgrade *upgrade `json:"upgrade,omitempty" jsonschema_description:"Absent unless the Application's version changes."`
 	lanyard.Diff
 	Problems config.Problems `json:"problems,omitempty"`
@@ -35,13 +35,13 @@ type rollbackRequest struct {
 	Revision int `json:"revision"`
 }
 
-// reviewing runs a check of the saved config. The problems that it finds are returned as a result, and do not fail the request.
-func (c *Console) reviewing(r *request, check func(*lanyard.Installation) error) (version string, problems config.Problems, err error) {
+// review runs a check of the saved config. The problems that it finds are returned as a result, and do not fail the request.
+func (c *Console) review(r *request, check func(*lanyard.Installation) error) (version string, problems config.Problems, err error) {
 	draft, err := c.draft(r)
 	if err != nil {
 		return "", nil, err
 	}
-	_, err = rendering(c, r, func() (none, error) {
+	_, err = withRenderSlot(c, r, func() (none, error) {
 		installation, err := draft.Installation()
 		if err != nil {
 			return none{}, err
@@ -54,32 +54,41 @@ func (c *Console) reviewing(r *request, check func(*lanyard.Installation) error)
 	return draft.Version, nil, err
 }
 
-func (c *Console) preflight(r *request, _ none) (reply preflightReply, err error) {
-	reply.Version, reply.Problems, err = c.reviewing(r, func(installation *lanyard.Installation) (err error) {
-		reply.Warnings, err = c.Cluster.Preflight(r.Context(), installation)
+func (c *Console) preflight(r *request, _ none) (preflightReply, error) {
+	var warnings config.Problems
+	version, problems, err := c.review(r, func(installation *lanyard.Installation) (err error) {
+		warnings, err = c.Cluster.Preflight(r.Context(), installation)
 		return err
 	})
-	reply.Passed = len(reply.Problems) == 0
-	return reply, err
+	return preflightReply{
+		Version:  version,
+		Passed:   len(problems) == 0,
+		findings: findings{Problems: problems, Warnings: warnings},
+	}, err
 }
 
-func (c *Console) diff(r *request, _ none) (reply diffReply, err error) {
-	reply.Changes = []lanyard.Change{}
-	reply.Version, reply.Problems, err = c.reviewing(r, func(installation *lanyard.Installation) error {
-		var err error
-		if reply.Upgrade, err = c.upgradeTo(r, installation.Application().Version); err != nil {
+func (c *Console) diff(r *request, _ none) (diffReply, error) {
+	// The list is empty and not nil, so that the JSON has no null where the config does not render.
+	reply := diffReply{Diff: lanyard.Diff{Changes: []lanyard.Change{}}}
+	version, problems, err := c.review(r, func(installation *lanyard.Installation) error {
+		upgrade, err := c.upgradeTo(r, installation.Application().Version)
+		if err != nil {
 			return err
 		}
+		reply.Upgrade = upgrade
+
 		diff, err := c.Cluster.Diff(r.Context(), installation)
 		if diff != nil {
 			reply.Diff = *diff
 		}
 		return err
 	})
+	reply.Version = version
+	reply.Problems = problems
 	return reply, err
 }
 
-// upgradeTo returns nil if nothing is deployed, or if that version is.
+// upgradeTo describes the step from the deployed version to this one. It returns nil if they are the same, or if nothing is deployed.
 func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
 	history, err := c.revisions(r, none{})
 	if err != nil || len(history.Revisions) == 0 {
@@ -96,7 +105,7 @@ func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
 }
 
 func (c *Console) deploy(r *request, in versionRequest) (operation, error) {
-	return changing(c, r, in.Version, func(draft *lanyard.Draft) (operation, error) {
+	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (operation, error) {
 		return c.operations.start("deploy", r.author(), draft.Apply), nil
 	})
 }
@@ -116,7 +125,7 @@ func (c *Console) rollback(r *request, in rollbackRequest) (operation, error) {
 	})
 }
 
-// startFromHistory needs no version, as nothing of the client's goes into the operation.
+// startFromHistory starts an operation that deploys a stored revision. The client sends no version, as the draft is not deployed.
 func (c *Console) startFromHistory(r *request, kind string, prepare func(*lanyard.Draft) work) (operation, error) {
 	draft, err := c.draft(r)
 	if err != nil {
@@ -125,7 +134,7 @@ func (c *Console) startFromHistory(r *request, kind string, prepare func(*lanyar
 	if draft.Revision == 0 {
 		return operation{}, refuse(http.StatusConflict, "nothing has been deployed yet")
 	}
-	return changing(c, r, draft.Version, func(draft *lanyard.Draft) (operation, error) {
+	return changeDraft(c, r, draft.Version, func(draft *lanyard.Draft) (operation, error) {
 		return c.operations.start(kind, r.author(), prepare(draft)), nil
 	})
 }

@@ -72,7 +72,7 @@ func (c *Console) describe(f *config.Field) field {
 	described := field{
 		Name:      f.Name,
 		Type:      f.Type,
-		Title:     cmp.Or(f.Title, words(f.Name)),
+		Title:     cmp.Or(f.Title, titleOf(f.Name)),
 		Help:      c.markdown().html(f.Description),
 		Required:  f.Required && f.Default == nil,
 		Hidden:    f.Hidden,
@@ -106,17 +106,18 @@ func choicesOf(f *config.Field) []choice {
 	var choices []choice
 	for i, value := range f.Enum {
 		// The titles are a list in the order of enum, or a map by value.
-		at := value.Text()
+		key := value.Text()
 		if len(f.EnumTitles.Items()) > 0 {
-			at = strconv.Itoa(i)
+			key = strconv.Itoa(i)
 		}
-		choices = append(choices, choice{Value: value.Text(), Title: cmp.Or(f.EnumTitles.Get(at).Text(), value.Text())})
+		title := cmp.Or(f.EnumTitles.Get(key).Text(), value.Text())
+		choices = append(choices, choice{Value: value.Text(), Title: title})
 	}
 	return choices
 }
 
-// words makes a title of a name: clientId gives "Client ID".
-func words(name string) string {
+// titleOf makes a title of a name: clientId gives "Client ID".
+func titleOf(name string) string {
 	var spaced []rune
 	previous := ' '
 	for _, letter := range strings.ReplaceAll(name, "_", " ") {
@@ -126,14 +127,14 @@ func words(name string) string {
 		spaced = append(spaced, letter)
 		previous = letter
 	}
-	list := strings.Fields(strings.ToLower(string(spaced)))
+	words := strings.Fields(strings.ToLower(string(spaced)))
 	acronyms := strings.Fields("api ca cpu dns http https id ip ldap oidc smtp ssh sso tls uri url")
-	for i, word := range list {
+	for i, word := range words {
 		if slices.Contains(acronyms, word) {
-			list[i] = strings.ToUpper(word)
+			words[i] = strings.ToUpper(word)
 		} else if i == 0 {
-			list[i] = strings.ToUpper(word[:1]) + word[1:]
+			words[i] = strings.ToUpper(word[:1]) + word[1:]
 		}
 	}
-	return strings.Join(list, " ")
+	return strings.Join(words, " ")
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// contentPolicy allows the console's own files only, and lets one named policy write HTML: that of help text.
+// contentPolicy allows only the console's own files. Scripts can write HTML only through the Trusted Types
+// policy "help", which the pages use for a vendor's help text.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types help"
 
@@ -38,7 +39,8 @@ func (c *Console) guard(next http.Handler) http.Handler {
 	})
 }
 
-// answersTo stops DNS rebinding, which needs a name that someone else controls.
+// answersTo accepts IP addresses, localhost and the configured names. That stops DNS rebinding,
+// in which an attacker points a name of their own at the console.
 func (c *Console) answersTo(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	if _, err := netip.ParseAddr(name); err == nil || strings.EqualFold(name, "localhost") {

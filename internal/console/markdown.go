@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// markdown turns a vendor's help text into the only HTML that the pages do not write themselves.
+// markdown turns a vendor's help text into safe HTML. That is the only HTML which the pages do not write themselves.
 type markdown struct {
 	renderer  goldmark.Markdown
 	sanitiser *bluemonday.Policy
@@ -36,7 +36,7 @@ func (m *markdown) html(text string) string {
 	return m.sanitiser.Sanitize(rendered.String())
 }
 
-// parserWithoutHTML leaves "https://<host>" as the text that its author meant, where the default drops the tag.
+// parserWithoutHTML treats HTML as text. The default parser would take the <host> in "https://<host>" for a tag, and drop it.
 func parserWithoutHTML() parser.Parser {
 	without := func(all []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
 		return slices.DeleteFunc(all, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })

@@ -41,7 +41,7 @@ type (
 	}
 )
 
-// openAPI describes the very types that the handlers read and write.
+// openAPI makes the document from the endpoints, so that it describes the types that the handlers really read and write.
 func (c *Console) openAPI(*request, none) (json.RawMessage, error) {
 	d := &openAPIDocument{
 		OpenAPI:  "3.1.0",
@@ -60,12 +60,14 @@ func (c *Console) openAPI(*request, none) (json.RawMessage, error) {
 		},
 	}
 	for _, e := range c.endpoints() {
-		if d.Paths[apiPrefix+e.path] == nil {
-			d.Paths[apiPrefix+e.path] = map[string]openAPIOperation{}
+		path := apiPrefix + e.path
+		if d.Paths[path] == nil {
+			d.Paths[path] = map[string]openAPIOperation{}
 		}
-		d.Paths[apiPrefix+e.path][strings.ToLower(e.method)] = d.operation(e)
+		d.Paths[path][strings.ToLower(e.method)] = d.operation(e)
 	}
 	text, err := json.Marshal(d)
+	// The reflector refers to definitions where JSON Schema keeps them, and OpenAPI keeps them elsewhere.
 	return bytes.ReplaceAll(text, []byte(`"#/$defs/`), []byte(`"#/components/schemas/`)), err
 }
 

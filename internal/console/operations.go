@@ -36,7 +36,7 @@ const (
 	stateFailed    = "failed"
 )
 
-// operations runs one at a time, and remembers the latest.
+// operations runs one operation at a time, and remembers the latest.
 type operations struct {
 	// lifetime ends when the server stops, and not with the request that starts an operation.
 	lifetime context.Context
@@ -45,9 +45,10 @@ type operations struct {
 	latest   operation
 }
 
+// work is what an operation does, such as Draft.Apply.
 type work func(context.Context, lanyard.Options) (*lanyard.Outcome, error)
 
-// start is called with Console.writing held, after refuseIfRunning.
+// start runs an operation in the background. The caller must hold Console.writing, and have called refuseIfRunning.
 func (o *operations) start(kind, by string, do work) operation {
 	started := operation{Kind: kind, State: stateRunning, By: by, Started: time.Now().UTC()}
 	o.update(func(latest *operation) { *latest = started })
@@ -74,14 +75,17 @@ func (o *operations) run(do work, by string) (outcome *lanyard.Outcome, err erro
 	}()
 	ctx, cancel := context.WithTimeout(o.lifetime, operationTimeout)
 	defer cancel()
-	return do(ctx, lanyard.Options{By: by, Progress: func(event lanyard.Event) {
-		o.update(func(latest *operation) {
-			latest.Events = append(latest.Events, event)
-			if len(latest.Events) > maxEvents {
-				latest.Events = latest.Events[1:]
-			}
-		})
-	}})
+	return do(ctx, lanyard.Options{By: by, Progress: o.addEvent})
+}
+
+// addEvent keeps the latest maxEvents events.
+func (o *operations) addEvent(event lanyard.Event) {
+	o.update(func(latest *operation) {
+		latest.Events = append(latest.Events, event)
+		if len(latest.Events) > maxEvents {
+			latest.Events = latest.Events[1:]
+		}
+	})
 }
 
 func (o *operations) update(change func(*operation)) {
@@ -90,11 +94,12 @@ func (o *operations) update(change func(*operation)) {
 	change(&o.latest)
 }
 
-func (o *operations) snapshot() (copied operation) {
-	o.update(func(latest *operation) {
-		copied = *latest
-		copied.Events = slices.Clone(latest.Events)
-	})
+// snapshot returns a copy of the latest operation, which later events do not change.
+func (o *operations) snapshot() operation {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	copied := o.latest
+	copied.Events = slices.Clone(o.latest.Events)
 	if copied.State == "" {
 		copied.State = stateNone
 	}

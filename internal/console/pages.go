@@ -7,12 +7,12 @@ import (
 	"path"
 )
 
-// The pages hold nothing of an installation's, so they need no login.
+// web has the pages. They hold no data of an installation, so they need no login.
 //
 //go:embed web
 var web embed.FS
 
-// pages names the media types itself, as a host's own table may call a script plain text.
+// pages serves the files in web. It has its own table of media types, as the host's table may call a script plain text.
 func pages() http.HandlerFunc {
 	mediaTypes := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -1,12 +1,10 @@
 package console
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/lanyard-dev/lanyard"
@@ -22,10 +20,12 @@ type failure struct {
 
 func (f *failure) Error() string { return f.Message }
 
+// refuse returns an error that is sent to the client with that status.
 func refuse(status int, format string, args ...any) error {
 	return &failure{status: status, Message: fmt.Sprintf(format, args...)}
 }
 
+// failureOf picks the status for an error. One of no known type is taken to come from the cluster.
 func failureOf(err error) *failure {
 	if known, ok := errors.AsType[*failure](err); ok {
 		return known
@@ -50,7 +50,7 @@ func writeError(w http.ResponseWriter, err error) {
 	writeReply(w, f.status, f)
 }
 
-// An installationFile is the one reply that is not JSON.
+// An installationFile is a reply in YAML. Every other reply is JSON.
 type installationFile []byte
 
 // writeReply ignores a failed write: the client has gone, so there is nobody to tell.
@@ -69,40 +69,4 @@ func writeReply(w http.ResponseWriter, status int, reply any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n'))
-}
-
-// readBody never passes on the decoder's message, which may quote a credential.
-func readBody(r *http.Request, into any) error {
-	body, err := io.ReadAll(r.Body)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return refuse(http.StatusRequestEntityTooLarge,
-			"the request is larger than %d KiB: put large values in Secrets, and refer to those", tooLarge.Limit>>10)
-	}
-	if err != nil {
-		return refuse(http.StatusBadRequest, "the request's body did not arrive in full: send it again")
-	}
-	if len(body) == 0 {
-		return nil
-	}
-	var keys map[string]json.RawMessage
-	if err := json.Unmarshal(body, &keys); err != nil {
-		return refuse(http.StatusBadRequest, "the body is not one JSON object")
-	}
-	for _, section := range []string{"application", "patches", "components", "stores", "images", "agent", "console", "publish"} {
-		if _, has := keys[section]; has {
-			return refuse(http.StatusForbidden, "%s cannot be changed here, as that could read the host or gain rights: "+
-				"change the Installation's file, and run `lanyard apply`", section)
-		}
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(into)
-	if err == nil {
-		return nil
-	}
-	what := "has a key that this endpoint does not take"
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		what = "has the wrong type for " + mistyped.Field
-	}
-	return refuse(http.StatusBadRequest, "the body %s: see %s/openapi.json", what, apiPrefix)
 }

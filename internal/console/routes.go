@@ -11,16 +11,21 @@ const apiPrefix = "/api/v1"
 
 // An endpoint is one route. The router and the OpenAPI document are both made from these.
 type endpoint struct {
-	method, path, summary string
-	status                int
+	method  string
+	path    string
+	summary string
+	// status is that of a success.
+	status int
 	// query names the parameters, which are all required integers.
-	query   []string
-	public  bool
+	query []string
+	// public says that the endpoint needs no login.
+	public bool
+	// in and out are the types of the request's body and of the reply's.
 	in, out reflect.Type
 	handle  func(*request) (any, error)
 }
 
-// A request is one that has passed authentication, unless its endpoint is public.
+// A request is what a handler is given. It has been authenticated, unless its endpoint is public.
 type request struct {
 	*http.Request
 	response http.ResponseWriter
@@ -28,7 +33,7 @@ type request struct {
 	session *session
 }
 
-// none is the body of a request or a reply that has none.
+// none is the type of an empty body, in a request or a reply.
 type none struct{}
 
 func (c *Console) endpoints() []endpoint {
@@ -67,6 +72,7 @@ func (c *Console) endpoints() []endpoint {
 	}
 }
 
+// route makes an endpoint of a handler that takes and returns JSON.
 func route[In, Out any](method, path, summary string, handle func(*request, In) (Out, error)) endpoint {
 	e := endpoint{
 		method:  method,
@@ -86,6 +92,7 @@ func route[In, Out any](method, path, summary string, handle func(*request, In) 
 	return e
 }
 
+// accepted marks an endpoint that only starts an operation.
 func accepted(e endpoint) endpoint {
 	e.status = http.StatusAccepted
 	return e
@@ -96,11 +103,13 @@ func (c *Console) routes() http.Handler {
 	for _, e := range c.endpoints() {
 		mux.Handle(e.method+" "+apiPrefix+e.path, c.handler(e))
 	}
-	mux.Handle("/api/", c.handler(endpoint{handle: func(*request) (any, error) {
-		return nil, refuse(http.StatusNotFound, "there is no such endpoint, or it takes another method: see %s/openapi.json", apiPrefix)
-	}}))
+	mux.Handle("/api/", c.handler(endpoint{handle: noSuchEndpoint}))
 	mux.Handle("/", pages())
 	return mux
+}
+
+func noSuchEndpoint(*request) (any, error) {
+	return nil, refuse(http.StatusNotFound, "there is no such endpoint, or it takes another method: see %s/openapi.json", apiPrefix)
 }
 
 // limits returns how large a request may be, and how long it may take. An upload gets the most, and a login the least.

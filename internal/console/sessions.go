@@ -13,9 +13,14 @@ const (
 	maxSessions     = 1000
 )
 
+// A session is one login of a browser.
 type session struct {
-	name, csrfToken string
-	opened, used    time.Time
+	// name is what the user gave at the login, for the history.
+	name      string
+	csrfToken string
+	opened    time.Time
+	// used is the time of the user's last activity.
+	used time.Time
 }
 
 // sessions are kept by the digest of their ids, so that the time a look-up takes says nothing of an id.

@@ -52,7 +52,7 @@ func (c *Console) compare(r *request, _ none) (*lanyard.Diff, error) {
 	if fromErr != nil || toErr != nil {
 		return nil, refuse(http.StatusBadRequest, "from and to are required, and are the numbers of revisions")
 	}
-	return rendering(c, r, func() (*lanyard.Diff, error) { return c.Cluster.Compare(r.Context(), c.Target, from, to) })
+	return withRenderSlot(c, r, func() (*lanyard.Diff, error) { return c.Cluster.Compare(r.Context(), c.Target, from, to) })
 }
 
 func (c *Console) rotate(r *request, in rotateRequest) (*lanyard.SyncReport, error) {
@@ -66,7 +66,7 @@ func (c *Console) sync(r *request, _ none) (*lanyard.SyncReport, error) {
 	return c.runSync(r, lanyard.SyncOptions{})
 }
 
-// runSync is not cut short when the client leaves, which could stop a rotation before its restarts.
+// runSync goes on if the client leaves. Otherwise a rotation could stop after the new value is written and before the restarts.
 func (c *Console) runSync(r *request, options lanyard.SyncOptions) (*lanyard.SyncReport, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()

@@ -31,8 +31,8 @@ func (d *Draft) Apply(ctx context.Context, options release.Options) (*release.Ou
 	return outcome, nil
 }
 
-// extendToNextRevision saves the draft again, so that the revision which
-// Apply is about to make does not set the draft aside if that apply is cut short.
+// extendToNextRevision saves the draft as valid through the revision that Apply is about to make.
+// Otherwise, if that apply failed, its own revision would supersede the draft and the changes would be lost.
 func (d *Draft) extendToNextRevision(ctx context.Context) (*Draft, error) {
 	if d.Saved.IsZero() && !d.existingFromFile {
 		return d, nil

@@ -26,9 +26,9 @@ type base struct {
 	notices  config.Problems
 	links    []config.Link
 
-	// configFromFile says that editable is the config of the operator's file, and not that of a revision.
+	// configFromFile says that editable comes from the operator's file, and not from a revision.
 	configFromFile bool
-	// templateFromFile says the same of template.
+	// templateFromFile says that template comes from the operator's file.
 	templateFromFile bool
 	// fileValues are the inline credentials of the operator's file, if templateFromFile is set.
 	fileValues map[string]bind.Held
@@ -54,8 +54,8 @@ func (e *Editor) baseAt(ctx context.Context, head release.Head) (*base, error) {
 	return loaded, nil
 }
 
-// noteDeployed records that a revision was made from b. The file or the bundle behind b stays
-// in force at that revision, because the history has only those parts of it that were rendered.
+// noteDeployed records that a revision was made from b. Later drafts go on using the file or the bundle
+// that b came from, because the history keeps only the parts that were rendered, and a draft may turn on others.
 func (e *Editor) noteDeployed(revision int, b *base) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -86,7 +86,7 @@ func (e *Editor) loadBase(ctx context.Context, head release.Head) (*base, error)
 	}
 	b.editable, b.notices = b.open(configured)
 	if b.templateFromFile {
-		opened, _ := b.open(*e.file) // Notices are about the config that is shown, and this one is not.
+		opened, _ := b.open(*e.file) // The file's config is not shown, so its notices are not needed.
 		b.fileValues = opened.Held
 	}
 	if head.Installed {

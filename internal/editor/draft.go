@@ -34,7 +34,7 @@ type Draft struct {
 	storedVersion string
 }
 
-// newDraft lays the stored changes, if there are any that still count, over the base.
+// newDraft starts from the base, and adds the stored changes unless a later revision has superseded them.
 func (e *Editor) newDraft(base *base, head release.Head, stored *storedDraft, storedVersion string) *Draft {
 	d := &Draft{
 		Version:      fmt.Sprintf("%d-%s", head.Latest, storedVersion),
@@ -73,7 +73,7 @@ func setAsideNotice(saved time.Time, revision int) config.Problem {
 	}
 }
 
-// resume takes over a stored draft. It checks it as it would a form, since whoever can write a Secret can write a draft.
+// resume loads the stored changes into d. They are checked like a form's input, since anyone who can write a Secret can write a draft.
 func (d *Draft) resume(stored *storedDraft) {
 	d.existingFromFile = stored.OverFile
 	if stored.OverFile {
@@ -122,7 +122,7 @@ func (d *Draft) edit(settings []byte) (bind.Edit, error) {
 	return edit, edit.Refused.Err()
 }
 
-// save stores editable in place of d, as a draft that counts until a revision after through is made.
+// save stores editable in place of d. The new draft is valid until a revision later than through is made.
 func (d *Draft) save(ctx context.Context, editable bind.Editable, through int, saved time.Time) (*Draft, error) {
 	head, err := d.editor.releases.Head(ctx)
 	if err != nil {

@@ -41,7 +41,7 @@ func (d *Draft) Externalize(ctx context.Context, field, secretName string) (*Dra
 	return nil, err
 }
 
-// checkExternalizable takes a nil credential for a field that is none, or whose value is incomplete.
+// checkExternalizable is given a nil credential if the field is no credential, or if its value is incomplete.
 func checkExternalizable(credential *bind.Credential, field, secretName string) error {
 	switch {
 	case credential == nil || !credential.Kind.IsInline():

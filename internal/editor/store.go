@@ -110,7 +110,7 @@ func (s store) createSecret(ctx context.Context, secret *corev1.Secret) (*corev1
 	return s.secrets().Create(ctx, secret, options)
 }
 
-// deleteSecret deletes that very Secret, and leaves one that has taken its name since.
+// deleteSecret deletes the Secret by its UID, so that it spares another Secret that has taken the name since.
 func (s store) deleteSecret(ctx context.Context, secret *corev1.Secret) error {
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &secret.UID}}
 	return kube.Retry(ctx, func() error {
