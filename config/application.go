@@ -35,9 +35,12 @@ type Requirements struct {
 
 // ApplicationImages names the images that rendering with default settings does not reveal.
 type ApplicationImages struct {
-	Extra      []string    `json:"extra,omitempty"`
-	RenderWith []string    `json:"renderWith,omitempty"`
-	Paths      []ImagePath `json:"paths,omitempty"`
+	// Extra are the names of images that no object shows, such as those that a controller starts.
+	Extra []string `json:"extra,omitempty"`
+	// RenderWith are files of further settings to render with, so that optional components show their images.
+	RenderWith []string `json:"renderWith,omitempty"`
+	// Paths are the fields of custom resources that hold images.
+	Paths []ImagePath `json:"paths,omitempty"`
 }
 
 // An ImagePath is a field of a custom resource that holds an image.
@@ -46,7 +49,7 @@ type ImagePath struct {
 	Path string `json:"path,omitempty" jsonschema:"required"`
 }
 
-// A Component is one source of objects. Exactly one of Helm, Kustomize, Manifests and Function is set.
+// A Component is one part of an Application, and renders some of its objects. Exactly one of Helm, Kustomize, Manifests and Function is set.
 type Component struct {
 	yamldoc.Origin `json:"-"`
 
@@ -58,7 +61,7 @@ type Component struct {
 	OnRotate    OnRotate `json:"onRotate,omitempty" jsonschema:"enum=restart,enum=reload,enum=none"`
 	// ReadByName lists Secrets that the application fetches from the API server, as NAME or NAME/KEY.
 	ReadByName []string `json:"readByName,omitempty" jsonschema_description:"Secrets (NAME or NAME/KEY) that must keep their keys though pods mount them."`
-	// Syntax says what syntax a Secret or ConfigMap key is in, by KEY or NAME/KEY, where that cannot be told.
+	// Syntax says what syntax a Secret or ConfigMap key is in, by KEY or NAME/KEY, where Lanyard cannot detect it.
 	Syntax map[string]string `json:"syntax,omitempty" jsonschema_description:"The syntax of a file (KEY or NAME/KEY) that holds a credential."`
 
 	Helm      *Helm    `json:"helm,omitempty"`
@@ -97,9 +100,11 @@ type OnRotate string
 
 // The default is OnRotateRestart.
 const (
+	// OnRotateRestart restarts the workload.
 	OnRotateRestart OnRotate = "restart"
 	// OnRotateReload says that the application rereads mounted directories.
 	// Users of variables and subPath mounts are still restarted.
 	OnRotateReload OnRotate = "reload"
-	OnRotateNone   OnRotate = "none"
+	// OnRotateNone never restarts the workload.
+	OnRotateNone OnRotate = "none"
 )

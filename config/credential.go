@@ -1,8 +1,8 @@
 package config
 
 // The types in this file declare credential fields in a Go struct; see
-// schema.Fields. A component function gets markers in them, never values: it
-// puts a marker where the value should go, and rendering mounts the source there.
+// schema.Fields. A component function is given markers in these fields, never values.
+// It puts a marker where the value should go, and rendering points that place at the credential's Secret.
 
 // Secret is a credential of one value, or one part of a credential.
 type Secret string

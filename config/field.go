@@ -41,6 +41,8 @@ type Field struct {
 	Hidden      bool     `json:"hidden,omitempty"`
 	Widget      string   `json:"widget,omitempty"`
 
+	// These constrain a value, and mean what they do in JSON Schema. EnumTitles gives a form the names of the choices.
+
 	Enum             []*Node  `json:"enum,omitempty"`
 	EnumTitles       *Node    `json:"enumTitles,omitempty" jsonschema_description:"A list in the order of enum, or a map by value."`
 	Const            *Node    `json:"const,omitempty"`
@@ -60,9 +62,13 @@ type Field struct {
 	MinProperties    *int     `json:"minProperties,omitempty" jsonschema:"minimum=0"`
 	MaxProperties    *int     `json:"maxProperties,omitempty" jsonschema:"minimum=0"`
 
+	// These describe what a group, an array or a map holds.
+
 	Fields Fields `json:"fields,omitempty" jsonschema_description:"Makes the field a group."`
 	Items  *Field `json:"items,omitempty" jsonschema_description:"The items of an array or the values of a map. The default is strings."`
 	Key    string `json:"key,omitempty" jsonschema_description:"The field that names each item of an array."`
+
+	// These are for credentials.
 
 	Parts      []string     `json:"parts,omitempty" jsonschema:"uniqueItems=true"`
 	Sources    []SourceKind `json:"sources,omitempty" jsonschema_description:"The sources that the credential may take."`
@@ -143,7 +149,8 @@ func (fs Fields) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(out, entry[1:len(entry)-1]...)
+		withoutBraces := entry[1 : len(entry)-1]
+		out = append(out, withoutBraces...)
 	}
 	return append(out, '}'), nil
 }

@@ -59,8 +59,10 @@ func checkHeader(root *Node, kind string) error {
 		return problem.New(root.At(), "", fmt.Sprintf("expected an %s, found %s", kind, root.Kind()),
 			fmt.Sprintf("start the file with apiVersion: %s and kind: %s", APIVersion, kind))
 	}
+	// A kind that is only misspelt is not stopped here, so that the file's other problems are reported with it.
 	if found := root.Get("kind").Text(); found != "" && problem.Closest(found, []string{kind}) == "" {
-		return problem.New(root.At("kind"), "kind", fmt.Sprintf("expected an %s, found kind %q", kind, found), "name the "+kind+"'s file here")
+		message := fmt.Sprintf("expected an %s, found kind %q", kind, found)
+		return problem.New(root.At("kind"), "kind", message, "name the "+kind+"'s file here")
 	}
 	if found := root.Get("apiVersion").Text(); found != "" && found != APIVersion {
 		return problem.New(root.At("apiVersion"), "apiVersion", fmt.Sprintf("this Lanyard does not read %q", found),
@@ -71,11 +73,12 @@ func checkHeader(root *Node, kind string) error {
 
 // withoutExtensions drops the top-level keys that are there for other tools, or only to hold anchors.
 func withoutExtensions(root *Node) *Node {
-	return yamldoc.FromEntries(slices.DeleteFunc(slices.Clone(root.Entries()), func(e yamldoc.Entry) bool {
-		return e.Key == "$schema" || strings.HasPrefix(e.Key, "x-")
-	}), root.At())
+	isExtension := func(e yamldoc.Entry) bool { return e.Key == "$schema" || strings.HasPrefix(e.Key, "x-") }
+	entries := slices.DeleteFunc(slices.Clone(root.Entries()), isExtension)
+	return yamldoc.FromEntries(entries, root.At())
 }
 
+// newDecoder returns a decoder that also knows the two types whose form in a file differs from their form in Go.
 func newDecoder(problems *Problems) *yamldoc.Decoder {
 	d := &yamldoc.Decoder{Problems: problems}
 	d.Custom = func(n *Node, path string, into any) bool {
@@ -101,8 +104,9 @@ func decodeFields(d *yamldoc.Decoder, n *Node, path string) Fields {
 	fields := Fields{}
 	for _, entry := range n.Entries() {
 		field := &Field{Name: entry.Key}
-		if d.Expect(entry.Value, yamldoc.Join(path, entry.Key), yamldoc.Map) {
-			d.Decode(entry.Value, yamldoc.Join(path, entry.Key), field)
+		fieldPath := yamldoc.Join(path, entry.Key)
+		if d.Expect(entry.Value, fieldPath, yamldoc.Map) {
+			d.Decode(entry.Value, fieldPath, field)
 			fields = append(fields, field)
 		}
 	}

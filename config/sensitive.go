@@ -10,7 +10,8 @@ const redacted = "[redacted]"
 
 // Sensitive holds a credential's value. It prints and marshals as "[redacted]".
 type Sensitive struct {
-	// A pointer, because fmt prints unexported fields of other structs by reflection, without asking.
+	// value is a pointer, so that only an address shows where fmt does not call Format.
+	// That happens when a Sensitive is in an unexported field of another struct.
 	value *string
 }
 

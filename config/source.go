@@ -1,6 +1,7 @@
 package config
 
-// SourceKind names a kind of Source. It is the source's key in a file, and what source() returns.
+// A SourceKind names a place that a credential can come from. It is the source's key in a file,
+// and what source() returns in an expression.
 type SourceKind string
 
 // The kinds of source.
@@ -17,11 +18,19 @@ const (
 	SourceValue             SourceKind = "value"
 )
 
-// sourceKinds lists references first, as messages and templates suggest them.
+// sourceKinds lists every kind, in the order in which messages and `lanyard init` suggest them: references first.
 func sourceKinds() []SourceKind {
 	return []SourceKind{
-		SourceSecretRef, SourceExternalSecret, SourceCertificate, SourceStoreRef, SourceServiceAccountRef,
-		SourceWorkloadIdentity, SourceGenerate, SourceFromEnv, SourceFromFile, SourceValue,
+		SourceSecretRef,
+		SourceExternalSecret,
+		SourceCertificate,
+		SourceStoreRef,
+		SourceServiceAccountRef,
+		SourceWorkloadIdentity,
+		SourceGenerate,
+		SourceFromEnv,
+		SourceFromFile,
+		SourceValue,
 	}
 }
 
@@ -51,7 +60,7 @@ func (k SourceKind) suits(t Type) bool {
 // A SecretRef is a Secret in the installation's namespace that someone else writes.
 type SecretRef struct {
 	Name string `json:"name,omitempty" jsonschema:"required,pattern=^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$,maxLength=253"`
-	// Namespace may only repeat the installation's own: pods cannot read another's Secrets.
+	// Namespace, if set, must be the installation's namespace, since pods cannot read Secrets in another.
 	Namespace string            `json:"namespace,omitempty"`
 	Key       string            `json:"key,omitempty" jsonschema:"pattern=^[-._a-zA-Z0-9]+$,maxLength=253"`
 	Keys      map[string]string `json:"keys,omitempty" jsonschema_description:"The Secret's key for each part."`

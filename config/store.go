@@ -15,7 +15,7 @@ type Store struct {
 // CreateMode says how to get a secret or a vault whose name may be soft-deleted.
 type CreateMode string
 
-// The modes. None has any effect on what exists.
+// The modes. They make no difference to a secret or a vault that exists.
 const (
 	// CreateModeDefault creates, and fails if a deleted one has the name.
 	CreateModeDefault CreateMode = "default"

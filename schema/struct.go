@@ -58,14 +58,17 @@ func structFields(t reflect.Type, within []reflect.Type) (config.Fields, error) 
 	return fields, nil
 }
 
-func inferType(f *config.Field, t reflect.Type, within []reflect.Type) (err error) {
+// inferType sets a field's type, and its fields or items, from its Go type. Any type in the tag must agree.
+func inferType(f *config.Field, t reflect.Type, within []reflect.Type) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	declared := f.Type
-	if f.Type, err = typeOf(t); err != nil {
+	inferred, err := typeOf(t)
+	if err != nil {
 		return err
 	}
+	f.Type = inferred
 	switch f.Type {
 	case config.TypeGroup:
 		f.Fields, err = structFields(t, within)
