@@ -6,7 +6,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 )
 
@@ -14,9 +17,9 @@ type (
 	// Options vary Apply, Rollback and Uninstall: NoWait, NoHooks, Timeout, By and Progress.
 	Options = release.Options
 	// An Event is one step of an operation: a Component, an Object, an Action and a Detail.
-	Event = release.Event
+	Event = event.Event
 	// An Action is created, updated, recreated, deleted, kept, restarted, ran, waiting or ready.
-	Action = release.Action
+	Action = event.Action
 	// An Outcome is what an operation did: its Revision, Changes, Stale workloads and Warnings.
 	Outcome = release.Outcome
 	// A Diff is the Changes that an apply would make, with the Grants of service accounts and Warnings.
@@ -24,10 +27,10 @@ type (
 	// A Change is an Event with a Unified diff, in which no Secret's value shows.
 	Change = release.Change
 	// A Revision is one entry of the history.
-	Revision = release.Revision
+	Revision = history.Revision
 	// A Status is the latest Revision, and the health of its Objects and Credentials.
 	Status = release.Status
-	// An ObjectStatus says whether an Object is Ready.
+	// An ObjectStatus says whether an Object is Ready, and describes any Drift.
 	ObjectStatus = release.ObjectStatus
 	// A CredentialStatus is a render.Credential, with when it Expires and which workloads are Stale.
 	CredentialStatus = release.CredentialStatus
@@ -56,8 +59,9 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	return &Cluster{clients: clients}, nil
 }
 
-func (c *Cluster) site(target Target) release.Site {
-	return release.Site{Clients: c.clients, Namespace: target.Namespace, Name: target.Name, Permissions: c.permissions}
+func (c *Cluster) release(target Target) release.Release {
+	owner := apply.Owner{Namespace: target.Namespace, Name: target.Name}
+	return release.Release{Clients: c.clients, Owner: owner, Permissions: c.permissions}
 }
 
 // Find names the one installation that has a history in the namespace, if the target has no name.
@@ -65,9 +69,13 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 	if target.Name != "" {
 		return target, nil
 	}
-	found, err := c.site(target).Installations(ctx)
+	owners, err := history.Installations(ctx, c.clients, target.Namespace)
 	if err != nil {
 		return target, err
+	}
+	var found []string
+	for _, owner := range owners {
+		found = append(found, owner.Name)
 	}
 	if len(found) != 1 {
 		return target, ambiguous(target.Namespace, found)
@@ -80,12 +88,12 @@ func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (wa
 	if err := installation.source.Verify(ctx); err != nil {
 		return nil, err
 	}
-	return c.site(installation.Target()).Preflight(ctx, installation.input)
+	return c.release(installation.Target()).Preflight(ctx, installation.input)
 }
 
 // Diff says what Apply would do. Where preflight fails, it returns that error beside the Diff.
 func (c *Cluster) Diff(ctx context.Context, installation *Installation) (*Diff, error) {
-	return c.site(installation.Target()).Diff(ctx, installation.input)
+	return c.release(installation.Target()).Diff(ctx, installation.input)
 }
 
 // Apply installs or upgrades. With nothing to change it writes nothing and makes
@@ -94,7 +102,7 @@ func (c *Cluster) Apply(ctx context.Context, installation *Installation, options
 	if err := installation.source.Verify(ctx); err != nil {
 		return nil, err
 	}
-	return c.site(installation.Target()).Apply(ctx, installation.input, options)
+	return c.release(installation.Target()).Apply(ctx, installation.input, options)
 }
 
 // Status reports health, and each credential's source, expiry and stale consumers.
@@ -103,7 +111,7 @@ func (c *Cluster) Status(ctx context.Context, target Target) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.site(target).Status(ctx)
+	return c.release(target).Status(ctx)
 }
 
 // History returns the last ten revisions, oldest first.
@@ -112,7 +120,7 @@ func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error
 	if err != nil {
 		return nil, err
 	}
-	return c.site(target).History(ctx)
+	return c.release(target).History(ctx)
 }
 
 // Compare says how revision to differs from revision from, in its config and in the objects that it renders.
@@ -121,7 +129,7 @@ func (c *Cluster) Compare(ctx context.Context, target Target, from, to int) (*Di
 	if err != nil {
 		return nil, err
 	}
-	return c.site(target).Compare(ctx, from, to)
+	return c.release(target).Compare(ctx, from, to)
 }
 
 // Rollback restores a revision's Application and plain config, and keeps every
@@ -131,7 +139,7 @@ func (c *Cluster) Rollback(ctx context.Context, target Target, revision int, opt
 	if err != nil {
 		return nil, err
 	}
-	return c.site(target).Rollback(ctx, revision, options)
+	return c.release(target).Rollback(ctx, revision, options)
 }
 
 // UninstallOptions vary Uninstall.
@@ -147,5 +155,5 @@ func (c *Cluster) Uninstall(ctx context.Context, target Target, options Uninstal
 	if err != nil {
 		return nil, err
 	}
-	return c.site(target).Uninstall(ctx, options.DeleteData, options.Options)
+	return c.release(target).Uninstall(ctx, options.DeleteData, options.Options)
 }

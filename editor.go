@@ -38,7 +38,7 @@ func (c *Cluster) Edit(ctx context.Context, target Target, file *Installation) (
 	if err != nil {
 		return nil, err
 	}
-	options := editor.Options{Clients: c.clients, Namespace: target.Namespace, Name: target.Name, Releases: c.site(target)}
+	options := editor.Options{Clients: c.clients, Namespace: target.Namespace, Name: target.Name, Releases: c.release(target)}
 	if file != nil {
 		options.File = &file.input
 	}

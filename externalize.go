@@ -25,7 +25,7 @@ func (c *Cluster) Externalize(ctx context.Context, path string, fields ...string
 		Text:         text,
 		Installation: installation.input,
 		Fields:       fields,
-		Mover:        c.site(installation.Target()),
+		Mover:        c.release(installation.Target()),
 		Validate:     func(ctx context.Context, edited []byte) error { return c.validateFile(ctx, path, edited) },
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -126,7 +125,7 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if pass.Rotate, err = rotationIn(result, options); err != nil {
 		return nil, err
 	}
-	if pass.Stores, err = c.site(installation.Target()).Stores(installation.input, result); err != nil {
+	if pass.Stores, err = c.release(installation.Target()).Stores(installation.input, result); err != nil {
 		return nil, err
 	}
 	done, err := syncOne(ctx, pass, options, rotation.Pass.PreferAppliedStores)
@@ -167,11 +166,7 @@ func syncOne(
 	if options.Rotate != "" {
 		operation = "rotate"
 	}
-	lock := kube.InstallationLock(pass.Client, pass.Namespace, pass.Installation, operation, func(e event.Event) {
-		if options.Progress != nil {
-			options.Progress(Event{Object: e.Object, Action: "waiting", Detail: e.Detail})
-		}
-	})
+	lock := kube.InstallationLock(pass.Client, pass.Namespace, pass.Installation, operation, options.Progress)
 	lock.Patience = syncPatience
 	report, err := pass.RunIfNeeded(ctx, lock, read)
 

@@ -71,7 +71,7 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 			printErr := output.print(cmd, diff, func(p *printer) { printDiff(p, diff, coloured) })
 			err = errors.Join(err, printErr)
 			if err == nil && len(diff.Changes) > 0 {
-				return errChanges
+				return errFound
 			}
 			return err
 		},

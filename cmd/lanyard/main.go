@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	_ "github.com/lanyard-dev/lanyard/cmd/lanyard/internal/heap"
 	"io"
 	"log"
 	"os"
@@ -14,14 +15,12 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
-
-	_ "github.com/lanyard-dev/lanyard/cmd/lanyard/internal/heap"
 )
 
 func main() { os.Exit(run()) }
 
-// errChanges is diff's "changes found", which is no failure.
-var errChanges = errors.New("changes found")
+// errFound says that diff or status --check has found something, which is no failure of the command.
+var errFound = errors.New("something was found")
 
 func run() int {
 	// Helm and client-go log by themselves: once for each render, and with whole Secrets at high verbosity.
@@ -34,7 +33,7 @@ func run() int {
 	switch err := newRoot().ExecuteContext(ctx); {
 	case err == nil:
 		return 0
-	case errors.Is(err, errChanges):
+	case errors.Is(err, errFound):
 		return 2
 	default:
 		fmt.Fprintln(os.Stderr, err)

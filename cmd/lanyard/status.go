@@ -16,13 +16,17 @@ func newStatus() *cobra.Command {
 	var (
 		flags  clusterFlags
 		output outputFlag
+		check  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "status (-n NAMESPACE | -f install.yaml)",
 		Short: "Show health, and the state of each credential",
-		Long: `Show the present revision, what is not ready and why, and for each credential its source,
-its expiry, and the workloads that still run with an older value. It writes nothing.`,
+		Long: `Show the present revision, what is not ready and why, and what has drifted. For each credential, show
+its source, its expiry, and the workloads that still run with an older value. It writes nothing.
+
+With --check, the exit code is 2 if anything is unhealthy, is stale or has drifted.`,
 		Example: `  lanyard status -n forge
+  lanyard status -n forge --check
   lanyard status -n forge -o json | jq .healthy`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -34,9 +38,14 @@ its expiry, and the workloads that still run with an older value. It writes noth
 			if err != nil {
 				return err
 			}
-			return output.print(cmd, status, func(p *printer) { printStatus(p, status) })
+			err = output.print(cmd, status, func(p *printer) { printStatus(p, status) })
+			if err == nil && check && !status.Healthy {
+				return errFound
+			}
+			return err
 		},
 	}
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 2 if anything is unhealthy, is stale or has drifted")
 	flags.addTarget(cmd)
 	output.add(cmd)
 	return cmd
@@ -60,6 +69,9 @@ func printStatus(p *printer, status *lanyard.Status) {
 	for _, o := range status.Objects {
 		if !o.Ready {
 			p.row("  "+o.Object, o.Detail)
+		}
+		if o.Drift != "" {
+			p.row("  "+o.Object, "has drifted: "+o.Drift)
 		}
 	}
 	heading := "\nCREDENTIAL\tSOURCE\tEXPIRES\tSTALE"

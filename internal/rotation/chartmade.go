@@ -82,14 +82,13 @@ func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[stri
 	if err != nil {
 		return nil, err
 	}
+	data := s.withExisting(name, current)
 	added := fresh
 	if !replace {
-		if added, err = missingValues(name, dataOf(current), fresh, l.Made[name].Keys); err != nil {
+		if added, err = missingValues(name, data, fresh, l.Made[name].Keys); err != nil {
 			return nil, err
 		}
 	}
-	data := map[string][]byte{}
-	maps.Copy(data, dataOf(current))
 	maps.Copy(data, added)
 	if changed := changedKeys(current, data); len(changed) > 0 {
 		desired := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}

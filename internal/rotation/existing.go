@@ -2,28 +2,37 @@ package rotation
 
 import (
 	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-// storeExisting gives each generated Secret that does not exist yet the values that are in use already.
-// Its recipe then keeps them.
+// storeExisting gives each generated Secret the values that are in use already. Its recipe then keeps them.
 func (s *syncer) storeExisting(ctx context.Context, recipes []*recipe.Recipe) (failures problem.List) {
 	for _, r := range recipes {
-		data := s.Existing[r.Target.Name]
-		if r.Generate == nil || data == nil {
+		if r.Generate == nil || s.Existing[r.Target.Name] == nil {
 			continue
 		}
 		err := s.retry(ctx, func() error {
 			current, err := s.own(ctx, r.Target.Name, names.Generated)
-			if current != nil || err != nil {
+			if err != nil {
 				return err
 			}
-			return s.writeGenerated(ctx, r, data, nil)
+			return s.writeGenerated(ctx, r, s.withExisting(r.Target.Name, current), current)
 		})
 		failures.AddError(problem.Position{}, "", err)
 	}
 	return failures
+}
+
+// withExisting returns a Secret's data with the values that are in use put over it. The Secret may be nil.
+func (s *syncer) withExisting(name string, current *corev1.Secret) map[string][]byte {
+	data := map[string][]byte{}
+	maps.Copy(data, dataOf(current))
+	maps.Copy(data, s.Existing[name])
+	return data
 }

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // A ledger records which values have been made, so that one which goes missing
@@ -78,6 +80,30 @@ func (s *syncer) record(ctx context.Context, entries map[string]ledgerEntry) err
 	}
 	s.report.Bookkeeping = true
 	return s.write(ctx, desired, current, names.Ledger)
+}
+
+// rebuildLostLedger enters the generated values that workloads have run with, if the ledger is gone.
+// A stamp proves that there was a ledger, as its key was kept there.
+func (s *syncer) rebuildLostLedger(ctx context.Context, recipes []*recipe.Recipe) error {
+	if s.MayGenerate {
+		return nil
+	}
+	entries := map[string]ledgerEntry{}
+	for _, r := range recipes {
+		if r.Generate != nil && slices.ContainsFunc(s.Workloads, func(w Workload) bool { return w.hasRunWith(r.Generate.Field) }) {
+			entries[r.Target.Name] = ledgerEntry{Field: r.Generate.Field, Keys: r.Generate.Keys()}
+		}
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	return s.retry(ctx, func() error {
+		_, current, err := s.ledger(ctx)
+		if current != nil || err != nil {
+			return err
+		}
+		return s.record(ctx, entries)
+	})
 }
 
 // loadStampKey returns the key of the stamps' HMACs, and creates the ledger for it if there is none.

@@ -39,9 +39,12 @@ type Pass struct {
 
 	// ChartMade has the values that charts made in a render, by Secret and key. Those that a Secret lacks are stored.
 	ChartMade map[string]map[string]config.Sensitive
-	// Existing has values that are in use already, by generated Secret and key.
-	// A generated Secret that does not exist yet gets them in place of new ones.
+	// Existing has values that are in use already, by generated or chart-made Secret and key.
+	// They take the place of new values, and of older ones that those Secrets hold.
 	Existing map[string]map[string][]byte
+	// MayGenerate says that the caller has made sure that no new value replaces one that data depends on.
+	// Without it, a value is not generated again where the ledger is lost and a workload has run with it.
+	MayGenerate bool
 	// Awaited names the Secrets that the caller, a hook or a controller has yet to write.
 	// It is no problem that a workload reads one of them and does not find it.
 	Awaited map[string]bool
@@ -87,10 +90,20 @@ func (p Pass) Run(ctx context.Context) (Report, error) {
 	return s.report, err
 }
 
+// StoreValuesInUse makes only the first step of the pass: it stores the ChartMade and Existing values.
+func (p Pass) StoreValuesInUse(ctx context.Context) (Report, error) {
+	s := newSyncer(p)
+	s.storeValuesInUse(ctx, s.parse(s.Recipes))
+	return s.report, s.report.Problems.Err()
+}
+
 // run is the order of the steps.
 func (s *syncer) run(ctx context.Context) error {
 	recipes := s.parse(s.Recipes)
-
+	if err := s.rebuildLostLedger(ctx, recipes); err != nil {
+		s.fail(nil, err)
+		return nil
+	}
 	if stored := s.storeValuesInUse(ctx, recipes); !stored && s.Rollout != nil {
 		return nil // Following the recipes now could generate a value in place of one that is in use.
 	}

@@ -166,7 +166,7 @@ func (s *syncer) patch(ctx context.Context, w Workload, d decision) error {
 	}
 	patch := manifest.Map{"metadata": manifest.Map{
 		"resourceVersion": w.version,
-		"annotations":     manifest.Map{stampAnnotation: string(stampText)},
+		"annotations":     manifest.Map{names.StampAnnotation: string(stampText)},
 	}}
 	if d.rotation != "" {
 		manifest.Ensure(patch, "spec", "template", "metadata", "annotations")[rotationAnnotation] = d.rotation

@@ -14,7 +14,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
-// A stamp records the values that a workload's pods were started with. It is the content of stampAnnotation.
+// A stamp records the values that a workload's pods were started with. It is the content of names.StampAnnotation.
 type stamp struct {
 	// KeyID tells when the HMAC key has been lost, which says nothing about the values.
 	KeyID string `json:"keyID"`

@@ -20,11 +20,9 @@ import (
 )
 
 const (
-	// stampAnnotation, on a workload, records the values that its pods were started with.
-	stampAnnotation = "lanyard.dev/stamp"
-	// rotationAnnotation, on its pod template, changes to restart them.
+	// rotationAnnotation, on a workload's pod template, changes to restart the pods.
 	rotationAnnotation = "lanyard.dev/rotation"
-	// rotationManager owns both, so that no apply takes them for drift.
+	// rotationManager owns that annotation and the stamp, so that no apply takes them for drift.
 	rotationManager = "lanyard-rotation"
 )
 
@@ -69,7 +67,7 @@ func NewWorkload(object runtime.Object) Workload {
 	case *appsv1.Deployment:
 		w := summarise("Deployment", o, &o.Spec.Template)
 		w.paused = o.Spec.Paused
-		if o.Annotations[stampAnnotation] == "" {
+		if o.Annotations[names.StampAnnotation] == "" {
 			w.availableSince = availableSince(o.Status)
 		}
 		return w
@@ -104,7 +102,7 @@ func summarise(kind string, metadata metav1.Object, template *corev1.PodTemplate
 	}
 	// Annotations that do not parse count as absent.
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.RestartOnAnnotation]), &w.Consumed)
-	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[stampAnnotation]), &w.stamp)
+	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.StampAnnotation]), &w.stamp)
 	return w
 }
 
@@ -116,6 +114,15 @@ func availableSince(status appsv1.DeploymentStatus) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// Secrets names those that the workload's pods read.
+func (w Workload) Secrets() []string {
+	var secrets []string
+	for _, read := range w.reads {
+		secrets = append(secrets, read.secret)
+	}
+	return sortedSet(secrets)
 }
 
 func (w Workload) String() string { return w.Kind + "/" + w.Name }
@@ -136,6 +143,13 @@ func (w Workload) startsWithout(present *corev1.Secret, key string) bool {
 	}
 	earlier, existed := dataOf(w.startsWith[present.Name])[key]
 	return existed && !bytes.Equal(earlier, present.Data[key])
+}
+
+// hasRunWith reports whether the workload's stamp shows a value of the field.
+func (w Workload) hasRunWith(field string) bool {
+	return slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool {
+		return slices.Contains(c.Fields, field) && w.stamp.Values[keyID(c.Secret, c.Key)] != ""
+	})
 }
 
 func (w Workload) consumes(secret, key string) bool {

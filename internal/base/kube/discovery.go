@@ -17,6 +17,8 @@ type APIs struct {
 	// Versions are as Helm lists them: group/version and group/version/Kind.
 	Versions  []string
 	Resources map[schema.GroupVersionKind]Resource
+	// Stored are the kinds whose objects can be listed and deleted.
+	Stored []schema.GroupVersionKind
 	// Unreachable are the groups of aggregated APIs that are down.
 	Unreachable []string
 }
@@ -59,12 +61,15 @@ func discover(client discovery.DiscoveryInterface) (*APIs, error) {
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion) // The server has just named it.
 		for _, resource := range list.APIResources {
-			if !strings.Contains(resource.Name, "/") {
-				apis.Versions = append(apis.Versions, list.GroupVersion+"/"+resource.Kind)
-				apis.Resources[version.WithKind(resource.Kind)] = Resource{
-					GroupVersionResource: version.WithResource(resource.Name),
-					Namespaced:           resource.Namespaced,
-				}
+			isSubresource := strings.Contains(resource.Name, "/")
+			if isSubresource {
+				continue
+			}
+			kind := version.WithKind(resource.Kind)
+			apis.Versions = append(apis.Versions, list.GroupVersion+"/"+resource.Kind)
+			apis.Resources[kind] = Resource{GroupVersionResource: version.WithResource(resource.Name), Namespaced: resource.Namespaced}
+			if slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") {
+				apis.Stored = append(apis.Stored, kind)
 			}
 		}
 	}

@@ -1,9 +1,14 @@
 package kube
 
 import (
+	"context"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
@@ -28,4 +33,17 @@ func InstallationLock(client kubernetes.Interface, namespace, installation, oper
 		}
 	}
 	return lock
+}
+
+// DeleteFreeLease deletes a Lease unless someone has taken it. One that the user may not delete stays, and does no harm.
+func DeleteFreeLease(ctx context.Context, client coordinationclient.LeaseInterface, name string) error {
+	lease, err := FetchOne(ctx, func() (*coordinationv1.Lease, error) { return client.Get(ctx, name, metav1.GetOptions{}) })
+	if holder, _ := HolderOf(lease); lease == nil || holder != "" {
+		return err
+	}
+	err = client.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &lease.ResourceVersion}})
+	if apierrors.IsForbidden(err) || apierrors.IsConflict(err) || IsAbsent(err) {
+		return nil
+	}
+	return err
 }

@@ -27,6 +27,15 @@ func Each[T any](ctx context.Context, items []T, do func(context.Context, T) err
 	return group.Wait()
 }
 
+// EachIndex is Each for the indexes below count.
+func EachIndex(ctx context.Context, count int, do func(context.Context, int) error) error {
+	indexes := make([]int, count)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return Each(ctx, indexes, do)
+}
+
 // Fetch is Retry for an operation that has a result.
 func Fetch[T any](ctx context.Context, operation func() (T, error)) (T, error) {
 	var result T

@@ -25,6 +25,14 @@ const (
 	WhenAnnotation = "lanyard.dev/when"
 	// RestartOnAnnotation lists, on a workload, the Secret keys whose change calls for a restart.
 	RestartOnAnnotation = "lanyard.dev/restart-on"
+	// StampAnnotation records, on a workload, the values that its pods were started with.
+	StampAnnotation = "lanyard.dev/stamp"
+	// OwnerAnnotation is the owner mark. It holds the namespace and the name of the installation that applied the object.
+	OwnerAnnotation = "lanyard.dev/owner"
+	// RevisionAnnotation holds the number of the revision that last wrote the object.
+	RevisionAnnotation = "lanyard.dev/revision"
+	// FingerprintsAnnotation tells, on a Secret, whether the config has changed a value since it was last applied.
+	FingerprintsAnnotation = "lanyard.dev/fingerprints"
 )
 
 // FieldManager owns the fields that Lanyard applies.
@@ -93,6 +101,11 @@ func Selector(installation string, role Role) string {
 		selector += "," + RoleLabel + "=" + string(role)
 	}
 	return selector
+}
+
+// DerivedPullSecret names the pull Secret that is derived for a registry field whose own Secret the kubelet cannot use.
+func DerivedPullSecret(installation, field string) string {
+	return Object(installation, Derived, "pull/"+strings.TrimPrefix(field, "config."))
 }
 
 // LockName names the Lease that an apply holds.

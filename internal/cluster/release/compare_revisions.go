@@ -8,99 +8,108 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/redact"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
 // Compare renders two revisions from the history, and says how the second differs from the first.
 // Neither render has a credential's value, and what a chart puts in a Secret is masked.
-func (s Site) Compare(ctx context.Context, from, to int) (*Diff, error) {
-	apis, err := s.Discover(ctx)
+func (r Release) Compare(ctx context.Context, from, to int) (*Diff, error) {
+	op, err := r.start(ctx, &journal{})
 	if err != nil {
 		return nil, err
 	}
-	cluster := render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}
-	before, err := s.contents(ctx, from, cluster)
+	before, err := op.partsOf(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.contents(ctx, to, cluster)
+	after, err := op.partsOf(ctx, to)
 	if err != nil {
 		return nil, err
 	}
 	both := maps.Clone(before)
 	maps.Copy(both, after)
 	diff := &Diff{Changes: []Change{}}
-	for _, key := range slices.SortedFunc(maps.Keys(both), installationFirst) {
-		diff.compare(key, both[key].component, before[key].content, after[key].content)
+	for _, id := range slices.SortedFunc(maps.Keys(both), installationFirst) {
+		change := comparePart(id, before[id].content, after[id].content)
+		change.Component = both[id].component
+		if change.Unified != "" {
+			diff.Changes = append(diff.Changes, change)
+		}
 	}
 	return diff, nil
 }
 
+// A revisionPart is one of a revision's objects, or its config.
 type revisionPart struct {
 	component string
 	content   manifest.Map
 }
 
-// installationGroup is that of the part which stands for the config itself.
+// installationGroup is that of the part which stands for the config.
 const installationGroup = "lanyard.dev"
 
-func installationFirst(a, b id) int {
-	rank := func(i id) int { return slices.Index([]string{installationGroup}, i.Group) }
-	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
+func installationFirst(a, b apply.ID) int {
+	switch {
+	case a.Group == installationGroup:
+		return -1
+	case b.Group == installationGroup:
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), apply.CompareIDs(a, b))
 }
 
-func (d *Diff) compare(key id, component string, before, after manifest.Map) {
-	event := Event{Component: component, Object: key.String(), Action: Updated}
-	if before == nil {
-		event.Action = Created
-	} else if after == nil {
-		event.Action = Deleted
+func comparePart(id apply.ID, before, after manifest.Map) Change {
+	action := event.Updated
+	switch {
+	case before == nil:
+		action = event.Created
+	case after == nil:
+		action = event.Deleted
 	}
-	if key.isSecret() {
+	if id.IsSecret() {
 		maskData(before, after)
 	}
-	var printer plan
-	// Writing to a string does not fail.
-	if unified, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: printer.lines(before), B: printer.lines(after), Context: 3}); unified != "" {
-		d.add(event, unified)
-	}
+	return Change{Event: event.Event{Object: id.String(), Action: action}, Unified: unified(before, after, &redact.Redactor{})}
 }
 
-func (s Site) contents(ctx context.Context, number int, cluster render.Cluster) (map[id]revisionPart, error) {
-	in, complete, err := s.Restore(ctx, number)
+func (op operation) partsOf(ctx context.Context, number int) (map[apply.ID]revisionPart, error) {
+	in, complete, err := op.Restore(ctx, number)
 	if err != nil {
 		return nil, err
 	}
 	if !complete {
-		return nil, fmt.Errorf("revision %d: %w", number, errHasFunctions)
+		return nil, fmt.Errorf("revision %d: %w", number, history.ErrHasFunctions)
 	}
 	renderer, err := render.New(in)
 	if err != nil {
 		return nil, err
 	}
-	result, err := renderer.Render(ctx, render.Options{Cluster: cluster, AllHooks: true, Settle: withoutChartMade})
+	result, err := renderer.Render(ctx, render.Options{Cluster: op.cluster(), AllHooks: true, Settle: withoutChartMade})
 	if err != nil {
 		return nil, err
 	}
+	configID := apply.ID{Group: installationGroup, Kind: "Installation", Name: op.Name}
+	parts := map[apply.ID]revisionPart{configID: {content: describeConfig(in, result.Snapshot)}}
 	objects, err := result.Objects()
-	parts := map[id]revisionPart{{Group: installationGroup, Kind: "Installation", Name: s.Name}: {content: describeConfig(in, result.Snapshot)}}
 	for _, o := range objects {
-		parts[id{o.GroupVersionKind().Group, o.GetKind(), o.GetNamespace(), cmp.Or(o.GetName(), o.GetGenerateName())}] = revisionPart{o.Component, o.Object}
+		parts[apply.IDOf(o.Unstructured)] = revisionPart{component: o.Component, content: o.Object}
 	}
 	return parts, err
 }
 
-// withoutChartMade keeps a fresh draw from showing as a change.
-func withoutChartMade(_ string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
-	settled := map[string]config.Sensitive{}
-	for key := range drawn {
-		settled[key] = config.NewSensitive("(chart-made)")
+// withoutChartMade keeps the values that a chart makes anew in each render from showing as a change.
+func withoutChartMade(_ string, made map[string]config.Sensitive) (map[string]config.Sensitive, error) {
+	placeholders := map[string]config.Sensitive{}
+	for key := range made {
+		placeholders[key] = config.NewSensitive("(chart-made)")
 	}
-	return settled, nil
+	return placeholders, nil
 }
 
 func describeConfig(in render.Input, snapshot render.Snapshot) manifest.Map {
@@ -111,5 +120,9 @@ func describeConfig(in render.Input, snapshot render.Snapshot) manifest.Map {
 			sources[path] = source
 		}
 	}
-	return manifest.Map{"application": in.Application.Name + " " + in.Application.Version, "config": snapshot.Settings, "credentials": sources}
+	return manifest.Map{
+		"application": in.Application.Name + " " + in.Application.Version,
+		"config":      snapshot.Settings,
+		"credentials": sources,
+	}
 }

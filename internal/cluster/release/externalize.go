@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,7 +13,11 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/cluster/inuse"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -35,26 +40,25 @@ func (m Move) Format(f fmt.State, _ rune) {
 
 // PlanMoves names a Secret for each of those inline fields, or for all if none is named.
 // Where someone has rotated an inline field's Secret, it is that value which moves.
-func (s Site) PlanMoves(ctx context.Context, in render.Input, fields []string) ([]Move, error) {
-	p := &plan{Site: s, input: in, secrets: map[string]*corev1.Secret{}}
-	for _, step := range []func(context.Context) error{p.read, p.render, p.settleSecrets} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+func (r Release) PlanMoves(ctx context.Context, in render.Input, fields []string) ([]Move, error) {
+	want, values, err := r.inlineValues(ctx, in)
+	if err != nil {
+		return nil, err
 	}
 	var (
 		moves    []Move
 		inline   []string
 		problems problem.List
 	)
-	for _, c := range p.result.Credentials {
+	for _, c := range want.Result.Credentials {
 		if !c.Source.IsInline() {
 			continue
 		}
-		if inline = append(inline, c.Field); len(fields) == 0 || slices.Contains(fields, c.Field) {
-			move := p.moveOf(c)
+		inline = append(inline, c.Field)
+		if len(fields) == 0 || slices.Contains(fields, c.Field) {
+			move := moveOf(want, c, values[c.Secret])
 			moves = append(moves, move)
-			_, err := s.confirm(ctx, move)
+			_, err := r.isMoved(ctx, move)
 			problems.AddError(c.Position, c.Field, err)
 		}
 	}
@@ -66,63 +70,99 @@ func (s Site) PlanMoves(ctx context.Context, in render.Input, fields []string) (
 	return moves, problems.Err()
 }
 
+// inlineValues renders the input, and returns the values that an apply would leave in the Secrets of its inline fields.
+func (r Release) inlineValues(ctx context.Context, in render.Input) (*desired.State, inuse.Values, error) {
+	op, err := r.start(ctx, &journal{})
+	if err != nil {
+		return nil, nil, err
+	}
+	state, err := r.records().Load(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	want, err := op.render(ctx, in, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	rendered, err := inuse.KeepRotated(ctx, r.Clients, want, nil, state)
+	values := inuse.Values{}
+	for _, secret := range rendered.Inline {
+		values[secret.Name] = secret.Data
+	}
+	return want, values, err
+}
+
 // nameForMove is Lanyard's own name for the Secret, less the role. It keeps the hash only where a component or another field has that name.
-func (p *plan) nameForMove(c render.Credential) string {
+func nameForMove(want *desired.State, c render.Credential) string {
 	const role = "-inline-"
 	cut := strings.LastIndex(c.Secret, role)
-	name := c.Secret[:cut]
-	_, rendered := p.wanted()[p.secretID(name)]
-	if rendered || slices.ContainsFunc(p.result.Credentials, func(other render.Credential) bool {
+	name, hash := c.Secret[:cut], c.Secret[cut+len(role):]
+	isAnotherFields := slices.ContainsFunc(want.Result.Credentials, func(other render.Credential) bool {
 		return other.Field != c.Field && (other.Secret == name || strings.HasPrefix(other.Secret, name+role))
-	}) {
-		return name + "-" + c.Secret[cut+len(role):]
+	})
+	if isAnotherFields || want.Wanted()[apply.SecretID(want.Namespace, name)] {
+		return name + "-" + hash
 	}
 	return name
 }
 
-func (p *plan) moveOf(c render.Credential) Move {
-	name := p.nameForMove(c)
-	content := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Type: typeOfHandedOver(c.Type), Data: map[string][]byte{}}
+func moveOf(want *desired.State, c render.Credential, values map[string][]byte) Move {
+	name := nameForMove(want, c)
+	content := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
+	switch c.Type {
+	case config.TypeTLS:
+		content.Type = corev1.SecretTypeTLS
+	case config.TypeRegistry:
+		content.Type = corev1.SecretTypeDockerConfigJson
+	}
 	for _, key := range c.Keys {
 		// A second form of a registry login would go stale when the first is rotated.
 		if c.Type != config.TypeRegistry || key == corev1.DockerConfigJsonKey {
-			content.Data[key] = p.secrets[c.Secret].Data[key]
+			content.Data[key] = values[key]
 		}
 	}
 	var source struct{ Username string }
-	_ = json.Unmarshal([]byte(p.result.Snapshot.Sources[c.Field]), &source) // Rendering has just written it.
+	_ = json.Unmarshal([]byte(want.Result.Snapshot.Sources[c.Field]), &source) // Rendering has just written it.
 	bound := bind.Credential{Field: &config.Field{Type: c.Type}, Keys: c.Keys, Username: source.Username}
-	return Move{c.Field, name, c.Position, bound.Reference(name), content}
+	return Move{Field: c.Field, Secret: name, Position: c.Position, Reference: bound.Reference(name), content: content}
 }
 
-// confirm reports whether the Secret exists with these values, and fails if it has others.
-func (s Site) confirm(ctx context.Context, m Move) (exists bool, err error) {
-	live, err := s.secret(ctx, m.Secret)
+// isMoved reports whether the Secret exists with these values, and fails if it has others.
+func (r Release) isMoved(ctx context.Context, m Move) (bool, error) {
+	live, err := r.Clients.Secret(ctx, r.Namespace, m.Secret)
 	if live == nil {
 		return false, err
 	}
-	if keys := differingKeys(m.content.Data, live.Data); keys != "" {
-		return true, problem.New(m.Position, m.Field, fmt.Sprintf("the Secret %q exists already, with another value under %s", m.Secret, keys),
-			"nothing is overwritten: if its value is the right one, refer to it with secretRef; if not, delete it, or create a Secret of another name yourself")
+	var differing []string
+	for _, key := range manifest.SortedKeys(m.content.Data) {
+		if value, has := live.Data[key]; !has || !bytes.Equal(value, m.content.Data[key]) {
+			differing = append(differing, key)
+		}
 	}
-	return true, nil
+	if len(differing) == 0 {
+		return true, nil
+	}
+	return true, problem.New(m.Position, m.Field,
+		fmt.Sprintf("the Secret %q exists already, with another value under %s", m.Secret, strings.Join(differing, ", ")),
+		"nothing is overwritten: if its value is the right one, refer to it with secretRef; "+
+			"if not, delete it, or create a Secret of another name yourself")
 }
 
 // Move creates the Secret, and reads it back.
-func (s Site) Move(ctx context.Context, m Move) error {
+func (r Release) Move(ctx context.Context, m Move) error {
 	err := kube.Retry(ctx, func() error {
-		if exists, err := s.confirm(ctx, m); exists || err != nil {
+		if exists, err := r.isMoved(ctx, m); exists || err != nil {
 			return err
 		}
-		_, err := s.Typed.CoreV1().Secrets(s.Namespace).Create(ctx, m.content, metav1.CreateOptions{FieldManager: "lanyard-externalize"})
+		_, err := r.Clients.Typed.CoreV1().Secrets(r.Namespace).Create(ctx, m.content, metav1.CreateOptions{FieldManager: "lanyard-externalize"})
 		return kube.DiscreetAboutSecret(err)
 	})
 	if err != nil {
-		return fmt.Errorf("%s: cannot create the Secret %q in namespace %s: %w", m.Field, m.Secret, s.Namespace, err)
+		return fmt.Errorf("%s: cannot create the Secret %q in namespace %s: %w", m.Field, m.Secret, r.Namespace, err)
 	}
-	exists, err := s.confirm(ctx, m)
+	exists, err := r.isMoved(ctx, m)
 	if err == nil && !exists {
-		err = fmt.Errorf("%s: the Secret %q was created, and is gone", m.Field, m.Secret)
+		return fmt.Errorf("%s: the Secret %q was created, and is gone", m.Field, m.Secret)
 	}
 	return err
 }

@@ -1,263 +1,219 @@
 package release
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
-	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/internal/cluster/inuse"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// A plan is a render beside the cluster. Making one writes nothing.
-type plan struct {
-	Site
-	input  render.Input
-	apis   *kube.APIs
-	result *render.Result
+// A request is what the caller wants the cluster to hold.
+type request struct {
+	input render.Input
 	// rollbackTo is the revision that is being restored, or 0.
 	rollbackTo int
-
-	state        *state
-	stateVersion string
-	recorded     map[id]entry
-	// archive and config are what the revision would store.
-	archive, packedConfig []byte
-	config                *storedConfig
-
-	objects []*object
-	recipes []*corev1.Secret
-	// chartMade are the settled values, by Secret.
-	chartMade map[string]map[string]config.Sensitive
-	// seeds are values in use that take the place of new ones, and unseeded those that could not be read.
-	seeds    seeds
-	unseeded problem.List
-	// adoptedSecrets are Helm's, and are to be derived.
-	adoptedSecrets []string
-	// given has the fingerprints that hold once the rendered Secrets are written.
-	given            map[string]map[string]string
-	namespaceMissing bool
-	// sync is what a sync would do.
-	sync    rotation.Report
-	retired []retirement
-	stores  *rotation.Stores
-
-	secrets  map[string]*corev1.Secret
-	redactor redactor
-	problems problem.List
-	warnings problem.List
 }
 
-// plan returns an error only where it cannot go on. What preflight finds is in the plan's problems.
-func (s Site) plan(ctx context.Context, in render.Input, rollbackTo int) (*plan, error) {
-	p := &plan{Site: s, input: in, rollbackTo: rollbackTo, secrets: map[string]*corev1.Secret{}}
-	for _, step := range []func(context.Context) error{p.read, p.render, p.observe, p.seed, p.planAdoption, p.checkReferences, p.checkChanges, p.checkRequirements, p.checkImages, p.openStores, p.previewSync, p.planPrune} {
-		if err := step(ctx); err != nil {
-			return nil, p.redactor.error(err)
+// A plan is all that an apply will do. Making one writes nothing.
+type plan struct {
+	operation
+	request
+	comparison
+	// content is what the revision would store.
+	content *history.Content
+	// carried are values in use that take the place of new or older ones.
+	carried inuse.Values
+	// adoptedSecrets are another installer's, and are to be derived from now on.
+	adoptedSecrets []*corev1.Secret
+	stores         *rotation.Stores
+	// sync is what the rotation pass would do.
+	sync             rotation.Report
+	removals         []apply.Removal
+	createsNamespace bool
+}
+
+// plan returns an error only where it cannot go on. What would make the apply fail is in the plan's findings.
+func (op operation) plan(ctx context.Context, req request, state *history.State) (*plan, error) {
+	want, err := op.render(ctx, req.input, nil)
+	if err != nil {
+		return nil, err
+	}
+	content, err := history.NewContent(req.input, want.Result)
+	if err != nil {
+		return nil, err
+	}
+	compared, err := op.compare(ctx, want, state)
+	if err != nil {
+		return nil, err
+	}
+	op.keepHiding(ctx, credentialsOf(content.Config, compared.record.previous))
+
+	carried, found, err := op.findValuesInUse(ctx, req, compared, content)
+	if err != nil {
+		return nil, err
+	}
+	if len(carried) > 0 {
+		// A render may hold chart-made values themselves, as in a webhook's caBundle.
+		if want, err = op.render(ctx, req.input, carried); err != nil {
+			return nil, err
+		}
+		if compared, err = op.compare(ctx, want, state); err != nil {
+			return nil, err
 		}
 	}
-	p.noteUndoneRollback()
-	p.problems, p.warnings = p.redactor.problems(p.problems), p.redactor.problems(p.warnings)
-	return p, nil
+	p := &plan{operation: op, request: req, comparison: compared, content: content, carried: carried}
+	p.findings.Add(found)
+
+	if p.adoptedSecrets, found, err = op.planAdoption(ctx, compared); err != nil {
+		return nil, err
+	}
+	p.findings.Add(found)
+
+	if found, err = op.runPreflight(ctx, compared, content); err != nil {
+		return nil, err
+	}
+	p.findings.Add(found)
+
+	if p.stores, err = op.openStores(compared); err != nil {
+		return nil, err
+	}
+	p.sync = p.previewPass(ctx)
+	p.findings.Add(passFindings(p.sync, p.stores, p.findings.Problems))
+
+	if p.removals, err = op.planPrune(ctx, want, unwantedEntries(compared.record.inventory, want)); err != nil {
+		return nil, err
+	}
+	if !p.makesRevision() {
+		p.removals = nil
+	}
+	if p.createsNamespace, err = op.lacksNamespace(ctx); err != nil {
+		return nil, err
+	}
+	p.findings.Warnings.Append(p.historyWarnings()...)
+	return p, ctx.Err()
 }
 
-// seed renders again where values in use take the place of drawn ones, since a render may hold those.
-func (p *plan) seed(ctx context.Context) (err error) {
-	if p.seeds, err = p.findSeeds(ctx); err != nil || len(p.seeds) == 0 {
-		return err
-	}
-	p.objects, p.recipes, p.problems = nil, nil, nil
-	if err := p.render(ctx); err != nil {
-		return err
-	}
-	return p.observe(ctx)
-}
-
-func (p *plan) read(ctx context.Context) (err error) {
-	if p.apis, err = p.Discover(ctx); err != nil {
-		return err
-	}
-	if p.state, p.stateVersion, err = p.loadState(ctx); err != nil {
-		return err
-	}
-	p.recorded = map[id]entry{}
-	for _, e := range p.state.Inventory {
-		p.recorded[e.id] = e
-	}
-	namespace, err := fetchOne(ctx, func() (*corev1.Namespace, error) {
-		return p.Typed.CoreV1().Namespaces().Get(ctx, p.Namespace, metav1.GetOptions{})
-	})
-	// Someone whose rights end at the namespace cannot read it, and it then exists.
-	if p.namespaceMissing = namespace == nil && err == nil; apierrors.IsForbidden(err) {
-		return nil
-	}
-	return err
-}
-
-func (p *plan) render(ctx context.Context) error {
-	in := p.input
-	renderer, err := render.New(in)
-	if err != nil {
-		return err
-	}
-	p.chartMade = map[string]map[string]config.Sensitive{}
-	p.result, err = renderer.Render(ctx, render.Options{
-		Cluster:  render.Cluster{KubeVersion: p.apis.KubeVersion, APIVersions: p.apis.Versions, Complete: true},
-		AllHooks: true,
-		Settle: func(secret string, drawn map[string]config.Sensitive) (settled map[string]config.Sensitive, err error) {
-			for key, value := range p.seeds[secret] {
-				drawn[key] = config.NewSensitive(string(value))
-			}
-			p.chartMade[secret], err = p.pass().KeptValues(ctx, secret, drawn)
-			for _, value := range p.chartMade[secret] {
-				p.redactor.add([]byte(value.Reveal()))
-			}
-			return p.chartMade[secret], err
-		},
-	})
-	if err != nil {
-		return err
-	}
-	p.warnings.Append(p.result.Warnings...)
-	inputs, err := p.result.Inputs()
-	if err != nil {
-		return err
-	}
-	var archiveErr, configErr, packErr error
-	p.archive, archiveErr = packArchive(in, inputs)
-	p.config, configErr = newStoredConfig(in.Installation, p.result, inputs)
-	p.packedConfig, packErr = pack(p.config)
-	return errors.Join(archiveErr, configErr, packErr, p.adoptObjects())
-}
-
-func (p *plan) adoptObjects() error {
-	rendered, err := p.result.Objects()
-	if err != nil {
-		return err
-	}
-	resources := p.resourcesWith(rendered)
-	for _, r := range rendered {
-		kind := r.GroupVersionKind()
-		o := &object{component: r.Component, desired: r.Unstructured, events: manifest.HookEvents(r.GetAnnotations()[helmrelease.HookAnnotation])}
-		resource, served := resources[kind]
-		if served && !resource.Namespaced {
-			r.SetNamespace("")
-		}
-		o.id = id{kind.Group, kind.Kind, r.GetNamespace(), cmp.Or(r.GetName(), r.GetGenerateName())}
-		if !served {
-			p.problems.Add(problem.Position{}, r.GetAnnotations()[names.FieldAnnotation], fmt.Sprintf("%s: the cluster does not serve %s %s", o.id, r.GetAPIVersion(), kind.Kind), p.notServedRemedy(kind))
+// credentialsOf returns the credentials of the configs that are not nil.
+func credentialsOf(configs ...*history.Config) []render.Credential {
+	var credentials []render.Credential
+	for _, stored := range configs {
+		if stored == nil {
 			continue
 		}
-		if dropRepeatedVariables(o.asManifest()); o.isJob() {
-			outlastWait(r.Object)
-		}
-		o.resource, o.client, o.digest = resource, p.clientFor(resource, o.Namespace), o.contentDigest()
-		if p.objects = append(p.objects, o); o.role() == names.Recipe {
-			p.recipes = append(p.recipes, asSecret(o.desired))
-		}
-	}
-	if !slices.ContainsFunc(rendered, func(o render.Object) bool { return o.Component != "" }) {
-		p.problems.Add(problem.Position{}, "", "no component renders an object, so applying would remove everything", "check the components' conditions; to remove the installation, use `lanyard uninstall`")
-	}
-	return nil
-}
-
-func (p *plan) notServedRemedy(kind schema.GroupVersionKind) string {
-	if served := slices.DeleteFunc(slices.Clone(p.apis.Versions), func(api string) bool { return !strings.HasSuffix(api, "/"+kind.Kind) }); len(served) > 0 {
-		return "it serves " + strings.Join(served, ", ") + ": use a version of the chart that does too"
-	}
-	switch kind.Group {
-	case "cert-manager.io":
-		return "install cert-manager first, or use another source"
-	case "external-secrets.io":
-		return "install External Secrets Operator first, or use another source"
-	}
-	return "install its CRD first, or turn off what renders it"
-}
-
-// resourcesWith adds the kinds that the render's own CRDs will bring.
-func (p *plan) resourcesWith(rendered []render.Object) map[schema.GroupVersionKind]kube.Resource {
-	resources := maps.Clone(p.apis.Resources)
-	for _, r := range rendered {
-		if r.GetKind() != "CustomResourceDefinition" {
-			continue
-		}
-		text := func(keys ...string) string { return manifest.Get[string](r.Object["spec"], keys...) }
-		for _, version := range manifest.Maps(r.Object, "spec", "versions") {
-			served := schema.GroupVersion{Group: text("group"), Version: manifest.Get[string](version, "name")}
-			resources[served.WithKind(text("names", "kind"))] = kube.Resource{GroupVersionResource: served.WithResource(text("names", "plural")), Namespaced: text("scope") == "Namespaced"}
+		for _, c := range stored.Credentials {
+			isKnown := slices.ContainsFunc(credentials, func(known render.Credential) bool {
+				return known.Secret == c.Secret && maps.Equal(known.Keys, c.Keys)
+			})
+			if !isKnown {
+				credentials = append(credentials, c)
+			}
 		}
 	}
-	return resources
+	return credentials
 }
 
-// parsedRecipes are those that rendering has just made, and has checked.
-func (p *plan) parsedRecipes() []*recipe.Recipe {
-	var parsed []*recipe.Recipe
-	for _, secret := range p.recipes {
-		if r, err := recipe.FromSecret(secret); err == nil {
-			parsed = append(parsed, r)
-		}
+func (op operation) findValuesInUse(ctx context.Context, req request, c comparison, content *history.Content) (inuse.Values, problem.Findings, error) {
+	carried, found, err := inuse.Carry(ctx, inuse.Input{
+		Clients:    op.Clients,
+		Desired:    c.desired,
+		Secrets:    c.secrets,
+		Live:       c.live,
+		Changes:    c.changes,
+		State:      c.record.state,
+		Config:     content.Config,
+		Previous:   c.record.previous,
+		RollbackTo: req.rollbackTo,
+		Redactor:   &op.journal.redactor,
+	})
+	if op.Permissions.Force {
+		found.Problems = nil
 	}
-	return parsed
+	return carried, found, err
 }
 
-func (p *plan) secretID(name string) id { return id{"", "Secret", p.Namespace, name} }
-
-// componentDigest tells whether a component has changed, and so whether its hooks run.
-func (p *plan) componentDigest(component string) string {
-	var digests []string
-	for _, o := range p.objects {
-		if o.component == component {
-			digests = append(digests, o.digest)
-		}
+// planAdoption returns the Secrets that the rotation pass is to take over, and has the later steps see them as they will be.
+func (op operation) planAdoption(ctx context.Context, c comparison) ([]*corev1.Secret, problem.Findings, error) {
+	if !op.Permissions.Adopt {
+		return nil, problem.Findings{}, nil
 	}
-	return digestOf(digests)
+	adopter := op.adopter(c.desired)
+	secrets, err := adopter.Secrets(ctx, c.secrets)
+	if err != nil {
+		return nil, problem.Findings{}, err
+	}
+	for _, secret := range secrets {
+		c.secrets.Expect(secret)
+	}
+	advice, err := adopter.Advise(ctx, c.changes, c.record.state.Latest() == nil && !c.record.isBehind())
+	return secrets, problem.Findings{Warnings: advice}, err
 }
 
-func (p *plan) isUnfinished(c render.Component) bool {
-	return p.state.Components[c.Name] != p.componentDigest(c.Name)
+// lacksNamespace is false for a user whose rights end at the namespace: they cannot read it, and it exists.
+func (op operation) lacksNamespace(ctx context.Context) (bool, error) {
+	namespace, err := kube.FetchOne(ctx, func() (*corev1.Namespace, error) {
+		return op.Clients.Typed.CoreV1().Namespaces().Get(ctx, op.Namespace, metav1.GetOptions{})
+	})
+	if apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	return namespace == nil, err
 }
 
-// makesRevision is false where at most a rotation is to be carried on.
-func (p *plan) makesRevision() bool {
-	last := p.state.latest()
-	return last == nil || !last.canBeRestored() || p.isNewInput() || p.rollbackTo != 0 ||
-		!reflect.DeepEqual(p.given, p.state.Given) ||
-		slices.ContainsFunc(p.result.Components, p.isUnfinished) ||
-		slices.ContainsFunc(p.objects, func(o *object) bool { return o.action != unchanged }) ||
-		slices.ContainsFunc(p.retired, func(r retirement) bool { return r.action != unchanged })
-}
-
-func (p *plan) isNewInput() bool {
-	last := p.state.latest()
-	return last.Archive != blobOf(p.archive) || last.Config != blobOf(p.packedConfig)
-}
-
-func (p *plan) writes() bool {
-	return p.makesRevision() || p.sync.Writes()
-}
-
-func (p *plan) noteUndoneRollback() {
-	if last := p.state.latest(); last != nil && last.Operation == opRollback && p.rollbackTo == 0 && p.isNewInput() {
-		p.warnings.Add(problem.Position{}, "", fmt.Sprintf("this undoes the rollback to revision %d, which was made at %s", last.Restores, last.Time.Format("2006-01-02 15:04 MST")),
+func (p *plan) historyWarnings() (warnings problem.List) {
+	latest := p.record.state.Latest()
+	switch {
+	case p.record.isBehind():
+		warnings.Add(problem.Position{}, "", p.record.describeBehind(), "the apply finds them by their owner marks, and records them again")
+	case latest != nil && latest.Operation == history.Rollback && p.rollbackTo == 0 && !latest.Holds(p.content):
+		warnings.Add(problem.Position{}, "",
+			fmt.Sprintf("this undoes the rollback to revision %d, which was made at %s", latest.Restores, latest.Time.Format("2006-01-02 15:04 MST")),
 			"to stay on it, change the Installation and its Application to match it")
 	}
+	return warnings
+}
+
+// hookOperation names the hooks that a component runs. It is empty for one that has not changed.
+func (p *plan) hookOperation(component string) string {
+	switch installed := p.installed[component]; {
+	case installed == p.desired.ComponentDigest(component):
+		return ""
+	case installed == "":
+		return history.Install
+	case p.rollbackTo != 0:
+		return history.Rollback
+	}
+	return history.Upgrade
+}
+
+// makesRevision is false where an apply at most passes on a rotation, or repairs a record.
+func (p *plan) makesRevision() bool {
+	state := p.record.state
+	latest := state.Latest()
+	if latest == nil || !latest.CanBeRestored() || !latest.Holds(p.content) || p.rollbackTo != 0 || p.record.isBehind() {
+		return true
+	}
+	hasNewValue := !maps.EqualFunc(p.fingerprints, state.Fingerprints, maps.Equal)
+	runsHooks := slices.ContainsFunc(p.desired.Result.Components, func(c render.Component) bool { return p.hookOperation(c.Name) != "" })
+	changes := p.changes.Any(func(c apply.Change) bool { return c.Action != event.Unchanged })
+	// A hook with a generated name stays until there is another reason for a revision.
+	prunes := slices.ContainsFunc(p.removals, func(r apply.Removal) bool { return r.Action != event.Unchanged && !r.Hook })
+	return hasNewValue || runsHooks || changes || prunes
+}
+
+// writes is false where the cluster already holds all that the plan asks for.
+func (p *plan) writes() bool {
+	return p.makesRevision() || p.sync.Writes() || p.changes.Any(apply.Change.Writes) || p.record.condition.LatestIsLost
 }

@@ -1,26 +1,32 @@
-// Package release installs a render on a cluster: preflight, diff, apply, status, history, rollback and uninstall.
+// Package release holds the verbs that work on an installation in a cluster:
+// preflight, diff, apply, status, history, rollback and uninstall. Each has a file, and is a short sequence of steps.
 //
-// Every operation first makes a plan, by reading only. Each write that follows
-// can be repeated, and objects are on record before they are created, so that
-// the next apply completes one that was killed.
+// A verb that writes first makes a plan, by reading only. It then takes the installation's lock, and records
+// what it intends before it acts. Each write can be repeated, so the next command completes one that was killed.
 package release
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
-// A Site is one installation in one cluster.
-type Site struct {
-	*kube.Clients
-	Namespace, Name string
-	Permissions
+// A Release is one installation in one cluster.
+type Release struct {
+	Clients *kube.Clients
+	apply.Owner
+	Permissions Permissions
 }
 
 // Permissions let an operation do what it would otherwise refuse.
@@ -29,10 +35,6 @@ type Permissions struct {
 	Adopt bool
 	// Force goes on where an immutable field, or a value in use, would be replaced.
 	Force bool
-}
-
-func (s Site) pass() rotation.Pass {
-	return rotation.Pass{Client: s.Typed, Namespace: s.Namespace, Installation: s.Name}
 }
 
 // Options vary Apply, Rollback and Uninstall.
@@ -46,94 +48,74 @@ type Options struct {
 	// By is recorded as who made the revision. The default is the user that the API server sees.
 	By string
 	// Progress, if set, is told of each step. Calls do not overlap.
-	Progress func(Event)
+	Progress func(event.Event)
 }
 
 const defaultTimeout = 5 * time.Minute
 
-// An Event is one step of an operation. It holds no credential.
-type Event struct {
-	// Component is empty for Lanyard's own objects.
-	Component string `json:"component,omitempty"`
-	// Object is Kind/name.
-	Object string `json:"object,omitempty"`
-	Action Action `json:"action"`
-	Detail string `json:"detail,omitempty"`
+// timeoutOf bounds each wait for a component. The zero Component stands for Lanyard's own objects.
+func (o Options) timeoutOf(c render.Component) time.Duration {
+	return cmp.Or(c.Timeout, o.Timeout, defaultTimeout)
 }
 
-// An Action is what happens to an object.
-type Action string
-
-// The actions.
-const (
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Recreated Action = "recreated"
-	Deleted   Action = "deleted"
-	// Kept is an object that is no longer rendered, and is not deleted.
-	Kept      Action = "kept"
-	Restarted Action = "restarted"
-	// Ran is a Helm hook.
-	Ran Action = "ran"
-	// Waiting and Ready are only ever progress.
-	Waiting Action = "waiting"
-	Ready   Action = "ready"
-
-	unchanged Action = ""
-)
-
-// A journal passes events on, and keeps those that changed something.
-type journal struct {
-	mutex    sync.Mutex
-	progress func(Event)
-	changes  []Event
+// An Outcome is what an operation did. Beside an error, it is what was done before that.
+type Outcome struct {
+	// Revision is the present one. NewRevision says that this operation made it.
+	Revision    int              `json:"revision"`
+	NewRevision bool             `json:"newRevision"`
+	Changes     []event.Event    `json:"changes"`
+	Stale       []rotation.Stale `json:"stale,omitempty"`
+	Warnings    problem.List     `json:"warnings,omitempty"`
 }
 
-func (j *journal) note(event Event) {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if event.Action != Waiting && event.Action != Ready {
-		j.changes = append(j.changes, event)
+func (r Release) records() history.Store {
+	return history.Store{Clients: r.Clients, Owner: r.Owner}
+}
+
+func (r Release) pass() rotation.Pass {
+	return rotation.Pass{Client: r.Clients.Typed, Namespace: r.Namespace, Installation: r.Name}
+}
+
+// An operation is one run of a verb, with the tools that its steps share. It holds no result of theirs.
+type operation struct {
+	Release
+	apis    *kube.APIs
+	engine  *apply.Engine
+	journal *journal
+}
+
+// start asks the cluster which APIs it serves.
+func (r Release) start(ctx context.Context, j *journal) (operation, error) {
+	apis, err := r.Clients.Discover(ctx)
+	if err != nil {
+		return operation{}, err
 	}
-	if j.progress != nil {
-		j.progress(event)
-	}
+	return operation{Release: r, apis: apis, engine: apply.New(r.Clients, apis, r.Owner, j.note), journal: j}, nil
 }
 
-// parallelRequests keeps an API server busy without flooding it.
-const parallelRequests = 16
-
-// each calls do for all items, several at once, and returns the first error.
-func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return do(ctx, item)
-		})
-	}
-	return group.Wait()
+// cluster is what charts are told.
+func (op operation) cluster() render.Cluster {
+	return render.Cluster{KubeVersion: op.apis.KubeVersion, APIVersions: op.apis.Versions, Complete: true}
 }
 
-// fetch is kube.Retry for an operation with a result.
-func fetch[T any](ctx context.Context, operation func() (T, error)) (result T, err error) {
-	err = kube.Retry(ctx, func() (err error) {
-		result, err = operation()
-		return err
+// locked runs work under the installation's lock, and tells work whether it had to wait for another holder.
+func (r Release) locked(ctx context.Context, verb string, j *journal, work func(ctx context.Context, waited bool) error) error {
+	waited := false
+	lock := kube.InstallationLock(r.Clients.Typed, r.Namespace, r.Name, verb, func(waiting event.Event) {
+		waited = true
+		j.note(waiting)
 	})
-	return result, err
+	return lock.Hold(ctx, func(ctx context.Context) error { return work(ctx, waited) })
 }
 
-// fetchOne returns nil, and no error, only on a definite NotFound.
-func fetchOne[T any](ctx context.Context, get func() (*T, error)) (*T, error) {
-	found, err := fetch(ctx, get)
-	if kube.IsAbsent(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+// author returns who is recorded as having made a revision. It is empty if the API server does not tell.
+func (r Release) author(ctx context.Context, options Options) string {
+	if options.By != "" {
+		return options.By
 	}
-	return found, nil
+	review, err := r.Clients.Typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return ""
+	}
+	return review.Status.UserInfo.Username
 }

@@ -3,91 +3,89 @@ package release
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// previewSync finds, before the first write, the values that cannot be derived and the restarts that are due.
-func (p *plan) previewSync(ctx context.Context) error {
-	pass := p.rotationPass()
-	pass.DryRun = true
-	pass.Cached = func(name string) (*corev1.Secret, error) {
-		secret, err := p.liveSecret(ctx, name)
-		if c := p.credentialIn(name); secret == nil && err == nil && isWrittenByController(c) {
-			return standInFor(c), nil
-		}
-		return secret, err
-	}
-	for _, o := range p.objects {
-		if o.live != nil && !o.isHook() {
-			pass.Workloads = append(pass.Workloads, workloadOf(o, cmp.Or(o.merged, o.live), o.live)...)
-		}
-	}
-	p.sync, _ = pass.Run(ctx) // The error is the report's problems.
-	p.warnings.Append(p.stores.Warnings...)
-	for _, found := range p.sync.Problems {
-		// A missing Secret or key has been reported by its field already.
-		if !slices.ContainsFunc(p.problems, func(known problem.Problem) bool { return known.Field != "" && known.Field == found.Field }) {
-			p.problems.Append(found)
-		}
-	}
-	return ctx.Err()
-}
-
+// rotationPass returns the pass that an apply runs.
 func (p *plan) rotationPass() rotation.Pass {
 	pass := p.pass()
-	pass.Recipes, pass.Stores, pass.Provision = p.recipes, p.stores, true
-	pass.ChartMade, pass.Existing, pass.Awaited = p.chartMade, p.seeds, p.provided()
+	pass.Recipes = p.desired.RecipeSecrets
+	pass.Stores = p.stores
+	pass.Provision = true
+	pass.ChartMade = p.desired.ChartMade
+	pass.Existing = p.carried
+	pass.MayGenerate = true
+	pass.Awaited = p.desired.Provided()
+	for _, c := range p.changes {
+		if !c.IsHook() {
+			pass.Workloads = append(pass.Workloads, workloadOf(cmp.Or(c.Merged, c.Live, c.Desired), c.Live)...)
+		}
+	}
 	return pass
 }
 
-func isWrittenByController(c render.Credential) bool {
-	return c.Source == config.SourceExternalSecret || c.Source == config.SourceCertificate
+// previewPass finds, before the first write, the values that cannot be derived and the restarts that are due.
+func (p *plan) previewPass(ctx context.Context) rotation.Report {
+	pass := p.rotationPass()
+	pass.DryRun = true
+	pass.Cached = func(name string) (*corev1.Secret, error) {
+		secret, err := p.secrets.Get(ctx, name)
+		if c := p.desired.CredentialIn(name); secret == nil && err == nil && desired.IsWrittenByController(c) {
+			return placeholderFor(c), nil
+		}
+		return secret, err
+	}
+	report, _ := pass.Run(ctx) // The error is the report's problems.
+	return report
 }
 
-// standInFor lets a preview go on without a Secret that a controller has yet to write.
-func standInFor(c render.Credential) *corev1.Secret {
+// passFindings leaves out the problems of fields that have one already, such as a missing Secret.
+func passFindings(report rotation.Report, stores *rotation.Stores, known problem.List) problem.Findings {
+	found := problem.Findings{Warnings: stores.Warnings}
+	for _, p := range report.Problems {
+		if p.Field == "" || !slices.ContainsFunc(known, func(other problem.Problem) bool { return other.Field == p.Field }) {
+			found.Problems.Append(p)
+		}
+	}
+	return found
+}
+
+// placeholderFor lets a preview go on without a Secret that a controller has yet to write.
+func placeholderFor(c render.Credential) *corev1.Secret {
 	secret := &corev1.Secret{Data: map[string][]byte{}}
 	for part, key := range c.Keys {
-		if secret.Data[key] = []byte("pending"); part == "dockerconfigjson" {
+		secret.Data[key] = []byte("pending")
+		if part == "dockerconfigjson" {
 			secret.Data[key] = []byte(`{"auths":{"pending":{"username":"pending","password":"pending"}}}`)
 		}
 	}
 	return secret
 }
 
-// workloadOf returns one workload, or none for another kind. before is nil for one that has just been created.
-func workloadOf(o *object, after, before *unstructured.Unstructured) []rotation.Workload {
-	if o.Group != "apps" || !slices.Contains(rotation.WorkloadKinds(), o.Kind) {
+// workloadOf returns one workload, or none for another kind. before is nil for an object that is new.
+func workloadOf(after, before *unstructured.Unstructured) []rotation.Workload {
+	kind := after.GroupVersionKind()
+	if kind.Group != "apps" || !slices.Contains(rotation.WorkloadKinds(), kind.Kind) {
 		return nil
 	}
-	typed, err := scheme.Scheme.New(after.GroupVersionKind())
+	typed, err := scheme.Scheme.New(kind)
 	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(after.Object, typed) != nil {
-		return nil // The API server has accepted it, so neither fails.
+		return nil // The API server's dry run has reported what is wrong with it.
 	}
-	template := func(u *unstructured.Unstructured) string {
-		return digestOf(manifest.Get[any](u.Object, "spec", "template"))
-	}
+	template := func(u *unstructured.Unstructured) any { return manifest.Get[any](u.Object, "spec", "template") }
 	w := rotation.NewWorkload(typed)
-	w.Fresh = before == nil || template(before) != template(after)
+	w.Fresh = before == nil || !reflect.DeepEqual(template(before), template(after))
 	return []rotation.Workload{w}
-}
-
-func eventOf(component string, change rotation.Change) Event {
-	detail := strings.Join(change.Keys, ", ")
-	if len(change.Fields) > 0 {
-		detail = strings.TrimSpace(detail + " for " + strings.Join(change.Fields, ", "))
-	}
-	return Event{Component: component, Object: change.Object, Action: Action(change.Action), Detail: detail}
 }

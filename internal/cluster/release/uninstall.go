@@ -1,228 +1,214 @@
 package release
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// Uninstall removes what is on record. Data stays unless deleteData is set: volume claims,
-// CRDs, generated and chart-made values, and the history. What is only referenced always stays.
-func (s Site) Uninstall(ctx context.Context, deleteData bool, options Options) (*Outcome, error) {
-	if _, err := s.existingState(ctx); err != nil {
+// Uninstall removes the installation's objects. Data stays unless deleteData is set: volume claims,
+// CRDs, generated and chart-made values, and the history. What this or another installation refers to always stays.
+func (r Release) Uninstall(ctx context.Context, deleteData bool, options Options) (*Outcome, error) {
+	if _, err := r.existingState(ctx); err != nil {
 		return nil, err
 	}
-	u := &removal{deployment: newDeployment(&plan{Site: s}, options), deleteData: deleteData}
-	err := s.locked(ctx, "uninstall", u.journal, u.run)
-	if err == nil {
-		err = s.Typed.CoordinationV1().Leases(s.Namespace).Delete(ctx, names.LockName(s.Name), metav1.DeleteOptions{})
-		if apierrors.IsForbidden(err) || kube.IsAbsent(err) {
-			err = nil // A Lease that nobody holds does no harm.
+	j := &journal{progress: options.Progress}
+	var u *uninstallation
+	err := r.locked(ctx, "uninstall", j, func(ctx context.Context, _ bool) (err error) {
+		if u, err = r.planUninstall(ctx, j, deleteData, options); err != nil {
+			return err
 		}
+		return u.run(ctx)
+	})
+	if err == nil {
+		err = kube.DeleteFreeLease(ctx, r.Clients.Typed.CoordinationV1().Leases(r.Namespace), names.LockName(r.Name))
 	}
-	if u.state == nil {
+	err = j.failure(err)
+	if u == nil {
 		return nil, err
 	}
-	return u.outcome(), err
+	return j.outcome(u.record.state.LatestNumber(), u.hasBegun), err
 }
 
-type removal struct {
-	*deployment
+// An uninstallation removes what a record lists. As it goes, it keeps the record up to date.
+type uninstallation struct {
+	operation
+	options    Options
 	deleteData bool
-	referenced map[id]bool
+	record     record
+	// spared says what stays because this installation or another refers to it.
+	spared apply.PruneOptions
+	// hasBegun says that a new revision is on record.
+	hasBegun bool
 }
 
-func (u *removal) run(ctx context.Context) error {
-	if err := u.read(ctx); err != nil {
-		return err
+// planUninstall always searches the cluster, since nothing comes after an uninstall to find what it has missed.
+func (r Release) planUninstall(ctx context.Context, j *journal, deleteData bool, options Options) (*uninstallation, error) {
+	op, err := r.start(ctx, j)
+	if err != nil {
+		return nil, err
 	}
-	u.inventory = maps.Clone(u.recorded)
-	if u.state.latest() == nil {
+	state, err := r.records().Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := r.records().Check(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	found, err := op.searchForRecord(ctx, state, condition)
+	if err != nil {
+		return nil, err
+	}
+	op.keepHiding(ctx, credentialsOf(found.previous))
+
+	unknown, err := r.records().UnknownReferences(ctx, condition)
+	if err != nil {
+		return nil, err
+	}
+	state.References = union(state.References, unknown)
+	spared := apply.PruneOptions{Referenced: map[apply.ID]bool{}}
+	for _, id := range state.References {
+		spared.Referenced[id] = true
+	}
+	if spared.Needed, err = op.neededInNamespace(ctx); err != nil {
+		return nil, err
+	}
+	return &uninstallation{operation: op, options: options, deleteData: deleteData, record: found, spared: spared}, nil
+}
+
+func (u *uninstallation) run(ctx context.Context) error {
+	state := u.record.state
+	if state.Latest() == nil {
 		return nil // Another uninstall came first.
 	}
-	if err := u.findReferenced(ctx); err != nil {
-		return err
-	}
-	if u.state.isInstalled() {
-		if err := u.removeObjects(ctx); err != nil {
-			return err
-		}
-	}
-	if u.deleteData {
-		if err := u.unpublish(ctx); err != nil {
-			return err
-		}
-		return u.removeData(ctx)
-	}
-	return nil
-}
-
-func (u *removal) findReferenced(ctx context.Context) error {
-	stored, err := u.loadConfig(ctx, u.state.latest())
-	if err != nil {
-		return err
-	}
-	u.referenced = map[id]bool{}
-	for _, c := range stored.Credentials {
-		u.referenced[u.secretID(c.Secret)] = u.referenced[u.secretID(c.Secret)] || c.Source == config.SourceSecretRef
-		u.referenced[id{"", "ServiceAccount", u.Namespace, c.ServiceAccount}] = c.Source == config.SourceServiceAccountRef
-	}
-	return nil
-}
-
-// renderHooks renders the latest revision again, for its delete hooks.
-func (u *removal) renderHooks(ctx context.Context) (err error) {
-	u.result = &render.Result{}
-	if u.options.NoHooks {
-		return nil
-	}
-	if u.input, err = u.restore(ctx, u.state.latest()); errors.Is(err, errHasFunctions) && len(u.input.Application.Components) == 0 {
-		return nil
-	}
-	if err == nil || errors.Is(err, errHasFunctions) {
-		err = u.render(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot render the delete hooks: %w\n  to uninstall without them, use --no-hooks", err)
-	}
-	u.warnings = nil
-	return nil
-}
-
-func (u *removal) removeObjects(ctx context.Context) error {
-	if err := u.renderHooks(ctx); err != nil {
-		return err
-	}
-	next := *u.state.latest()
-	next.Operation, next.Restores, next.Changed, next.By = opUninstall, 0, nil, cmp.Or(u.options.By, u.whoAmI(ctx))
-	u.state.add(next)
-	if _, err := u.saveState(ctx, u.state); err != nil {
-		return err
-	}
-	u.revised = true
-	err := u.runDeleteHooks(ctx, "pre-")
-	if err == nil {
-		// Once objects are gone, a hook that ran before could not run again.
-		clear(u.state.Components)
-		// Post-delete hooks may still need Lanyard's Secrets, and other hooks.
-		err = u.retireWhere(ctx, func(e entry) bool { return e.Component != "" && !e.Hook })
-	}
-	if err == nil {
-		err = u.runDeleteHooks(ctx, "post-")
-	}
-	if err == nil {
-		err = u.retireWhere(ctx, func(entry) bool { return true })
-	}
-	u.state.Inventory = sortedEntries(u.inventory)
-	return u.conclude(ctx, u.state, err)
-}
-
-func (u *removal) runDeleteHooks(ctx context.Context, phase string) error {
-	for _, c := range slices.Backward(u.result.Components) {
-		if phase == "pre-" && u.state.Components[c.Name] == "" {
-			continue
-		}
-		for _, hook := range u.hooksFor(c.Name, helmrelease.HookEvent(phase+"delete")) {
-			var err error
-			if hook.live, err = hook.get(ctx); cmp.Or(err, u.checkOwner(hook)) != nil {
-				return cmp.Or(err, u.checkOwner(hook))
-			}
-		}
-		if err := u.runHooks(ctx, c, phase, "delete"); err != nil {
-			return fmt.Errorf("component %s: %w\n  to uninstall without hooks, use --no-hooks", c.Name, err)
-		}
-	}
-	return nil
-}
-
-func (u *removal) retireWhere(ctx context.Context, selects func(entry) bool) error {
-	unwanted := slices.DeleteFunc(sortedEntries(u.inventory), func(e entry) bool { return !selects(e) })
-	retired, err := u.retirements(ctx, u.apis, unwanted, u.referenced)
-	if err != nil {
-		return err
-	}
-	remaining, err := u.retire(ctx, retired, u.journal)
-	replaceEntries(u.inventory, retired, remaining)
-	return err
-}
-
-// removeData deletes the state last, so that an interrupted run can be repeated.
-func (u *removal) removeData(ctx context.Context) error {
-	retired, err := u.retirements(ctx, u.apis, sortedEntries(u.inventory), u.referenced)
-	if err != nil {
-		return err
-	}
-	for i := range retired {
-		if err := u.judgeData(ctx, &retired[i]); err != nil {
-			return err
-		}
-	}
-	if _, err := u.retire(ctx, retired, u.journal); err != nil {
-		return err
-	}
-	for _, role := range []names.Role{names.Generated, names.ChartMade, names.Ledger, names.Console, names.State, names.History} {
-		err := u.deleteSecrets(ctx, role, func(name string) bool {
-			deleted := !u.referenced[u.secretID(name)]
-			if deleted && (role == names.Generated || role == names.ChartMade) {
-				u.journal.note(Event{Object: "Secret/" + name, Action: Deleted})
-			}
-			return deleted
-		})
+	if state.IsInstalled() || u.record.isBehind() {
+		hooks, err := u.planDeleteHooks(ctx)
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// judgeData spares what would take other people's data with it.
-func (u *removal) judgeData(ctx context.Context, r *retirement) error {
-	if r.live == nil {
-		return nil
-	}
-	r.action, r.reason = Kept, ""
-	switch {
-	case r.Found:
-		r.reason = "it was there before the installation"
-	case r.is("", "Namespace") && r.Name == u.Namespace:
-		r.reason = "it holds what the installation refers to"
-	case r.isCRD():
-		inUse, err := u.isInUse(ctx, r.live)
-		if err != nil || inUse {
-			r.reason = "others have objects of its kind"
+		if err := u.begin(ctx); err != nil {
 			return err
 		}
-		fallthrough
-	default:
-		r.action = Deleted
+		if err := u.conclude(ctx, state, u.record.inventory, u.removeObjects(ctx, hooks)); err != nil {
+			return err
+		}
+	}
+	if !u.deleteData {
+		return nil
+	}
+	if err := u.unpublish(ctx); err != nil {
+		return err
+	}
+	return u.removeData(ctx)
+}
+
+// begin records the uninstall as a revision with the content of the one that it removes.
+func (u *uninstallation) begin(ctx context.Context) error {
+	state := u.record.state
+	next := *state.Latest()
+	next.Revision = history.Revision{
+		By:          u.author(ctx, u.options),
+		Operation:   history.Uninstall,
+		Application: next.Application,
+		Version:     next.Version,
+	}
+	state.Begin(next, u.record.newestRevision)
+	state.Inventory = u.record.inventory.Entries()
+	if err := u.records().Save(ctx, state); err != nil {
+		return err
+	}
+	u.hasBegun = true
+	return nil
+}
+
+func (u *uninstallation) removeObjects(ctx context.Context, hooks deleteHooks) error {
+	if err := u.runDeleteHooks(ctx, hooks, helmrelease.HookPreDelete); err != nil {
+		return err
+	}
+	// Once objects are gone, a pre-delete hook could not run again, and the next apply is an install.
+	clear(u.record.state.Components)
+	if err := u.records().Save(ctx, u.record.state); err != nil {
+		return err
+	}
+	// A custom resource that holds data cannot be deleted later, when its controller is gone.
+	deleteData := func(id apply.ID) bool { return u.deleteData && id.NeedsController() }
+	if hooks.has(helmrelease.HookPostDelete) {
+		// Those hooks may need Lanyard's own objects, and other hooks.
+		isComponents := func(e apply.Entry) bool { return e.Component != "" && !e.Hook || e.Unrecorded && !e.IsSecret() }
+		if err := u.removeWhere(ctx, isComponents, deleteData); err != nil {
+			return err
+		}
+		if err := u.runDeleteHooks(ctx, hooks, helmrelease.HookPostDelete); err != nil {
+			return err
+		}
+	}
+	return u.removeWhere(ctx, func(apply.Entry) bool { return true }, deleteData)
+}
+
+func (u *uninstallation) removeWhere(ctx context.Context, selects func(apply.Entry) bool, deleteData func(apply.ID) bool) error {
+	unwanted := slices.DeleteFunc(u.record.inventory.Entries(), func(e apply.Entry) bool { return !selects(e) })
+	options := u.spared
+	options.DeleteData = deleteData
+	removals, err := u.engine.PlanPrune(ctx, unwanted, options)
+	if err != nil {
+		return err
+	}
+	return u.remove(ctx, removals, u.record, apply.DeleteOptions{Timeout: u.options.timeoutOf(render.Component{}), NoWait: u.options.NoWait})
+}
+
+// removeData deletes the state last, so that an interrupted run can be repeated.
+func (u *uninstallation) removeData(ctx context.Context) error {
+	inventory := u.record.inventory
+	// A Secret that is on no record may have been handed over to the operator.
+	deleteData := func(id apply.ID) bool { return !id.IsSecret() || !inventory[id].Unrecorded }
+	if err := u.removeWhere(ctx, func(e apply.Entry) bool { return !e.IsShared() }, deleteData); err != nil {
+		return err
+	}
+	// CRDs and Namespaces are judged by what is left in them, so they come second.
+	shared := slices.DeleteFunc(inventory.Entries(), func(e apply.Entry) bool { return !e.IsShared() })
+	needed, err := u.neededInCluster(ctx, shared)
+	if err != nil {
+		return err
+	}
+	maps.Copy(u.spared.Needed, needed)
+	if err := u.removeWhere(ctx, func(e apply.Entry) bool { return e.IsShared() }, deleteData); err != nil {
+		return err
+	}
+	for _, role := range []names.Role{names.Ledger, names.Generated, names.ChartMade, names.Console, names.History, names.State} {
+		if err := u.removeSecrets(ctx, role); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (u *removal) isInUse(ctx context.Context, crd *unstructured.Unstructured) (bool, error) {
-	resource, served := u.apis.AnyVersion(schema.GroupVersionKind{Group: manifest.Get[string](crd.Object, "spec", "group"), Kind: manifest.Get[string](crd.Object, "spec", "names", "kind")})
-	if !served {
-		return false, nil
-	}
-	list, err := fetch(ctx, func() (*metav1.PartialObjectMetadataList, error) {
-		return u.Metadata.Resource(resource.GroupVersionResource).List(ctx, metav1.ListOptions{})
+// removeSecrets deletes Lanyard's own Secrets of a role, and reports those that held a credential.
+func (u *uninstallation) removeSecrets(ctx context.Context, role names.Role) error {
+	deleted, err := u.records().DeleteSecrets(ctx, role, func(name string) bool {
+		id := apply.SecretID(u.Namespace, name)
+		reason := u.spared.Needed[id]
+		if u.spared.Referenced[id] {
+			reason = "the installation refers to it"
+		}
+		if reason != "" {
+			u.journal.note(event.Event{Object: id.String(), Action: event.Kept, Detail: reason})
+		}
+		return reason == ""
 	})
-	return err == nil && slices.ContainsFunc(list.Items, func(o metav1.PartialObjectMetadata) bool {
-		return o.DeletionTimestamp == nil && (o.Labels[names.InstallationLabel] != u.Name || o.Namespace != u.Namespace)
-	}), err
+	if role == names.Generated || role == names.ChartMade {
+		for _, name := range deleted {
+			u.journal.note(event.Event{Object: "Secret/" + name, Action: event.Deleted})
+		}
+	}
+	return err
 }

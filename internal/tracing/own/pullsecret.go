@@ -2,7 +2,6 @@ package own
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,7 +36,7 @@ func PullSecrets(installation *config.Installation, credentials []*sourcekind.Cr
 }
 
 func pullSecretRecipe(installation *config.Installation, c *sourcekind.Credential) recipe.Recipe {
-	name := names.Object(installation.Name, names.Derived, "pull/"+strings.TrimPrefix(c.Path, "config."))
+	name := names.DerivedPullSecret(installation.Name, c.Path)
 	dockerConfig := sourcekind.Part{Credential: c, Name: "dockerconfigjson"}
 	return recipe.Recipe{
 		Target: recipe.Target{Name: name, Type: corev1.SecretTypeDockerConfigJson},

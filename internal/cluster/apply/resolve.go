@@ -1,0 +1,88 @@
+package apply
+
+import (
+	"maps"
+	"slices"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+)
+
+// Resolve completes objects of which only Component and Desired are set, and makes their content fit for server-side apply.
+// It sets apart those whose kind neither the cluster nor a CRD among the objects provides.
+func Resolve(apis *kube.APIs, rendered []Object) (objects, unserved []Object) {
+	resources := maps.Clone(apis.Resources)
+	for _, o := range rendered {
+		if IDOf(o.Desired).isCRD() {
+			maps.Copy(resources, resourcesDefinedBy(o.Desired))
+		}
+	}
+	for _, o := range rendered {
+		resource, served := resources[o.Desired.GroupVersionKind()]
+		if served && !resource.Namespaced {
+			o.Desired.SetNamespace("")
+		}
+		o.ID = IDOf(o.Desired)
+		if !served {
+			unserved = append(unserved, o)
+			continue
+		}
+		dropRepeatedVariables(o.Manifest())
+		if o.isJob() {
+			keepFinishedJob(o.Desired.Object)
+		}
+		o.Resource = resource
+		o.HookEvents = manifest.HookEvents(annotationOf(o.Desired, helmrelease.HookAnnotation))
+		o.Digest = Digest(o.Desired.Object)
+		objects = append(objects, o)
+	}
+	return objects, unserved
+}
+
+func resourcesDefinedBy(crd *unstructured.Unstructured) map[schema.GroupVersionKind]kube.Resource {
+	text := func(keys ...string) string { return manifest.Get[string](crd.Object["spec"], keys...) }
+	resources := map[schema.GroupVersionKind]kube.Resource{}
+	for _, version := range manifest.Maps(crd.Object, "spec", "versions") {
+		served := schema.GroupVersion{Group: text("group"), Version: manifest.Get[string](version, "name")}
+		resources[served.WithKind(text("names", "kind"))] = kube.Resource{
+			GroupVersionResource: served.WithResource(text("names", "plural")),
+			Namespaced:           text("scope") == "Namespaced",
+		}
+	}
+	return resources
+}
+
+// dropRepeatedVariables keeps the last variable of each name, which is the one that a container gets.
+// Helm lets a chart repeat a name, and server-side apply does not.
+func dropRepeatedVariables(o *manifest.Object) {
+	for _, pod := range podspec.Pods(o) {
+		for _, container := range pod.Containers() {
+			variables := manifest.Maps(container, "env")
+			lastIndex := map[string]int{}
+			for i, variable := range variables {
+				lastIndex[manifest.Get[string](variable, "name")] = i
+			}
+			if len(lastIndex) == len(variables) {
+				continue
+			}
+			var kept []manifest.Map
+			for _, i := range slices.Sorted(maps.Values(lastIndex)) {
+				kept = append(kept, variables[i])
+			}
+			manifest.SetMaps(container, "env", kept)
+		}
+	}
+}
+
+// keepFinishedJob keeps a Job from being cleaned up before its result has been seen.
+func keepFinishedJob(job manifest.Map) {
+	const leastSeconds = int64(30)
+	if seconds, set := manifest.Get[any](job, "spec", "ttlSecondsAfterFinished").(int64); set {
+		manifest.Ensure(job, "spec")["ttlSecondsAfterFinished"] = max(seconds, leastSeconds)
+	}
+}

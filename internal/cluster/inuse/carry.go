@@ -1,0 +1,373 @@
+package inuse
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/base/redact"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+)
+
+// Input is a render beside the cluster.
+type Input struct {
+	Clients *kube.Clients
+	Desired *desired.State
+	Secrets *desired.Secrets
+	// Live are the installation's objects, and Changes is what applying the render would do.
+	Live    apply.Live
+	Changes apply.ChangeSet
+	State   *history.State
+	// Config is what the revision would store. Previous is the latest revision's, or nil if there is none that can be trusted.
+	Config, Previous *history.Config
+	// RollbackTo is the revision that is being restored, or 0.
+	RollbackTo int
+	// Redactor is told of each value that is seen.
+	Redactor *redact.Redactor
+}
+
+// Values are by Secret and key.
+type Values = map[string]map[string][]byte
+
+// Carry finds the values in use that must take the place of new or older generated and chart-made ones.
+// Its problems are where a value in use would be replaced all the same. The operator may overrule them with --force.
+func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
+	locations := madeLocations(in.Desired)
+	isAdopting := in.Changes.Any(func(c apply.Change) bool { return c.Adopted })
+	// With no revision to compare with, only the live objects can tell that an immutable field would change.
+	comparesGiven := isAdopting || in.Previous == nil && len(in.Live) > 0
+	if len(locations) == 0 && !comparesGiven {
+		return nil, problem.Findings{}, nil
+	}
+	f, err := gatherFacts(ctx, in, locations)
+	if err != nil {
+		return nil, problem.Findings{}, err
+	}
+	f.isAdopting = isAdopting
+	unsettled := slices.DeleteFunc(locations, f.isInUse)
+	if len(unsettled) == 0 && !comparesGiven {
+		return nil, problem.Findings{}, nil
+	}
+	if f.sightings, err = findSightings(ctx, in); err != nil {
+		return nil, problem.Findings{}, err
+	}
+	if f.volumes, err = remainingVolumes(ctx, in); err != nil {
+		return nil, problem.Findings{}, err
+	}
+
+	var found problem.Findings
+	carried := Values{}
+	for _, at := range unsettled {
+		value, findings := f.decide(at)
+		found.Add(findings)
+		if value == "" || value == f.stored[at].value {
+			continue
+		}
+		if carried[at.secret] == nil {
+			carried[at.secret] = map[string][]byte{}
+		}
+		carried[at.secret][at.key] = []byte(value)
+	}
+	if comparesGiven {
+		found.Add(f.compareGivenValues(ctx))
+	}
+	return carried, found, nil
+}
+
+// madeLocations returns where the render's chart-made and generated values are kept.
+func madeLocations(want *desired.State) []location {
+	var locations []location
+	for _, made := range want.Result.ChartMade {
+		locations = append(locations, location{secret: made.Secret, key: made.Key})
+	}
+	for _, r := range want.Recipes {
+		if r.Generate == nil {
+			continue
+		}
+		for _, key := range r.Generate.Keys() {
+			locations = append(locations, location{secret: r.Target.Name, key: key})
+		}
+	}
+	return locations
+}
+
+// facts are all that the decisions go by.
+type facts struct {
+	Input
+	// stored has every generated and chart-made value that the installation has kept, in use or not.
+	stored map[location]storedValue
+	// rendered are the locations that the render uses, and read those that a live recipe or pod reads.
+	rendered, read map[location]bool
+	hasLedger      bool
+	isAdopting     bool
+	sightings      map[location]*sighting
+	// volumes are the installation's claims that exist.
+	volumes []string
+}
+
+type storedValue struct {
+	value       string
+	isChartMade bool
+}
+
+func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, error) {
+	f := &facts{Input: in, stored: map[location]storedValue{}, rendered: map[location]bool{}, read: readLocations(in.Live)}
+	for _, at := range locations {
+		f.rendered[at] = true
+	}
+	selector := fmt.Sprintf("%s,%s in (%s,%s,%s)",
+		names.Selector(in.Desired.Input.Installation.Name, ""), names.RoleLabel, names.ChartMade, names.Generated, names.Ledger)
+	list, err := kube.Fetch(ctx, func() (*corev1.SecretList, error) {
+		return in.Clients.Typed.CoreV1().Secrets(in.Desired.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list Secrets: %w", err)
+	}
+	for _, secret := range list.Items {
+		role := names.Role(secret.Labels[names.RoleLabel])
+		if role == names.Ledger {
+			f.hasLedger = true
+			continue
+		}
+		for key, value := range secret.Data {
+			f.stored[location{secret: secret.Name, key: key}] = storedValue{value: string(value), isChartMade: role == names.ChartMade}
+		}
+	}
+	return f, nil
+}
+
+func readLocations(live apply.Live) map[location]bool {
+	read := map[location]bool{}
+	for id, object := range live {
+		if id.IsSecret() && object.GetLabels()[names.RoleLabel] == string(names.Recipe) {
+			if r, err := recipe.FromSecret(desired.AsSecret(object)); err == nil {
+				for _, source := range r.Sources() {
+					read[locationOf(source)] = true
+				}
+			}
+		}
+		if id.Group != "apps" {
+			continue
+		}
+		for _, pod := range podspec.Pods(&manifest.Object{Content: object.Object}) {
+			for _, r := range desired.Reads(pod) {
+				read[location{secret: r.Name, key: r.Key}] = true
+			}
+		}
+	}
+	return read
+}
+
+// remainingVolumes returns the claims that the installation has made, or would take up.
+func remainingVolumes(ctx context.Context, in Input) ([]string, error) {
+	claims, err := apply.Claims(ctx, in.Clients, in.Desired.Namespace)
+	var prefixes, volumes []string
+	for _, o := range in.Desired.Objects {
+		prefixes = append(prefixes, apply.ClaimPrefixes(o.Desired)...)
+	}
+	for _, claim := range claims {
+		isOwn := claim.Labels[names.InstallationLabel] == in.Desired.Input.Installation.Name
+		if claim.DeletionTimestamp == nil && (isOwn || apply.IsClaimOf(prefixes, claim.Name)) {
+			volumes = append(volumes, claim.Name)
+		}
+	}
+	return volumes, err
+}
+
+// isInUse is true of a stored value that nothing can have superseded.
+func (f *facts) isInUse(at location) bool {
+	_, isStored := f.stored[at]
+	return isStored && (f.read[at] || f.wasInPrevious(at))
+}
+
+func (f *facts) wasInPrevious(at location) bool {
+	if f.Previous == nil {
+		return false
+	}
+	for _, made := range f.Previous.ChartMade {
+		if made.Secret == at.secret && made.Key == at.key {
+			return true
+		}
+	}
+	for _, c := range f.Previous.Credentials {
+		if c.Source == config.SourceGenerate && c.Secret == at.secret {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *facts) isChartMade(at location) bool { return f.Desired.ChartMade[at.secret] != nil }
+
+// decide returns the value for a location that has none, or has one from an earlier time. It is empty to leave the location as it is.
+func (f *facts) decide(at location) (value string, found problem.Findings) {
+	old, isStored := f.stored[at]
+	seen, isSeen := f.sightings[at].value()
+	if isSeen && (seen == old.value || f.isAdopting || f.mayCarry(seen, at)) {
+		return seen, found
+	}
+	predecessors := f.predecessors(at)
+	if !isSeen && len(predecessors) == 1 && (f.Previous != nil || !isStored) {
+		return predecessors[0], found
+	}
+	isAmbiguous := !isSeen && slices.ContainsFunc(predecessors, func(value string) bool { return value != old.value })
+
+	report := func(list *problem.List, field, message, remedy string) {
+		c := f.Desired.CredentialIn(at.secret)
+		if field == "" {
+			field = f.fieldOf(at)
+		}
+		list.Add(c.Position, field, message, remedy)
+	}
+	dropped := f.droppedFields()
+	switch {
+	case f.isAdopting && !isStored && f.sightings[at] != nil:
+		report(&found.Problems, "",
+			fmt.Sprintf("would get a new value, as the present one cannot be read back from %s, or differs from place to place", f.sightings[at].where),
+			"bind it to a field with secretRef or an inline value; or accept a new one with --force")
+	case f.isChartMade(at) && f.RollbackTo != 0 && dropped != "":
+		report(&found.Problems, dropped,
+			fmt.Sprintf("revision %d has no such field, and would put its old chart-made value back into %s", f.RollbackTo, f.placeOf(at)),
+			"apply an Application that has the field; if the old value is right, roll back with --force")
+	case f.isChartMade(at) && isStored && (isSeen || isAmbiguous):
+		report(&found.Problems, dropped,
+			fmt.Sprintf("an old chart-made value would be put back into %s, where another has been used since", f.placeOf(at)),
+			"keep a field bound to it; if the old value is right, go on with --force")
+	case isStored && isSeen && !f.isStoredAnywhere(seen):
+		report(&found.Warnings, "", "gets back the value that was generated for it earlier, in place of the one in "+f.sightings[at].where,
+			"if that value is no longer safe, run `lanyard rotate` for it")
+	case len(f.volumes) == 0:
+	case !isStored && (isAmbiguous || f.hasLostItsRecords(at)):
+		report(&found.Problems, "",
+			fmt.Sprintf("would get a new value, as no record says which one it had, but %s may depend on that", f.describeVolumes()),
+			fmt.Sprintf("restore the Secret %q, or bind the field to the value; if the data does not depend on it, go on with --force", at.secret))
+	case !f.State.IsInstalled() && f.replacesPrevious():
+		report(&found.Problems, "",
+			fmt.Sprintf("would get a value that was not in use before the uninstall, while one that was is dropped, and %s may depend on that", f.describeVolumes()),
+			"install the version that was uninstalled, and upgrade from there; if the data does not depend on it, go on with --force")
+	}
+	return "", found
+}
+
+// mayCarry is true of a value that Lanyard keeps itself, where a component was renamed or a chart's value was bound to a field or unbound.
+// One generated field never takes the value of another, unless it had a value of its own and the other field is gone.
+func (f *facts) mayCarry(value string, to location) bool {
+	_, isStored := f.stored[to]
+	for from, stored := range f.stored {
+		if stored.value == value && (stored.isChartMade || f.isChartMade(to) || isStored && !f.rendered[from]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *facts) isStoredAnywhere(value string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.stored)), func(stored storedValue) bool { return stored.value == value })
+}
+
+// predecessors returns the values that a chart made for the same place under another component's name. A key names its place.
+func (f *facts) predecessors(at location) []string {
+	var values []string
+	for from, stored := range f.stored {
+		isSamePlace := stored.isChartMade && f.isChartMade(at) && from.key == at.key && !f.rendered[from]
+		mayBeLatest := f.Previous == nil || f.wasInPrevious(from)
+		if isSamePlace && mayBeLatest && !slices.Contains(values, stored.value) {
+			values = append(values, stored.value)
+		}
+	}
+	return values
+}
+
+// hasLostItsRecords is true where a value may have been made before, and the ledger is not there to say so.
+func (f *facts) hasLostItsRecords(at location) bool {
+	if f.hasLedger || f.isAdopting {
+		return false
+	}
+	latest := f.State.Latest()
+	return latest == nil || latest.Outcome == history.Succeeded && (f.Previous == nil || f.wasInPrevious(at))
+}
+
+// replacesPrevious reports whether a credential or a chart-made value of the latest revision has no successor.
+func (f *facts) replacesPrevious() bool {
+	if f.Previous == nil {
+		return false
+	}
+	keys := map[string]bool{}
+	for _, made := range f.Config.ChartMade {
+		keys[made.Key] = true
+	}
+	for _, made := range f.Previous.ChartMade {
+		if !keys[made.Key] {
+			return true
+		}
+	}
+	return f.droppedFields() != ""
+}
+
+func (f *facts) droppedFields() string {
+	if f.Previous == nil {
+		return ""
+	}
+	return strings.Join(f.Previous.FieldsDroppedBy(f.Config), ", ")
+}
+
+func (f *facts) fieldOf(at location) string {
+	for _, made := range f.Desired.Result.ChartMade {
+		if made.Secret == at.secret {
+			return "components." + made.Component
+		}
+	}
+	return f.Desired.CredentialIn(at.secret).Field
+}
+
+func (f *facts) placeOf(at location) string {
+	for _, made := range f.Desired.Result.ChartMade {
+		if made.Secret == at.secret && made.Key == at.key {
+			return made.Object + " at " + made.Path
+		}
+	}
+	return "Secret/" + at.secret
+}
+
+func (f *facts) describeVolumes() string {
+	return "the data in PersistentVolumeClaim/" + strings.Join(f.volumes[:min(len(f.volumes), 3)], ", ")
+}
+
+// compareGivenValues says where the config would hand a running workload another credential than it has.
+func (f *facts) compareGivenValues(ctx context.Context) (found problem.Findings) {
+	for _, c := range f.Desired.Result.Credentials {
+		if c.Secret == "" || c.Source == config.SourceGenerate {
+			continue
+		}
+		secret, _ := f.Secrets.Get(ctx, c.Secret) // Preflight reports a failure.
+		for _, key := range slices.Sorted(maps.Values(c.Keys)) {
+			seen := f.sightings[location{secret: c.Secret, key: key}]
+			if secret == nil || seen == nil || len(seen.values) == 0 || slices.Contains(seen.values, string(secret.Data[key])) {
+				continue
+			}
+			if c.Immutable {
+				found.Problems.Add(c.Position, c.Field,
+					"is immutable, and is not the value that "+seen.where+" has now: data that depends on that may be lost",
+					"give it that value; if you are sure, apply with --force")
+				continue
+			}
+			found.Warnings.Add(c.Position, c.Field, "is not the value that "+seen.where+" has now",
+				"check that this is meant: a database keeps the password that it has")
+		}
+	}
+	return found
+}

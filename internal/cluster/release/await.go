@@ -1,0 +1,72 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// awaitUnchanged waits for readiness where there was nothing to write.
+func (d *deployment) awaitUnchanged(ctx context.Context) error {
+	if d.options.NoWait {
+		return nil
+	}
+	for _, c := range d.desired.Result.Components {
+		if err := d.engine.Wait(ctx, ordinaryObjects(d.changes, c), d.options.timeoutOf(c), apply.Ready); err != nil {
+			return fmt.Errorf("component %s: %w", c.Name, err)
+		}
+	}
+	return d.awaitOwn(ctx, ordinaryObjects(d.changes, render.Component{}))
+}
+
+// awaitOwn waits for the agent and the console, which no component depends on.
+func (d *deployment) awaitOwn(ctx context.Context, own apply.ChangeSet) error {
+	if d.options.NoWait {
+		return nil
+	}
+	workloads := own.Where(func(c apply.Change) bool { return c.Group == "apps" })
+	return d.engine.Wait(ctx, workloads, d.options.timeoutOf(render.Component{}), apply.Ready)
+}
+
+// awaitControllers waits for the Secrets of cert-manager and External Secrets that recipes read.
+func (d *deployment) awaitControllers(ctx context.Context) error {
+	keys := map[string][]string{}
+	for _, r := range d.desired.Recipes {
+		for _, source := range r.Sources() {
+			if desired.IsWrittenByController(d.desired.CredentialIn(source.Secret)) {
+				keys[source.Secret] = append(keys[source.Secret], source.Key)
+			}
+		}
+	}
+	secrets := kube.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaced: true}
+	var awaited apply.ChangeSet
+	for _, name := range manifest.SortedKeys(keys) {
+		awaited = append(awaited, apply.Change{Object: apply.Object{ID: apply.SecretID(d.Namespace, name), Resource: secrets}})
+	}
+	isWritten := func(secret apply.Change) apply.Verdict {
+		lacks := func(key string) bool { return manifest.Get[string](secret.Live.Object, "data", key) == "" }
+		c := d.desired.CredentialIn(secret.Name)
+		return apply.Verdict{
+			Done:   secret.Live != nil && !slices.ContainsFunc(keys[secret.Name], lacks),
+			Detail: fmt.Sprintf("the controller of %s's %s has not written it", c.Field, c.Source),
+		}
+	}
+	return d.engine.Wait(ctx, awaited, d.options.timeoutOf(render.Component{}), isWritten)
+}
+
+// withTimeoutRemedy says what to do after a wait that ran out.
+func withTimeoutRemedy(err error) error {
+	if _, timedOut := errors.AsType[*apply.TimeoutError](err); timedOut {
+		return fmt.Errorf("%w\n  nothing was pruned; mend the cause and apply again, or run `lanyard rollback`", err)
+	}
+	return err
+}

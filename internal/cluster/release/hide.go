@@ -1,0 +1,108 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/base/redact"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/render"
+)
+
+// hideValues tells a redactor of every value of the installation that the user may read: those of the credentials,
+// all that are in Lanyard's own Secrets, and the older ones that derived Secrets may still hold.
+func (r Release) hideValues(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential) {
+	// A value that cannot be read cannot be hidden. The steps that need the Secret report the failure.
+	own := r.ownSecrets(ctx)
+	for _, secret := range own {
+		switch names.Role(secret.Labels[names.RoleLabel]) {
+		case names.Recipe:
+			hideDerived(redactor, secret, own, credentials)
+		case names.Derived:
+			// Most of it is the chart's own text.
+		default:
+			for key, value := range secret.Data {
+				if !isPublic(credentials, secret.Name, key) {
+					desired.HideValue(redactor, value)
+				}
+			}
+		}
+	}
+	_ = kube.Each(ctx, credentials, func(ctx context.Context, c render.Credential) error {
+		if c.Secret != "" && own[c.Secret] == nil {
+			secret, _ := r.Clients.Secret(ctx, r.Namespace, c.Secret)
+			desired.Hide(redactor, c, secret)
+		}
+		return nil
+	})
+}
+
+// ownSecrets returns the installation's Secrets that hold values or recipes, by name.
+func (r Release) ownSecrets(ctx context.Context) map[string]*corev1.Secret {
+	selector := fmt.Sprintf("%s,%s in (%s,%s,%s,%s,%s,%s)", names.Selector(r.Name, ""), names.RoleLabel,
+		names.Inline, names.Generated, names.ChartMade, names.Store, names.Derived, names.Recipe)
+	list, err := kube.Fetch(ctx, func() (*corev1.SecretList, error) {
+		return r.Clients.Typed.CoreV1().Secrets(r.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	})
+	if err != nil {
+		return nil
+	}
+	secrets := map[string]*corev1.Secret{}
+	for i, secret := range list.Items {
+		secrets[secret.Name] = &list.Items[i]
+	}
+	return secrets
+}
+
+// hideDerived hides the values in a recipe's Secret. After a rotation they are the ones that the pods still run with.
+func hideDerived(redactor *redact.Redactor, stored *corev1.Secret, own map[string]*corev1.Secret, credentials []render.Credential) {
+	r, err := recipe.FromSecret(stored)
+	if err != nil || own[r.Target.Name] == nil {
+		return
+	}
+	for key, segments := range r.Keys {
+		recipe.Recover(segments, string(own[r.Target.Name].Data[key]), func(source recipe.Segment, value string) {
+			if !isPublic(credentials, source.Secret, source.Key) && !readsPublicPart(source) {
+				desired.HideValue(redactor, []byte(value))
+			}
+		})
+	}
+}
+
+// isPublic is true of a key that holds a credential's user name, server or certificate.
+func isPublic(credentials []render.Credential, secret, key string) bool {
+	for _, c := range credentials {
+		for part, partKey := range c.Keys {
+			if c.Secret == secret && partKey == key {
+				return desired.IsPublicPart(part)
+			}
+		}
+	}
+	return false
+}
+
+// keepHiding has the journal hide the credentials' values now, and again whenever it is about to relay text from the cluster.
+func (op operation) keepHiding(ctx context.Context, credentials []render.Credential) {
+	const patience = 10 * time.Second
+	reread := func() {
+		// An interrupted operation still reports its error.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer cancel()
+		op.hideValues(ctx, &op.journal.redactor, credentials)
+	}
+	reread()
+	op.journal.setRereadValues(reread)
+}
+
+// readsPublicPart is true of a segment that takes the server or the user name out of a docker config.
+func readsPublicPart(source recipe.Segment) bool {
+	return slices.Contains(source.Encodings, recipe.DockerServer) || slices.Contains(source.Encodings, recipe.DockerUsername)
+}
