@@ -1,0 +1,145 @@
+package e2e_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard"
+)
+
+func TestARotatedInlineValueOutlivesAKillAndALostState(t *testing.T) {
+	t.Parallel()
+	mishaps := map[string]func(*site){
+		"a kill":       func(s *site) { s.applyKilledAt("/deployments/web", "password: from-the-file") },
+		"a lost state": func(s *site) { s.apply("password: from-the-file"); s.lose("state") },
+	}
+	for name, mishap := range mishaps {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.app("password: {type: secret}", siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}")))
+			mishap(s)
+			source := s.source("web", "PASSWORD")
+			s.set(source.Name, source.Key, "rotated")
+			for range 2 {
+				s.mentions("the warnings", s.apply("password: from-the-file").Warnings, "their value is kept")
+				s.equal("the password", s.sees("web", "PASSWORD"), "rotated")
+			}
+			s.apply("password: changed-in-the-file")
+			s.equal("the password", s.sees("web", "PASSWORD"), "changed-in-the-file")
+		})
+	}
+}
+
+// madeChart has a component of that name, with a volume and a password that the chart makes.
+func (s *site) madeChart(component string) {
+	s.chart("", "", siteClaim,
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {password: "{{ randAlphaNum 16 }}"} }`,
+		siteDeployment("web", "env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: own, key: password} } }]"))
+	s.appWith("components: [{name: " + component + ", helm: {chart: ./chart} }]")
+}
+
+func TestARollbackOverARenameKeepsTheRotatedChartMadeValue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.madeChart("old")
+	s.apply("")
+	first := s.sees("web", "PASSWORD")
+	s.madeChart("new")
+	s.apply("")
+	_, err := s.SyncInstallation(t.Context(), s.load(""), lanyard.SyncOptions{Rotate: "components.new", Force: true})
+	s.must(err)
+	rotated := s.sees("web", "PASSWORD")
+	s.equal("it was rotated", rotated != first, true)
+	s.rollBack(1)
+	s.equal("the password", s.sees("web", "PASSWORD"), rotated)
+}
+
+func TestAReinstallUnderAnotherComponentNameKeepsThePasswordOfTheKeptVolume(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.madeChart("old")
+	s.apply("")
+	password := s.sees("web", "PASSWORD")
+	s.uninstall(false)
+	s.madeChart("new")
+	s.apply("")
+	s.equal("the password", s.sees("web", "PASSWORD"), password)
+}
+
+func TestNothingIsGeneratedAnewBesideAVolumeWhenAllRecordsAreGone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.app("key: {type: secret, default: {generate: {} } }", siteClaim, siteDeployment("web", siteEnv("KEY", "${{ config.key }}")))
+	s.apply("")
+	s.lose("state, history, ledger, generated")
+
+	_, err := s.tryApply("")
+	s.mentions("the apply", err, "config.key", "PersistentVolumeClaim/data", "--force")
+	s.equal("the key after the apply", s.sees("web", "KEY"), "")
+
+	s.lanyardCluster = s.WithPermissions(lanyard.Permissions{Force: true})
+	s.apply("")
+	s.equal("there is a key after --force", s.sees("web", "KEY") != "", true)
+
+	s.lose("ledger, generated")
+	for range 2 {
+		_, err = s.Sync(t.Context(), s.target(), lanyard.SyncOptions{})
+		s.mentions("the sync", err, "was generated before", "lanyard rotate key")
+		s.equal("the key after the sync", s.sees("web", "KEY"), "")
+	}
+}
+
+func TestARotationThatAFailedUpgradeCarriedReachesThePodsOfTheRollback(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.set("outside", "pw", "first")
+	s.app("password: {type: secret}, step: {type: string}",
+		siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}", "STEP", "${{ config.step }}")))
+	s.apply(siteReference + ", step: one")
+	oldPods := s.deployment("web").Spec.Template
+
+	// The upgrade's pods never become ready, so those of the first template still run, with the first password.
+	s.set("outside", "pw", "second")
+	_, err := s.Apply(t.Context(), s.load(siteReference+", step: two"), lanyard.Options{Timeout: time.Millisecond})
+	s.mentions("the upgrade", err, "not ready", "lanyard rollback")
+	s.rollBack(0)
+	s.equal("the rollback goes back to the pods that have the first password", reflect.DeepEqual(s.deployment("web").Spec.Template, oldPods), false)
+}
+
+func TestRelayedTextShowsNoValueInAnyForm(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const value = "first line of it\nsecond  line  with  spaces"
+	s.set("outside", "pw", value)
+	s.chart("password: {type: secret}", "password: '${{ config.password }}'",
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {made: "{{ randAlphaNum 16 }}"} }`,
+		siteDeployment("web", "env: [{name: PASSWORD, value: {{ .Values.password | quote }} }], envFrom: [{secretRef: {name: own} }]"))
+	s.apply(siteReference)
+	made := string(s.secret("own").Data["made"])
+	probe := &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: "probe"},
+		InvolvedObject: corev1.ObjectReference{Namespace: s.namespace, UID: s.deployment("web").UID},
+		Type:           corev1.EventTypeWarning,
+		Reason:         "Unhealthy",
+		Message:        fmt.Sprintf("probe said %s and %q and %s", value, value, base64.StdEncoding.EncodeToString([]byte("user:"+made))+" "+made),
+	}
+	_, err := s.Client.CoreV1().Events(s.namespace).Create(t.Context(), probe, metav1.CreateOptions{})
+	s.must(err)
+
+	_, err = s.Apply(t.Context(), s.load(siteReference), lanyard.Options{Timeout: time.Millisecond})
+	for command, text := range map[string]string{"apply": fmt.Sprint(err), "status": fmt.Sprint(s.status())} {
+		s.mentions(command, text, "probe said [redacted]")
+		for _, part := range []string{"first line", "with", made, base64.StdEncoding.EncodeToString([]byte(made[1:13]))} {
+			if _, relayed, _ := strings.Cut(text, "probe said"); strings.Contains(strings.SplitN(relayed, "\n", 2)[0], part) {
+				t.Errorf("%s shows %q:\n%s", command, part, text)
+			}
+		}
+	}
+}
