@@ -5,8 +5,11 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 BENCH ?= .
 RUNS ?= 5
+SEED ?= 1
+SEQUENCES ?= 500
+STEPS ?= 20
 
-.PHONY: build dist test short race short-race short-race-build bench lint tools
+.PHONY: build dist test short race short-race short-race-build soak bench lint tools
 
 build:
 	go build -o bin/lanyard ./cmd/lanyard
@@ -44,6 +47,10 @@ short-race: short
 # Only compiles, for CI to do while it waits for other tests.
 short-race-build:
 	@go list -deps -test -export $(PACKAGES) >/dev/null
+
+# The model test with many seeds. It ends with a count of how the steps ended.
+soak: tools
+	go test -count=1 -vet=off -timeout=0 -v ./internal/testing/model -seed $(SEED) -sequences $(SEQUENCES) -steps $(STEPS)
 
 bench: tools
 	@hack/tools bench
