@@ -31,7 +31,8 @@ func Claims(ctx context.Context, clients *kube.Clients, namespace string) ([]cor
 
 // IsClaimOf reports whether a claim's name is one of a StatefulSet's ClaimPrefixes and an ordinal.
 func IsClaimOf(prefixes []string, claim string) bool {
-	return slices.Contains(prefixes, strings.TrimRight(claim, "0123456789"))
+	prefix := strings.TrimRight(claim, "0123456789")
+	return prefix != claim && slices.Contains(prefixes, prefix)
 }
 
 // claimsOf returns the volume claims that a StatefulSet has made, or that a custom resource owns.

@@ -1,0 +1,112 @@
+package redact_test
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/redact"
+)
+
+func knowing(values ...string) *redact.Redactor {
+	redactor := &redact.Redactor{}
+	for _, value := range values {
+		redactor.Add([]byte(value))
+	}
+	return redactor
+}
+
+func TestAValueIsHiddenInEachUsualForm(t *testing.T) {
+	const value = "it's  a <pass>/word\nwith a second line"
+	asJSON, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	forms := map[string]string{
+		"as it is":    value,
+		"reflowed":    strings.Join(strings.Fields(value), " "),
+		"in JSON":     strings.Trim(string(asJSON), `"`),
+		"quoted":      strings.Trim(fmt.Sprintf("%q", value), `"`),
+		"in a query":  url.QueryEscape(value),
+		"in a path":   url.PathEscape(value),
+		"in hex":      hex.EncodeToString([]byte(value)),
+		"in base64":   base64.RawStdEncoding.EncodeToString([]byte(value)),
+		"one line":    "with a second line",
+		"cut short":   value[:17],
+		"for a shell": strings.ReplaceAll(value, "'", `'\''`),
+	}
+	for name, form := range forms {
+		if got := knowing(value).Text("probe said: " + form + "!"); got != "probe said: [redacted]!" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestAValueIsHiddenAtAnyOffsetInLongerBase64(t *testing.T) {
+	const value = "correct-horse-battery"
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		header := base64.StdEncoding.EncodeToString([]byte(user + value))
+		shown := strings.ReplaceAll(knowing(value).Text(header), "[redacted]", "")
+		// The user's name and at most one group of three bytes on each side may stay.
+		if len(shown) > 12 {
+			t.Errorf("%s shows %q", header, shown)
+		}
+	}
+}
+
+func TestNoLongPartOfAValueSurvives(t *testing.T) {
+	const longPart = 16
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 500 {
+		raw := make([]byte, 8+random.IntN(60))
+		for i := range raw {
+			raw[i] = byte(random.UintN(256))
+		}
+		value := hex.EncodeToString(raw)
+		start := random.IntN(len(value) - longPart + 1)
+		part := value[start : start+longPart+random.IntN(len(value)-longPart-start+1)]
+		if got := knowing(value).Text("<" + part + ">"); got != "<[redacted]>" {
+			t.Fatalf("of %s, the part %s gives %s", value, part, got)
+		}
+	}
+}
+
+func TestOtherTextAndVeryShortValuesAreLeftAlone(t *testing.T) {
+	const text = "container app exited with code 1"
+	if got := knowing("app", "", "an unrelated password").Text(text); got != text {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestARedactedErrorDoesNotLeadBackToTheValue(t *testing.T) {
+	redactor := knowing("hunter22")
+	cause := errors.New("login hunter22 was refused")
+	redacted := redactor.Error(fmt.Errorf("hook: %w", cause))
+	if redacted.Error() != "hook: login [redacted] was refused" || errors.Is(redacted, cause) {
+		t.Errorf("got %v", redacted)
+	}
+	if harmless := errors.New("timed out"); !errors.Is(redactor.Error(harmless), harmless) {
+		t.Error("an error that shows no value was replaced")
+	}
+}
+
+func TestRedactedProblemsAreStillProblems(t *testing.T) {
+	err := knowing("hunter22").Error(problem.New(problem.Position{}, "config.login", "hunter22 is refused", "change hunter22"))
+	problems, isList := errors.AsType[problem.List](err)
+	if !isList || problems[0].Field != "config.login" || strings.Contains(err.Error(), "hunter22") {
+		t.Errorf("got %#v", err)
+	}
+}
+
+func TestARedactorCannotBePrinted(t *testing.T) {
+	if text := fmt.Sprintf("%v %+v %#v", knowing("hunter22"), knowing("hunter22"), knowing("hunter22")); strings.Contains(text, "hunter22") {
+		t.Errorf("got %s", text)
+	}
+}
