@@ -18,14 +18,14 @@ func TestNoCommandInARestoredCopyTouchesTheOriginal(t *testing.T) {
 	original.apply("step: two")
 	drill := original.sibling()
 	original.restoreInto(drill)
-	before := original.versions()
+	before := original.resourceVersions()
 
 	drill.rollBack(1)
 	drill.equal("the copy after the rollback", []bool{drill.has("configmap/in-one"), drill.has("configmap/in-two")}, []bool{true, false})
 	drill.apply("step: three")
 	drill.uninstall(true)
-	drill.equal("what is left of the copy", drill.versions(), "")
-	original.equal("the original", original.versions(), before)
+	drill.equal("what is left of the copy", drill.resourceVersions(), "")
+	original.equal("the original", original.resourceVersions(), before)
 }
 
 func TestUninstallLeavesWhatAFailedInstallOnlyMeantToMake(t *testing.T) {

@@ -38,7 +38,7 @@ func TestRestoredObjectsAreChangedPrunedAndUninstalled(t *testing.T) {
 
 	s.restoreInto(s)
 	s.uninstall(true)
-	s.equal("what is left", s.versions(), "")
+	s.equal("what is left", s.resourceVersions(), "")
 }
 
 func TestAnOldStateIsNoticedAndStopsARollback(t *testing.T) {

@@ -38,8 +38,8 @@ func (s *site) restoreInto(target *site) {
 	s.Kubectl(s.t, string(backup), "-n", target.namespace, "create", "-f", "-")
 }
 
-// versions changes with every write to the namespace's objects.
-func (s *site) versions() string {
+// resourceVersions changes with every write to the namespace's objects.
+func (s *site) resourceVersions() string {
 	s.t.Helper()
 	return s.kubectl("get", "secrets,configmaps,deployments", "-o", "jsonpath={range .items[*]}{.metadata.name}={.metadata.resourceVersion} {end}")
 }
