@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -91,6 +90,7 @@ func (s *syncer) reread(ctx context.Context, w Workload) (Workload, error) {
 	}
 	live := NewWorkload(object)
 	live.Fresh = w.Fresh
+	live.replaced = w.replaced
 	live.startsWith = w.startsWith
 	return live, nil
 }
@@ -115,7 +115,7 @@ func decide(w Workload, c comparison, stampKey []byte) decision {
 		if w.onDelete && w.hasOldPods && len(w.stamp.RestartedFor) > 0 {
 			d.stale = &Stale{Object: w.String(), Fields: w.stamp.RestartedFor, Reason: onDeleteReason}
 		}
-		if c.present.KeyID != w.stamp.KeyID || !maps.Equal(c.present.Values, w.stamp.Values) {
+		if !c.present.equals(w.stamp) {
 			d.stamp = &c.present
 		}
 	case c.blocked != "":
@@ -125,6 +125,7 @@ func decide(w Workload, c comparison, stampKey []byte) decision {
 	default:
 		d.stamp = &c.present
 		d.stamp.RestartedFor = fields
+		d.stamp.Earlier = nil // With a new rotation, no later template is the same as those.
 		d.rotation = nextRotation(stampKey, w.rotation, c.present)
 		if w.onDelete {
 			d.stale = &Stale{Object: w.String(), Fields: fields, Reason: onDeleteReason}

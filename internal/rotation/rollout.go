@@ -84,7 +84,9 @@ func (r *rollout) finish(ctx context.Context) error {
 		if !slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return w.startsWithout(s.secrets[c.Secret], c.Key) }) {
 			continue
 		}
-		w.Fresh = false // It has been stamped since.
+		// It has been stamped since.
+		w.Fresh = false
+		w.replaced = nil
 		live, err := kube.Fetch(ctx, func() (Workload, error) { return s.reread(ctx, w) })
 		if err != nil {
 			return fmt.Errorf("%s: %w", w, err)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,15 @@ type stamp struct {
 	Values map[string]string `json:"values"`
 	// RestartedFor are the fields that the last restart was for.
 	RestartedFor []string `json:"restartedFor,omitempty"`
+	// Template is a digest of the pod template as it was when the stamp was written.
+	Template string `json:"template,omitempty"`
+	// Earlier has the Values of the pod templates that applies have replaced, and whose pods may still run.
+	Earlier map[string]map[string]string `json:"earlier,omitempty"`
+}
+
+// equals leaves out Template, which alone is no reason for a write.
+func (s stamp) equals(other stamp) bool {
+	return s.KeyID == other.KeyID && maps.Equal(s.Values, other.Values) && maps.EqualFunc(s.Earlier, other.Earlier, maps.Equal)
 }
 
 // A comparison is a workload's stamp beside its Secrets.
@@ -36,10 +46,16 @@ type comparison struct {
 }
 
 func (s *syncer) compare(ctx context.Context, w Workload, stampKey []byte) (comparison, error) {
-	c := comparison{present: stamp{KeyID: mac(stampKey, "id")[:8], Values: map[string]string{}, RestartedFor: w.stamp.RestartedFor}}
-	var stamped map[string]string
+	c := comparison{present: stamp{
+		KeyID:        mac(stampKey, "id")[:8],
+		Values:       map[string]string{},
+		RestartedFor: w.stamp.RestartedFor,
+		Template:     w.template,
+	}}
+	var stamped, survivors map[string]string
 	if w.stamp.KeyID == c.present.KeyID {
 		stamped = w.stamp.Values
+		c.present.Earlier, survivors = w.earlierTemplates()
 	}
 	for _, consumed := range w.Consumed {
 		secret, err := s.secret(ctx, consumed.Secret)
@@ -69,6 +85,8 @@ func (s *syncer) compare(ctx context.Context, w Workload, stampKey []byte) (comp
 		old, isStamped := stamped[id]
 		var hasChanged bool
 		switch {
+		case survivors[id] != "":
+			hasChanged = survivors[id] != c.present.Values[id]
 		case w.replacesItsPods():
 			hasChanged = w.startsWithout(secret, consumed.Key)
 		case isStamped:

@@ -40,6 +40,10 @@ type Workload struct {
 	version  string
 	stamp    stamp
 	rotation string
+	// template is a digest of its pod template.
+	template string
+	// replaced is set where an apply has just changed its pod template.
+	replaced *replacedTemplate
 	// reads are the places where its pod template reads Secrets.
 	reads []secretRead
 	// startsWith, for a Fresh workload, has the Secrets as they were before its template was written.
@@ -76,14 +80,12 @@ func NewWorkload(object runtime.Object) Workload {
 		rolling := o.Spec.UpdateStrategy.RollingUpdate
 		hasPartition := rolling != nil && rolling.Partition != nil && *rolling.Partition > 0
 		w.onDelete = o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType || hasPartition
-		isUpdating := o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedReplicas < o.Status.Replicas
-		w.hasOldPods = w.onDelete && isUpdating
+		w.hasOldPods = w.onDelete && !isRolledOut(o)
 		return w
 	case *appsv1.DaemonSet:
 		w := summarise("DaemonSet", o, &o.Spec.Template)
 		w.onDelete = o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
-		isUpdating := o.Status.ObservedGeneration < o.Generation || o.Status.UpdatedNumberScheduled < o.Status.CurrentNumberScheduled
-		w.hasOldPods = w.onDelete && isUpdating
+		w.hasOldPods = w.onDelete && !isRolledOut(o)
 		return w
 	}
 	return Workload{}
@@ -97,6 +99,7 @@ func summarise(kind string, metadata metav1.Object, template *corev1.PodTemplate
 		UID:             metadata.GetUID(),
 		version:         metadata.GetResourceVersion(),
 		rotation:        template.Annotations[rotationAnnotation],
+		template:        digestOf(*template),
 		reads:           secretReads(&template.Spec),
 		templateWritten: lastWrite(metadata, "spec", "template"),
 	}

@@ -3,7 +3,6 @@ package release
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
@@ -80,12 +78,21 @@ func workloadOf(after, before *unstructured.Unstructured) []rotation.Workload {
 	if kind.Group != "apps" || !slices.Contains(rotation.WorkloadKinds(), kind.Kind) {
 		return nil
 	}
-	typed, err := scheme.Scheme.New(kind)
-	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(after.Object, typed) != nil {
+	typed := asTyped(after)
+	if typed == nil {
 		return nil // The API server's dry run has reported what is wrong with it.
 	}
-	template := func(u *unstructured.Unstructured) any { return manifest.Get[any](u.Object, "spec", "template") }
-	w := rotation.NewWorkload(typed)
-	w.Fresh = before == nil || !reflect.DeepEqual(template(before), template(after))
-	return []rotation.Workload{w}
+	return []rotation.Workload{rotation.AppliedWorkload(typed, asTyped(before))}
+}
+
+// asTyped returns nil for nil, and for an object that does not fit its kind.
+func asTyped(u *unstructured.Unstructured) runtime.Object {
+	if u == nil {
+		return nil
+	}
+	typed, err := scheme.Scheme.New(u.GroupVersionKind())
+	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) != nil {
+		return nil
+	}
+	return typed
 }

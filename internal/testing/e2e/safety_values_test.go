@@ -98,19 +98,50 @@ func TestNothingIsGeneratedAnewBesideAVolumeWhenAllRecordsAreGone(t *testing.T) 
 
 func TestARotationThatAFailedUpgradeCarriedReachesThePodsOfTheRollback(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.set("outside", "pw", "first")
-	s.app("password: {type: secret}, step: {type: string}",
-		siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}", "STEP", "${{ config.step }}")))
-	s.apply(siteReference + ", step: one")
-	oldPods := s.deployment("web").Spec.Template
+	neverReady := func(s *site, step string) {
+		_, err := s.Apply(t.Context(), s.load(siteReference+", step: "+step), lanyard.Options{Timeout: time.Millisecond})
+		s.mentions("the upgrade", err, "not ready", "lanyard rollback")
+	}
+	rotate := func(s *site) { s.set("outside", "pw", "second") }
+	cases := map[string]struct {
+		upgrade  func(*site)
+		restarts bool
+	}{
+		"never ready": {func(s *site) {
+			rotate(s)
+			neverReady(s, "two")
+		}, true},
+		"the second of two": {func(s *site) {
+			neverReady(s, "two")
+			rotate(s)
+			neverReady(s, "three")
+		}, true},
+		"killed": {func(s *site) {
+			rotate(s)
+			s.applyKilledAt("/deployments/web", siteReference+", step: two")
+		}, true},
+		"no rotation": {func(s *site) { neverReady(s, "two") }, false},
+		"the old pods are gone": {func(s *site) {
+			rotate(s)
+			s.apply(siteReference + ", step: two")
+			s.markReady("web")
+		}, false},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.set("outside", "pw", "first")
+			s.app("password: {type: secret}, step: {type: string}",
+				siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}", "STEP", "${{ config.step }}")))
+			s.apply(siteReference + ", step: one")
+			s.markReady("web")
+			oldPods := s.deployment("web").Spec.Template
 
-	// The upgrade's pods never become ready, so those of the first template still run, with the first password.
-	s.set("outside", "pw", "second")
-	_, err := s.Apply(t.Context(), s.load(siteReference+", step: two"), lanyard.Options{Timeout: time.Millisecond})
-	s.mentions("the upgrade", err, "not ready", "lanyard rollback")
-	s.rollBack(0)
-	s.equal("the rollback goes back to the pods that have the first password", reflect.DeepEqual(s.deployment("web").Spec.Template, oldPods), false)
+			c.upgrade(s)
+			s.rollBack(1)
+			s.equal("the first template's pods are replaced", !reflect.DeepEqual(s.deployment("web").Spec.Template, oldPods), c.restarts)
+		})
+	}
 }
 
 func TestRelayedTextShowsNoValueInAnyForm(t *testing.T) {
