@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -19,6 +20,7 @@ type Live map[ID]*unstructured.Unstructured
 
 // Read returns all objects that have the owner's label, of the kinds and in the namespaces of the given ones.
 // It makes one request for each kind and namespace, where one for each object would be slow.
+// It leaves out the kinds that the user may not list. Diff still looks for each of those objects.
 func (e *Engine) Read(ctx context.Context, objects []Object) (Live, error) {
 	type collection struct {
 		kube.Resource
@@ -38,6 +40,9 @@ func (e *Engine) Read(ctx context.Context, objects []Object) (Live, error) {
 		list, err := kube.Fetch(ctx, func() (*unstructured.UnstructuredList, error) {
 			return e.client(c.Resource, c.namespace).List(ctx, e.labelled())
 		})
+		if apierrors.IsForbidden(err) {
+			return nil
+		}
 		if err != nil {
 			return fmt.Errorf("cannot list %s: %w", c.Resource.Resource, err)
 		}

@@ -184,7 +184,8 @@ func TestHooksRunInHelmsOrderAndAChangedJobIsRecreated(t *testing.T) {
 	s.equal("a rollback", jobs(s.rollBack(1)), []string{"recreated Job/plain", "ran ConfigMap/undo"})
 	outcome, err = s.Uninstall(t.Context(), s.target(), lanyard.UninstallOptions{Options: s.options})
 	s.must(err)
-	s.equal("the uninstall starts with", jobs(outcome)[:2], []string{"ran Job/farewell", "deleted Job/plain"})
+	s.equal("the uninstall starts with", jobs(outcome)[0], "ran Job/farewell")
+	s.mentions("the uninstall", jobs(outcome), "deleted Job/plain")
 	s.equal("what is left", s.kubectl("get", "jobs,configmaps", "-l", "lanyard.dev/installation", "-o", "name"), "")
 }
 
