@@ -1,2 +1,3 @@
-// Package layers holds the test that keeps imports pointing down the layers of the architecture.
+// Package layers holds the tests that keep the code and docs/architecture.md in step:
+// imports point down the layers, and the page lists every package.
 package layers
