@@ -33,7 +33,8 @@ what it may touch. Run with rights to list Secrets, it serves every installation
 			}
 			options := lanyard.AgentOptions{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 			if address != "" {
-				if options.Listener, err = net.Listen("tcp", address); err != nil {
+				options.Listener, err = net.Listen("tcp", address)
+				if err != nil {
 					return fmt.Errorf("--listen: %w", err)
 				}
 			}

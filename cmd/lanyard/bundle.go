@@ -31,7 +31,8 @@ func addRegistryFlags(cmd *cobra.Command, options *oci.Options) {
 	cmd.Flags().StringVar(&options.CAFile, "ca-file", "", "PEM certificates to trust beside the system's")
 }
 
-// readKey returns nil without --key. An empty one is an error: an unset variable must not turn a check off.
+// readKey reads the file that --key names, or returns nil if the flag is not given.
+// An empty --key is an error, so that an unset shell variable cannot turn a check off.
 func readKey[Key any](cmd *cobra.Command, parse func([]byte) (*Key, error)) (*Key, error) {
 	flag := cmd.Flag("key")
 	if !flag.Changed {

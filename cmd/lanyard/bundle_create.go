@@ -9,11 +9,14 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
 )
 
+// createFlags are those of `bundle create`.
 type createFlags struct {
-	options               bundle.CreateOptions
-	output, since, binary string
-	platforms             []string
-	withLanyard           bool
+	options     bundle.CreateOptions
+	output      string
+	since       string
+	binary      string
+	platforms   []string
+	withLanyard bool
 }
 
 func newBundleCreate() *cobra.Command {
@@ -43,15 +46,17 @@ APP is the Application's file or folder. Registries are read with your docker lo
 	return cmd
 }
 
-func (f *createFlags) run(cmd *cobra.Command, app string) (err error) {
+func (f *createFlags) run(cmd *cobra.Command, app string) error {
 	if err := f.complete(cmd); err != nil {
 		return err
 	}
 	if f.since != "" {
-		if f.options.Since, err = bundle.Open(f.since, nil); err != nil {
+		earlier, err := bundle.Open(f.since, nil)
+		if err != nil {
 			return fmt.Errorf("--since: %w", err)
 		}
-		defer f.options.Since.Close()
+		defer earlier.Close()
+		f.options.Since = earlier
 	}
 	bars := newBars(cmd.ErrOrStderr(), "pulled")
 	f.options.Progress = bars.show

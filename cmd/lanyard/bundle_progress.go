@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,47 +14,35 @@ const (
 	redrawEvery = 100 * time.Millisecond
 )
 
-// bars prints a line for each image that is done. On a terminal, those under way have a bar below these lines.
+// bars prints a line for each image that is done. On a terminal, each image that is under way has a live line with a bar.
 type bars struct {
-	w        io.Writer
-	verb     string
-	width    int
-	underWay map[string]bundle.Progress
-	drawn    int
+	display
+	// verb says what was done to an image, such as "pulled".
+	verb string
+	// underWay has the live line of each image.
+	underWay map[string]string
 	drawnAt  time.Time
 }
 
 func newBars(w io.Writer, verb string) *bars {
-	return &bars{w: w, verb: verb, width: terminalWidth(w), underWay: map[string]bundle.Progress{}}
+	return &bars{display: newDisplay(w), verb: verb, underWay: map[string]string{}}
 }
 
 func (b *bars) show(p bundle.Progress) {
-	b.underWay[p.Image] = p
-	if p.Done == p.Total {
+	isDone := p.Done == p.Total
+	if isDone {
 		delete(b.underWay, p.Image)
-		b.clear()
-		_, _ = fmt.Fprintf(b.w, "%s %s (%s)\n", b.verb, p.Image, byteSize(p.Total))
-	} else if time.Since(b.drawnAt) < redrawEvery {
-		return
+		b.println(fmt.Sprintf("%s %s (%s)", b.verb, p.Image, byteSize(p.Total)))
+	} else if b.isTerminal() {
+		b.underWay[p.Image] = describeTransfer(p)
 	}
-	if b.width > 0 {
-		b.draw()
+	if isDone || time.Since(b.drawnAt) >= redrawEvery {
+		b.redraw(b.underWay)
+		b.drawnAt = time.Now()
 	}
 }
 
-func (b *bars) draw() {
-	b.clear()
-	for _, image := range slices.Sorted(maps.Keys(b.underWay))[:min(len(b.underWay), mostRedrawn)] {
-		p := b.underWay[image]
-		bar := strings.Repeat("=", int(barWidth*p.Done/p.Total))
-		line := fmt.Sprintf("[%-*s] %10s of %-10s %s", barWidth, bar, byteSize(p.Done), byteSize(p.Total), image)
-		_, _ = fmt.Fprintln(b.w, line[:min(len(line), b.width-1)])
-		b.drawn++
-	}
-	b.drawnAt = time.Now()
-}
-
-func (b *bars) clear() {
-	_, _ = io.WriteString(b.w, strings.Repeat(eraseLineAbove, b.drawn))
-	b.drawn = 0
+func describeTransfer(p bundle.Progress) string {
+	bar := strings.Repeat("=", int(barWidth*p.Done/p.Total))
+	return fmt.Sprintf("[%-*s] %10s of %-10s %s", barWidth, bar, byteSize(p.Done), byteSize(p.Total), p.Image)
 }

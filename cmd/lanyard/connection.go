@@ -32,17 +32,18 @@ An installation writes only to secrets that do not exist yet, or that it owns.`,
 
 // A storeCall is one run of a subcommand of connection.
 type storeCall struct {
-	*cobra.Command
-	outputFlag
+	cmd          *cobra.Command
+	output       outputFlag
 	cluster      *lanyard.Cluster
 	installation *lanyard.Installation
 }
 
+// storeCommand gives a subcommand its flags, and makes it load the Installation and connect before it calls run.
 func storeCommand(cmd *cobra.Command, run func(call *storeCall, args []string) error) *cobra.Command {
 	var flags clusterFlags
-	call := &storeCall{Command: cmd}
+	call := &storeCall{cmd: cmd}
 	flags.add(cmd)
-	call.add(cmd)
+	call.output.add(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		call.cluster, call.installation, err = flags.installation(cmd)
 		if errors.Is(err, errNoCluster) {
@@ -65,7 +66,7 @@ func parseStoreSecret(arg string) (lanyard.StoreSecret, error) {
 }
 
 func (c *storeCall) printChanges(changes ...lanyard.SyncChange) error {
-	return c.print(c.Command, lanyard.SyncReport{Changes: changes}, func(p *printer) {
+	return c.output.print(c.cmd, lanyard.SyncReport{Changes: changes}, func(p *printer) {
 		for _, change := range changes {
 			p.row(change.Object, change.Action)
 		}
@@ -100,7 +101,7 @@ Only what publish lists is written again on each rotation.`,
 			publication.Name = secret.Name
 			named = append(named, publication)
 		}
-		report, err := call.cluster.Publish(call.Context(), call.installation, named...)
+		report, err := call.cluster.Publish(call.cmd.Context(), call.installation, named...)
 		if report == nil {
 			return err
 		}
@@ -125,7 +126,7 @@ The next sync writes a secret again while the Installation's publish lists it.`,
 		if err != nil {
 			return err
 		}
-		change, err := call.cluster.Unpublish(call.Context(), call.installation, secret)
+		change, err := call.cluster.Unpublish(call.cmd.Context(), call.installation, secret)
 		if err != nil {
 			return err
 		}
@@ -146,7 +147,7 @@ func newPropagate() *cobra.Command {
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return err
 		}
-		change, err := call.cluster.Propagate(call.Context(), call.installation, from, to)
+		change, err := call.cluster.Propagate(call.cmd.Context(), call.installation, from, to)
 		if err != nil {
 			return err
 		}
@@ -154,7 +155,7 @@ func newPropagate() *cobra.Command {
 	})
 }
 
-// fetched has values only with --reveal. JSON cannot hold those that are not UTF-8, so they are in Base64.
+// fetched is the report of fetch. It has values only with --reveal. A value that is not UTF-8 goes under Base64, as JSON cannot hold it.
 type fetched struct {
 	Keys   []string          `json:"keys"`
 	Values map[string]string `json:"values,omitempty"`
@@ -175,7 +176,7 @@ func newFetch() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		values, err := call.cluster.Fetch(call.Context(), call.installation, secret)
+		values, err := call.cluster.Fetch(call.cmd.Context(), call.installation, secret)
 		if err != nil {
 			return err
 		}
@@ -196,7 +197,7 @@ func (c *storeCall) printFetched(values map[string]config.Sensitive, reveal bool
 			report.Base64[key] = base64.StdEncoding.EncodeToString([]byte(value.Reveal()))
 		}
 	}
-	return c.print(c.Command, report, func(p *printer) {
+	return c.output.print(c.cmd, report, func(p *printer) {
 		for _, key := range report.Keys {
 			if reveal {
 				p.row(key, strconv.Quote(values[key].Reveal()))

@@ -19,8 +19,11 @@ const shortestGoodToken = 16
 
 type consoleFlags struct {
 	clusterFlags
-	listen, tokenFile, certificateFile, keyFile string
-	hosts                                       []string
+	listen          string
+	tokenFile       string
+	certificateFile string
+	keyFile         string
+	hosts           []string
 }
 
 func newConsole() *cobra.Command {
@@ -67,13 +70,15 @@ func (f *consoleFlags) serve(cmd *cobra.Command) error {
 }
 
 func (f *consoleFlags) options(cmd *cobra.Command) (options console.Options, err error) {
-	if options.Token, err = f.token(); err != nil {
+	options.Token, err = f.token()
+	if err != nil {
 		return options, err
 	}
-	if options.Certificate, err = f.certificate(); err != nil {
+	options.Certificate, err = f.certificate()
+	if err != nil {
 		return options, err
 	}
-	host, _, _ := net.SplitHostPort(f.listen) // Listen reports a bad one.
+	host, _, _ := net.SplitHostPort(f.listen) // net.Listen reports a bad address later.
 	options.Hosts = append(f.hosts, host)
 	if f.path != "" {
 		options.Cluster, options.File, err = f.installation(cmd)
@@ -109,6 +114,7 @@ func (f *consoleFlags) certificate() (*console.Certificate, error) {
 	return certificate, nil
 }
 
+// announce prints the console's address and any new token, and warns of settings that are unsafe.
 func (f *consoleFlags) announce(cmd *cobra.Command, address *net.TCPAddr, options console.Options) {
 	scheme := "https"
 	if options.Certificate == nil {

@@ -3,40 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lanyard-dev/lanyard"
 )
-
-func newPreflight() *cobra.Command {
-	var (
-		flags  clusterFlags
-		output outputFlag
-	)
-	cmd := &cobra.Command{
-		Use:   "preflight -f install.yaml",
-		Short: "Check that an apply would work",
-		Long: `Check what the render really mounts against the cluster: that each Secret, key and account exists,
-that certificates fit and are in date, that every value can be derived, that you have the rights,
-and that the API server accepts each object in a dry run. It writes nothing, and shows no value.`,
-		Example: "  lanyard preflight -f install.yaml",
-		Args:    noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, installation, err := flags.installation(cmd)
-			if err != nil {
-				return output.printVerdict(cmd, nil, err, "")
-			}
-			warnings, err := cluster.Preflight(cmd.Context(), installation)
-			return output.printVerdict(cmd, warnings, err, "preflight passed")
-		},
-	}
-	flags.add(cmd)
-	flags.addPermissions(cmd)
-	output.add(cmd)
-	return cmd
-}
 
 func newDiff() *cobra.Command {
 	var (
@@ -55,9 +28,9 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
   lanyard diff -f install.yaml --color always | less -R`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			coloured, known := map[string]bool{"always": true, "never": false, "auto": wantsColour(cmd.OutOrStdout())}[colour]
-			if !known {
-				return fmt.Errorf("--color takes auto, always or never, not %q", colour)
+			coloured, err := parseColourFlag(colour, cmd.OutOrStdout())
+			if err != nil {
+				return err
 			}
 			cluster, installation, err := flags.installation(cmd)
 			if err != nil {
@@ -83,8 +56,20 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 	return cmd
 }
 
+func parseColourFlag(value string, w io.Writer) (coloured bool, err error) {
+	switch value {
+	case "always":
+		return true, nil
+	case "never":
+		return false, nil
+	case "auto":
+		return wantsColour(w), nil
+	}
+	return false, fmt.Errorf("--color takes auto, always or never, not %q", value)
+}
+
 func printDiff(p *printer, diff *lanyard.Diff, coloured bool) {
-	// These are a terminal's codes.
+	// These are the codes of ANSI escape sequences.
 	const bold, red, green, cyan = "1", "31", "32", "36"
 	colourByPrefix := map[byte]string{'+': green, '-': red, '@': cyan}
 	paint := func(code, text string) string {

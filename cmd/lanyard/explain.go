@@ -64,6 +64,7 @@ func credentialFields(result *render.Result) []string {
 	return fields
 }
 
+// fieldsWithin returns the fields that are at a path, or inside the group or the list there.
 func fieldsWithin(path string, fields []string) []string {
 	return slices.DeleteFunc(slices.Clone(fields), func(field string) bool {
 		return field != path && !strings.HasPrefix(field, path+".") && !strings.HasPrefix(field, path+"[")
@@ -116,28 +117,26 @@ func printExplanation(p *printer, result *render.Result) {
 		}
 		p.line("%s (%s)\n  from %s", c.Field, c.Type, describeSource(c))
 		for _, use := range c.Uses {
-			p.row("  → "+use.Object, use.Container, strings.TrimSpace(use.Via+" "+use.Target), describeDelivery(use), describeRotation(use))
+			place := strings.TrimSpace(use.Via + " " + use.Target)
+			p.row("  → "+use.Object, use.Container, place, describeDelivery(use), describeRotation(use))
 		}
 	}
-	heading := "\nDerived by `lanyard sync`"
+	derivedValues := p.section("\nDerived by `lanyard sync`")
 	for _, derived := range result.Derived {
-		p.once(&heading)
 		encodings := cmp.Or(strings.Join(derived.Encodings, ", "), "as it is")
-		p.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), encodings)
+		derivedValues.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), encodings)
 	}
-	heading = "\nChart-made: generated once by `lanyard apply` or `lanyard sync -f`, and kept"
+	chartMade := p.section("\nChart-made: generated once by `lanyard apply` or `lanyard sync -f`, and kept")
 	for _, made := range result.ChartMade {
-		p.once(&heading)
-		p.row("  "+made.Object, made.Path, "in Secret/"+made.Secret)
+		chartMade.row("  "+made.Object, made.Path, "in Secret/"+made.Secret)
 	}
 	printGrants(p, result.Grants)
 }
 
 func printGrants(p *printer, grants []render.Grant) {
-	heading := "\nRoles that service accounts take over from the pods' own"
+	roles := p.section("\nRoles that service accounts take over from the pods' own")
 	for _, grant := range grants {
-		p.once(&heading)
-		p.row("  ServiceAccount/"+grant.Account, grant.Role, "by "+grant.Binding, "for "+grant.Field)
+		roles.row("  ServiceAccount/"+grant.Account, grant.Role, "by "+grant.Binding, "for "+grant.Field)
 	}
 }
 
@@ -162,10 +161,11 @@ func describeRotation(use render.Use) string {
 	if use.Via == "serviceAccount" {
 		return "nothing to rotate"
 	}
-	return "on rotation: " + map[render.Rotation]string{
+	descriptions := map[render.Rotation]string{
 		render.RotationRestart:  "restarted",
 		render.RotationInPlace:  "updated in place",
 		render.RotationNextPod:  "used by later pods",
 		render.RotationByReader: "up to its reader",
-	}[use.OnRotation]
+	}
+	return "on rotation: " + descriptions[use.OnRotation]
 }

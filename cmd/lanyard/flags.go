@@ -3,12 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
@@ -43,112 +40,18 @@ func addCapabilityFlags(cmd *cobra.Command, cluster *render.Cluster) {
 		"further APIs that charts and expressions see, as group/version or group/version/Kind")
 }
 
-// clusterFlags are kubectl's connection flags, and the ways to name an installation.
-type clusterFlags struct {
-	fileFlag
-	connection  *genericclioptions.ConfigFlags
-	name        string
-	permissions lanyard.Permissions
-}
-
-func (f *clusterFlags) add(cmd *cobra.Command) {
-	f.fileFlag.add(cmd)
-	f.connection = genericclioptions.NewConfigFlags(false)
-	f.connection.CacheDir = nil
-	connection := pflag.NewFlagSet("connection", pflag.ContinueOnError)
-	f.connection.AddFlags(connection)
-	// All of kubectl's flags would bury the command's own flags in its help.
-	connection.VisitAll(func(flag *pflag.Flag) {
-		flag.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, flag.Name)
-	})
-	cmd.Flags().AddFlagSet(connection)
-	cmd.Long += "\n\nIt takes all of kubectl's connection flags."
-}
-
-// addTarget is add for a command that needs no file.
-func (f *clusterFlags) addTarget(cmd *cobra.Command) {
-	f.add(cmd)
-	cmd.Flags().StringVar(&f.name, "name", "", "the installation's name, where the namespace has several")
-}
-
-var errNoCluster = errors.New("no cluster is configured\n  set KUBECONFIG, or use --kubeconfig")
-
-func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
-	loader := f.connection.ToRawKubeConfigLoader()
-	kubeconfig, err := loader.RawConfig()
-	kubeconfigIsEmpty := err == nil && len(kubeconfig.Clusters) == 0
-	isInPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
-	// With no cluster named, kubectl's flags would guess at localhost:8080, and send Secrets to whatever listens there.
-	if kubeconfigIsEmpty && *f.connection.APIServer == "" && !isInPod {
-		return nil, errNoCluster
-	}
-	config, err := loader.ClientConfig()
-	if err != nil {
-		return nil, err
-	}
-	config.UserAgent = "lanyard/" + version()
-	cluster, err := lanyard.Connect(config)
-	if err != nil {
-		return nil, err
-	}
-	return cluster.WithPermissions(f.permissions), nil
-}
-
-func (f *clusterFlags) addPermissions(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.permissions.Adopt, "adopt", false,
-		"take over the Helm release that a component is named after, with the passwords that it has")
-	f.addForce(cmd)
-}
-
-func (f *clusterFlags) addForce(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.permissions.Force, "force", false, "go on where an immutable field, or a value in use, would be replaced")
-}
-
-// installation loads -f and connects.
-func (f *clusterFlags) installation(cmd *cobra.Command) (*lanyard.Cluster, *lanyard.Installation, error) {
-	installation, err := f.load(cmd)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := f.agreesWith(installation.Target()); err != nil {
-		return nil, nil, err
-	}
-	cluster, err := f.connect()
-	return cluster, installation, err
-}
-
-func (f *clusterFlags) agreesWith(target lanyard.Target) error {
-	namespace := *f.connection.Namespace
-	namespaceDiffers := namespace != "" && namespace != target.Namespace
-	nameDiffers := f.name != "" && f.name != target.Name
-	if namespaceDiffers || nameDiffers {
-		return fmt.Errorf("%s is for %s in namespace %s, and the flags name another\n  remove -n and --name",
-			f.path, target.Name, target.Namespace)
-	}
-	return nil
-}
-
-// target connects, and names the installation by -f, or else by the namespace and --name.
-func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Target, error) {
-	if f.path != "" {
-		cluster, installation, err := f.installation(cmd)
-		if err != nil {
-			return nil, lanyard.Target{}, err
-		}
-		return cluster, installation.Target(), nil
-	}
-	cluster, err := f.connect()
-	if err != nil {
-		return nil, lanyard.Target{}, err
-	}
-	namespace, _, err := f.connection.ToRawKubeConfigLoader().Namespace()
-	return cluster, lanyard.Target{Namespace: namespace, Name: f.name}, err
-}
-
 // noArguments replaces cobra.NoArgs, which would call a file's name an unknown command.
 func noArguments(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes no argument such as %q\n  name the file with -f", cmd.CommandPath(), args[0])
+	}
+	return nil
+}
+
+func checkNameFlag(flag, value string) error {
+	if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
+		return fmt.Errorf("--%s: %q is not a valid name\n"+
+			"  use lowercase letters, digits and -, starting and ending with a letter or digit", flag, value)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -47,24 +48,30 @@ With images.registry, a second column has each image's name there.`,
 }
 
 func listImages(cmd *cobra.Command, file fileFlag, args []string, cluster render.Cluster) (*lanyard.ImageList, error) {
+	hasArgument := len(args) > 0
+	hasFile := file.path != ""
 	switch {
-	case (len(args) == 0) == (file.path == ""):
+	case hasArgument == hasFile:
 		return nil, errors.New("name an Application, as in `lanyard images ./app.yaml`, or else an Installation with -f")
-	case len(args) > 0:
-		file.path = args[0]
-	case !isApplication(file.path):
-		installation, err := file.load(cmd)
-		if err != nil {
-			return nil, err
-		}
-		return installation.Images(cmd.Context(), cluster)
+	case hasArgument:
+		return listApplicationImages(cmd.Context(), args[0], cluster)
+	case isApplication(file.path):
+		return listApplicationImages(cmd.Context(), file.path, cluster)
 	}
-	source, err := bundle.Load(cmd.Context(), file.path, bundle.LoadOptions{})
+	installation, err := file.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return installation.Images(cmd.Context(), cluster)
+}
+
+func listApplicationImages(ctx context.Context, path string, cluster render.Cluster) (*lanyard.ImageList, error) {
+	source, err := bundle.Load(ctx, path, bundle.LoadOptions{})
 	if err != nil {
 		return nil, err
 	}
 	if _, err := render.New(source.Input); err != nil {
 		return nil, err
 	}
-	return bundle.ListImages(cmd.Context(), source.Input, cluster)
+	return bundle.ListImages(ctx, source.Input, cluster)
 }

@@ -3,10 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -81,25 +79,8 @@ func printImport(p *printer, folder string, result *kots.Result) {
 	for _, note := range result.Notes {
 		p.line("note: %s", note)
 	}
-	heading := "not translated; deal with each, then take it off the todo list in app.yaml:"
+	todo := p.section("not translated; deal with each, then take it off the todo list in app.yaml:")
 	for _, untranslated := range result.Untranslated {
-		p.once(&heading)
-		p.line("  %s", untranslated)
+		todo.row(fmt.Sprint("  ", untranslated))
 	}
-}
-
-// writeNewFiles writes nothing if any of the files exists.
-func writeNewFiles(folder string, files map[string][]byte) error {
-	names := slices.Sorted(maps.Keys(files))
-	for _, name := range names {
-		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
-			return fmt.Errorf("%s exists already\n  move it, or choose another folder", filepath.Join(folder, name))
-		}
-	}
-	for _, name := range names {
-		if err := writeFile(filepath.Join(folder, name), files[name]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
@@ -16,14 +15,17 @@ import (
 	"github.com/lanyard-dev/lanyard/schema"
 )
 
+// initFlags serve the three forms of init: for an Application, for a chart, and for an example.
+type initFlags struct {
+	file    fileFlag
+	options starter.Options
+	folder  string
+	chart   chartFlags
+	example bool
+}
+
 func newInit() *cobra.Command {
-	var (
-		file    fileFlag
-		options starter.Options
-		folder  string
-		chart   chartFlags
-		example bool
-	)
+	var f initFlags
 	cmd := &cobra.Command{
 		Use:   "init (APP | --chart REF --output-dir D | --example [NAME])",
 		Short: "Write a commented Installation for an application",
@@ -40,33 +42,14 @@ kinds of credential; or hello, one page behind a password, which runs on any clu
   lanyard init --chart ./redis --values my-values.yaml --name cache --output-dir cache
   lanyard init --example hello`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if example {
-				return writeExample(cmd, args, folder)
-			}
-			if err := errors.Join(checkNameFlag("name", options.Name), checkNameFlag("namespace", options.Namespace)); err != nil {
-				return err
-			}
-			if chart.Name, chart.Namespace = options.Name, options.Namespace; chart.Reference.Chart != "" {
-				return chart.run(cmd, folder)
-			}
-			app, path, err := applicationNamedBy(cmd, file, args)
-			if err != nil {
-				return err
-			}
-			if options.Application = relativeTo(cmp.Or(folder, "."), path); folder != "" {
-				return writeInstallation(cmd, folder, app, options)
-			}
-			_, err = cmd.OutOrStdout().Write(starter.Installation(app, options))
-			return err
-		},
+		RunE: f.run,
 	}
-	addApplicationFlag(cmd, &file)
-	chart.add(cmd)
-	cmd.Flags().StringVar(&options.Name, "name", "", "the installation's name (default: the application's)")
-	cmd.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
-	cmd.Flags().StringVar(&folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")
-	cmd.Flags().BoolVar(&example, "example", false, "write an example into --output-dir, by default a folder of its name")
+	addApplicationFlag(cmd, &f.file)
+	f.chart.add(cmd)
+	cmd.Flags().StringVar(&f.options.Name, "name", "", "the installation's name (default: the application's)")
+	cmd.Flags().StringVarP(&f.options.Namespace, "namespace", "n", "", "its namespace (default: its name)")
+	cmd.Flags().StringVar(&f.folder, "output-dir", "", "write install.yaml and its schema into this folder, in place of printing it")
+	cmd.Flags().BoolVar(&f.example, "example", false, "write an example into --output-dir, by default a folder of its name")
 	_ = cmd.MarkFlagDirname("output-dir")
 	for _, other := range []string{"chart", "file", "name", "namespace", "values"} {
 		cmd.MarkFlagsMutuallyExclusive("example", other)
@@ -74,13 +57,32 @@ kinds of credential; or hello, one page behind a password, which runs on any clu
 	return cmd
 }
 
-func checkNameFlag(flag, value string) error {
-	if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
-		return fmt.Errorf("--%s: %q is not a valid name\n  use lowercase letters, digits and -, starting and ending with a letter or digit", flag, value)
+func (f *initFlags) run(cmd *cobra.Command, args []string) error {
+	if f.example {
+		return writeExample(cmd, args, f.folder)
 	}
-	return nil
+	if err := errors.Join(checkNameFlag("name", f.options.Name), checkNameFlag("namespace", f.options.Namespace)); err != nil {
+		return err
+	}
+	if f.chart.Reference.Chart != "" {
+		f.chart.Name = f.options.Name
+		f.chart.Namespace = f.options.Namespace
+		return f.chart.run(cmd, f.folder)
+	}
+
+	app, path, err := applicationNamedBy(cmd, f.file, args)
+	if err != nil {
+		return err
+	}
+	f.options.Application = relativeTo(cmp.Or(f.folder, "."), path)
+	if f.folder != "" {
+		return writeInstallation(cmd, f.folder, app, f.options)
+	}
+	_, err = cmd.OutOrStdout().Write(starter.Installation(app, f.options))
+	return err
 }
 
+// writeInstallation writes install.yaml, and beside it the schema that it points editors at.
 func writeInstallation(cmd *cobra.Command, folder string, app *config.Application, options starter.Options) error {
 	target := filepath.Join(folder, "install.yaml")
 	if _, err := os.Lstat(target); err == nil {
@@ -88,24 +90,29 @@ func writeInstallation(cmd *cobra.Command, folder string, app *config.Applicatio
 	}
 	options.Schema = "install.schema.json"
 	text, err := schema.ForInstallation(app)
-	if err == nil {
-		err = writeFile(filepath.Join(folder, options.Schema), append(text, '\n'))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = writeFile(target, starter.Installation(app, options))
+	if err := writeFile(filepath.Join(folder, options.Schema), append(text, '\n')); err != nil {
+		return err
 	}
-	if err == nil {
-		cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)
+	if err := writeFile(target, starter.Installation(app, options)); err != nil {
+		return err
 	}
-	return err
+	cmd.PrintErrf("wrote %s; fill it in, then run `lanyard validate -f %[1]s`\n", target)
+	return nil
 }
 
-// relativeTo leaves an absolute path or an address as the user gave it.
+// relativeTo returns a path as it is seen from a folder. An absolute path or an address stays as the user gave it.
 func relativeTo(folder, path string) string {
-	from, _ := filepath.Abs(folder) // Where these fail, so does Rel.
-	to, _ := filepath.Abs(path)
-	if relative, err := filepath.Rel(from, to); err == nil && !filepath.IsAbs(path) && !bundle.IsAddress(path) {
-		path = relative
+	if filepath.IsAbs(path) || bundle.IsAddress(path) {
+		return filepath.ToSlash(path)
 	}
-	return filepath.ToSlash(path)
+	from, fromErr := filepath.Abs(folder)
+	to, toErr := filepath.Abs(path)
+	relative, err := filepath.Rel(from, to)
+	if errors.Join(fromErr, toErr, err) != nil {
+		return filepath.ToSlash(path)
+	}
+	return filepath.ToSlash(relative)
 }

@@ -25,7 +25,8 @@ type chartFlags struct {
 }
 
 func (f *chartFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.Reference.Chart, "chart", "", "write an Application too, for this chart: a folder, a .tgz, oci://…, or a name in --repo")
+	cmd.Flags().StringVar(&f.Reference.Chart, "chart", "",
+		"write an Application too, for this chart: a folder, a .tgz, oci://…, or a name in --repo")
 	cmd.Flags().StringVar(&f.Reference.Repo, "repo", "", "the chart's repository")
 	cmd.Flags().StringVar(&f.Reference.Version, "version", "", "the chart's exact version, where it is fetched")
 	cmd.Flags().StringArrayVar(&f.valuesFiles, "values", nil, "your values for the chart; credentials in them are not written out")
@@ -44,7 +45,8 @@ func (f *chartFlags) run(cmd *cobra.Command, folder string) error {
 	if err != nil {
 		return err
 	}
-	files["app.yaml"], files["install.yaml"] = result.Application, result.Installation
+	files["app.yaml"] = result.Application
+	files["install.yaml"] = result.Installation
 	if err := writeNewFiles(folder, files); err != nil {
 		return err
 	}
@@ -52,9 +54,9 @@ func (f *chartFlags) run(cmd *cobra.Command, folder string) error {
 	p := newPrinter(cmd.ErrOrStderr())
 	p.line("wrote %s; `lanyard explain -f %s` shows where each credential goes", folder, filepath.Join(folder, "install.yaml"))
 	heading := fmt.Sprintf("create the Secret %s with these keys, or point install.yaml at Secrets that you have:", result.Secret)
+	keys := p.section(heading)
 	for _, key := range slices.Sorted(maps.Keys(result.Keys)) {
-		p.once(&heading)
-		p.row("  "+key, "for "+result.Keys[key])
+		keys.row("  "+key, "for "+result.Keys[key])
 	}
 	return p.Flush()
 }
@@ -63,17 +65,17 @@ func (f *chartFlags) readValues() error {
 	f.Values = map[string]any{}
 	for _, name := range f.valuesFiles {
 		data, err := limit.ReadFile(name)
-		if err == nil {
-			err = propose.MergeValues(f.Values, name, data)
-		}
 		if err != nil {
+			return err
+		}
+		if err := propose.MergeValues(f.Values, name, data); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readChart adds a local chart to the files, since an Application's paths stay inside its folder.
+// readChart fetches or reads the chart. A local chart is also added to files, since an Application cannot name a path outside its folder.
 func (f *chartFlags) readChart(ctx context.Context, files map[string][]byte) (err error) {
 	ref := f.Reference
 	if ref.Repo != "" || strings.Contains(ref.Chart, "://") {
@@ -92,6 +94,8 @@ func (f *chartFlags) readChart(ctx context.Context, files map[string][]byte) (er
 		return fmt.Errorf("--chart %s: %w\n  name a chart's folder or .tgz; for one in a repository, add --repo and --version", ref.Chart, err)
 	}
 	name := "charts/" + filepath.Base(chart.Name()+"-"+chart.Version()) + ".tgz"
-	files[name], f.Reference.Chart, f.Reference.Version = f.Archive, "./"+name, ""
+	files[name] = f.Archive
+	f.Reference.Chart = "./" + name
+	f.Reference.Version = ""
 	return nil
 }

@@ -33,17 +33,25 @@ func writeExample(cmd *cobra.Command, args []string, folder string) error {
 	return nil
 }
 
+// exampleFiles returns the files of an example, by their paths within it.
 func exampleFiles(name string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	err := fs.WalkDir(examples.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if within, ok := strings.CutPrefix(path, name+"/"); err == nil && ok && !entry.IsDir() {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if within, ok := strings.CutPrefix(path, name+"/"); ok {
 			files[within], err = fs.ReadFile(examples.FS(), path)
 		}
 		return err
 	})
-	if err == nil && files["app.yaml"] == nil {
-		known, _ := fs.Glob(examples.FS(), "*") // The pattern is valid.
-		err = fmt.Errorf("there is no example %q\n  %s\n  a folder to write is named with --output-dir", name, problem.Suggest(name, known))
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	if files["app.yaml"] == nil {
+		known, _ := fs.Glob(examples.FS(), "*") // The pattern is valid.
+		return nil, fmt.Errorf("there is no example %q\n  %s\n  a folder to write is named with --output-dir",
+			name, problem.Suggest(name, known))
+	}
+	return files, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	_ "github.com/lanyard-dev/lanyard/cmd/lanyard/internal/heap"
 	"io"
 	"log"
 	"os"
@@ -15,6 +14,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+
+	_ "github.com/lanyard-dev/lanyard/cmd/lanyard/internal/heap"
 )
 
 func main() { os.Exit(run()) }
@@ -23,14 +24,17 @@ func main() { os.Exit(run()) }
 var errFound = errors.New("something was found")
 
 func run() int {
-	// Helm and client-go log by themselves: once for each render, and with whole Secrets at high verbosity.
+	// The libraries' own logs are turned off. Helm would repeat each message for every render of a trace,
+	// and client-go prints whole Secrets at high verbosity.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second interrupt ends the process at once.
 	context.AfterFunc(ctx, stop)
-	switch err := newRoot().ExecuteContext(ctx); {
+
+	err := newRoot().ExecuteContext(ctx)
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFound):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
 )
 
@@ -64,6 +66,23 @@ func (p *printer) row(cells ...string) {
 	p.line("%s", strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
+// A section is a heading and its rows. The heading is printed with the first row, so an empty section prints nothing.
+type section struct {
+	printer *printer
+	heading string
+	started bool
+}
+
+func (p *printer) section(heading string) *section { return &section{printer: p, heading: heading} }
+
+func (s *section) row(cells ...string) {
+	if !s.started {
+		s.printer.line("%s", s.heading)
+		s.started = true
+	}
+	s.printer.row(cells...)
+}
+
 func printWarnings(cmd *cobra.Command, warnings config.Problems) {
 	for _, warning := range warnings {
 		cmd.PrintErrln("warning:", warning)
@@ -77,6 +96,7 @@ func problemsOf(err error) config.Problems {
 	return problems
 }
 
+// count writes a number with its noun, as in "1 image" or "2 images".
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -84,10 +104,31 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// once prints a heading before the first of its rows, and empties it.
-func (p *printer) once(heading *string) {
-	if *heading != "" {
-		p.line("%s", *heading)
-		*heading = ""
+// A verdict is the JSON report of validate and preflight.
+type verdict struct {
+	Valid    bool            `json:"valid"`
+	Problems config.Problems `json:"problems"`
+	Warnings config.Problems `json:"warnings"`
+}
+
+// printVerdict reports the end of a check. In JSON the problems are part of the report, and the error only counts them.
+func (o *outputFlag) printVerdict(cmd *cobra.Command, warnings config.Problems, err error, success string) error {
+	if !o.json {
+		printWarnings(cmd, warnings)
+		if err != nil {
+			return err
+		}
+	}
+	report := verdict{Valid: err == nil, Problems: problemsOf(err), Warnings: append(config.Problems{}, warnings...)}
+	if err != nil {
+		err = fmt.Errorf("found %s", count(len(report.Problems), "problem"))
+	}
+	return errors.Join(o.print(cmd, report, func(p *printer) { p.line("%s", success) }), err)
+}
+
+func printStale(cmd *cobra.Command, workloads []lanyard.StaleWorkload) {
+	for _, stale := range workloads {
+		fields := cmp.Or(strings.Join(stale.Fields, ", "), "value")
+		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, fields, stale.Reason)
 	}
 }

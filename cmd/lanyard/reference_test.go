@@ -46,7 +46,7 @@ func reference() string {
 		for _, cmd := range commandsIn(root, group) {
 			name := strings.TrimPrefix(cmd.CommandPath(), "lanyard ")
 			links = append(links, fmt.Sprintf("[%s](#%s)", name, strings.ReplaceAll(name, " ", "-")))
-			sections.WriteString(section(name, cmd))
+			sections.WriteString(commandSection(name, cmd))
 		}
 		fmt.Fprintf(&index, "| %s | %s |\n", strings.TrimSuffix(group.Title, ":"), strings.Join(links, ", "))
 	}
@@ -63,7 +63,7 @@ func commandsIn(root *cobra.Command, group *cobra.Group) (commands []*cobra.Comm
 	return slices.DeleteFunc(commands, func(cmd *cobra.Command) bool { return cmd.Hidden || cmd.HasSubCommands() && cmd.Long == "" })
 }
 
-func section(name string, cmd *cobra.Command) string {
+func commandSection(name string, cmd *cobra.Command) string {
 	help := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+"."))
 	text := fmt.Sprintf("\n## %s\n\n`%s`\n\n%s\n", name, strings.TrimSuffix(cmd.UseLine(), " [flags]"), asMarkdown(help))
 	heading := "\n| Flag | |\n|---|---|\n"

@@ -65,21 +65,18 @@ Secrets of their own, and in nothing else.`,
 func printSyncNotes(cmd *cobra.Command, result *render.Result) {
 	p := newPrinter(cmd.ErrOrStderr())
 	defer func() { _ = p.Flush() }()
-	heading := "note: pods wait for these values, which `lanyard sync` or the agent makes in the cluster:"
+	bySync := p.section("note: pods wait for these values, which `lanyard sync` or the agent makes in the cluster:")
 	for _, c := range result.Credentials {
 		if c.Source == config.SourceGenerate {
-			p.once(&heading)
-			p.row("  generated", c.Field, "Secret/"+c.Secret)
+			bySync.row("  generated", c.Field, "Secret/"+c.Secret)
 		}
 	}
 	for _, derived := range result.Derived {
-		p.once(&heading)
-		p.row("  derived", strings.Join(derived.Fields, ", "), "Secret/"+derived.Secret+" key "+derived.Key)
+		bySync.row("  derived", strings.Join(derived.Fields, ", "), "Secret/"+derived.Secret+" key "+derived.Key)
 	}
-	heading = "note: these chart-made values differ on every render, so they are left out; " +
-		"`lanyard sync -f` generates them once and keeps them:"
+	chartMade := p.section("note: these chart-made values differ on every render, so they are left out; " +
+		"`lanyard sync -f` generates them once and keeps them:")
 	for _, made := range result.ChartMade {
-		p.once(&heading)
-		p.row("  "+made.Object, made.Path)
+		chartMade.row("  "+made.Object, made.Path)
 	}
 }

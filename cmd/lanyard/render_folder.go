@@ -50,6 +50,7 @@ func writeFolder(folder string, result *render.Result) error {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
 
+// filesOf returns a file for each object and a kustomization that lists them, by their paths.
 func filesOf(result *render.Result) (map[string][]byte, error) {
 	objects, err := result.Objects()
 	if err != nil {
@@ -64,7 +65,8 @@ func filesOf(result *render.Result) (map[string][]byte, error) {
 		}
 		// Lanyard's own objects get a folder that no component can have, as no name starts with an underscore.
 		folder := cmp.Or(o.Component, "_lanyard")
-		base := path.Join(folder, notInFileName.ReplaceAllString(strings.ToLower(o.GetKind()+"-"+o.GetName()), "-"))
+		kindAndName := strings.ToLower(o.GetKind() + "-" + o.GetName())
+		base := path.Join(folder, notInFileName.ReplaceAllString(kindAndName, "-"))
 		name := base + ".yaml"
 		for n := 2; files[name] != nil; n++ {
 			name = fmt.Sprintf("%s-%d.yaml", base, n)
@@ -76,6 +78,7 @@ func filesOf(result *render.Result) (map[string][]byte, error) {
 	return files, nil
 }
 
+// generatedFiles returns the paths of the files that an earlier render wrote to the folder.
 func generatedFiles(folder string) (map[string]bool, error) {
 	found := map[string]bool{}
 	for _, pattern := range []string{"kustomization.yaml", "*/*.yaml"} {
@@ -91,24 +94,4 @@ func generatedFiles(folder string) (map[string]bool, error) {
 		}
 	}
 	return found, nil
-}
-
-// writeFile leaves no half-written file, and none that others can read: it may hold an inline credential.
-func writeFile(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(name), ".lanyard-*")
-	if err != nil {
-		return err
-	}
-	_, err = temporary.Write(content)
-	err = errors.Join(err, temporary.Close())
-	if err == nil {
-		err = os.Rename(temporary.Name(), name)
-	}
-	if err != nil {
-		_ = os.Remove(temporary.Name())
-	}
-	return err
 }

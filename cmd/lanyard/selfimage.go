@@ -76,7 +76,8 @@ func saveImage(file string, reference name.Tag, image v1.Image) error {
 	return writeFile(file, archive.Bytes())
 }
 
-// selfImageName is on localhost so that, where nothing rewrites it, no stranger's registry is asked for it.
+// selfImageName is the default name of Lanyard's image. Its host is localhost, so that a node
+// which is given this name unchanged does not pull the image from a stranger's registry.
 func selfImageName() string { return "localhost/lanyard:" + strings.ReplaceAll(version(), "+", "-") }
 
 func pushImage(ctx context.Context, to string, image v1.Image, options oci.Options) error {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -74,8 +73,15 @@ func printStatus(p *printer, status *lanyard.Status) {
 			p.row("  "+o.Object, "has drifted: "+o.Drift)
 		}
 	}
-	heading := "\nCREDENTIAL\tSOURCE\tEXPIRES\tSTALE"
-	for _, c := range status.Credentials {
+	printCredentialStatus(p, status.Credentials)
+	if len(status.Problems) > 0 {
+		p.line("\n%s", status.Problems)
+	}
+}
+
+func printCredentialStatus(p *printer, credentials []lanyard.CredentialStatus) {
+	table := p.section("\nCREDENTIAL\tSOURCE\tEXPIRES\tSTALE")
+	for _, c := range credentials {
 		expires := "-"
 		if !c.Expires.IsZero() {
 			expires = c.Expires.UTC().Format(time.RFC3339)
@@ -84,55 +90,10 @@ func printStatus(p *printer, status *lanyard.Status) {
 		for _, workload := range c.Stale {
 			stale = append(stale, fmt.Sprintf("%s (%s)", workload.Object, workload.Reason))
 		}
-		p.once(&heading)
 		source := describeSource(c.Credential)
 		if !c.Copied.IsZero() {
 			source += fmt.Sprintf(", copied %s ago", time.Since(c.Copied).Round(time.Second))
 		}
-		p.row(c.Field, source, expires, cmp.Or(strings.Join(stale, ", "), "-"))
+		table.row(c.Field, source, expires, cmp.Or(strings.Join(stale, ", "), "-"))
 	}
-	if len(status.Problems) > 0 {
-		p.line("\n%s", status.Problems)
-	}
-}
-
-func describeOperation(r lanyard.Revision) string {
-	if r.Restores != 0 {
-		return fmt.Sprintf("%s to %d", r.Operation, r.Restores)
-	}
-	return r.Operation
-}
-
-func newHistory() *cobra.Command {
-	var (
-		flags  clusterFlags
-		output outputFlag
-	)
-	cmd := &cobra.Command{
-		Use:     "history (-n NAMESPACE | -f install.yaml)",
-		Short:   "List the revisions",
-		Long:    "List the last ten revisions, with who made each and which settings it changed. History holds no credential.",
-		Example: "  lanyard history -n forge",
-		Args:    noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, target, err := flags.target(cmd)
-			if err != nil {
-				return err
-			}
-			revisions, err := cluster.History(cmd.Context(), target)
-			if err != nil {
-				return err
-			}
-			return output.print(cmd, revisions, func(p *printer) {
-				p.row("REVISION", "TIME", "BY", "OPERATION", "OUTCOME", "VERSION", "CHANGED")
-				for _, r := range revisions {
-					p.row(strconv.Itoa(r.Number), r.Time.Format(time.RFC3339), cmp.Or(r.By, "-"),
-						describeOperation(r), r.Outcome, r.Version, strings.Join(r.Changed, ", "))
-				}
-			})
-		},
-	}
-	flags.addTarget(cmd)
-	output.add(cmd)
-	return cmd
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
@@ -29,31 +28,7 @@ its key keeps the last good value, the rest is done, and the exit status is 1.`,
 	return cmd
 }
 
-func newRotate() *cobra.Command {
-	options := &lanyard.SyncOptions{}
-	cmd := &cobra.Command{
-		Use:   "rotate FIELD (-n NAMESPACE | -f install.yaml)",
-		Short: "Make a generated value anew",
-		Long: `Replace a generated field's value, then sync. A certificate keeps its CA.
-
-With -f, FIELD may be components.NAME, to generate all of that component's chart-made values anew.
-Those, and fields marked immutable, need --force.`,
-		Example: `  lanyard rotate webhookKey -n forge
-  lanyard rotate 'sso[github].clientSecret' -f install.yaml`,
-		Args: cobra.ExactArgs(1),
-		PreRunE: func(_ *cobra.Command, args []string) error {
-			options.Rotate = args[0]
-			if options.Rotate == "" {
-				return errors.New("name the field to rotate")
-			}
-			return nil
-		},
-	}
-	addSync(cmd, options)
-	cmd.Flags().BoolVar(&options.Force, "force", false, "rotate even though data may depend on the old value")
-	return cmd
-}
-
+// addSync gives sync and rotate the flags and the body that they share.
 func addSync(cmd *cobra.Command, options *lanyard.SyncOptions) {
 	var (
 		flags  clusterFlags
@@ -76,14 +51,15 @@ func addSync(cmd *cobra.Command, options *lanyard.SyncOptions) {
 			*lanyard.SyncReport
 			Problems config.Problems `json:"problems"`
 		}{SyncReport: report, Problems: problemsOf(err)}
-		return errors.Join(err, output.print(cmd, withProblems, func(p *printer) {
+		printErr := output.print(cmd, withProblems, func(p *printer) {
 			for _, change := range report.Changes {
 				p.row(change.Object, change.Action, strings.Join(change.Keys, ", "), strings.Join(change.Fields, ", "))
 			}
 			if len(report.Changes) == 0 && err == nil {
 				p.line("nothing to do")
 			}
-		}))
+		})
+		return errors.Join(err, printErr)
 	}
 }
 
@@ -100,11 +76,4 @@ func runSync(cmd *cobra.Command, flags *clusterFlags, options lanyard.SyncOption
 		return nil, err
 	}
 	return cluster.Sync(cmd.Context(), target, options)
-}
-
-func printStale(cmd *cobra.Command, workloads []lanyard.StaleWorkload) {
-	for _, stale := range workloads {
-		fields := cmp.Or(strings.Join(stale.Fields, ", "), "value")
-		cmd.PrintErrf("warning: %s is stale: it still runs with an older %s, as %s\n", stale.Object, fields, stale.Reason)
-	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -12,13 +11,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/render"
 )
-
-// A verdict is the JSON report of validate and preflight.
-type verdict struct {
-	Valid    bool            `json:"valid"`
-	Problems config.Problems `json:"problems"`
-	Warnings config.Problems `json:"warnings"`
-}
 
 func newValidate() *cobra.Command {
 	var (
@@ -69,7 +61,7 @@ func validate(cmd *cobra.Command, file fileFlag, cluster render.Cluster) (config
 	return result.Warnings, nil
 }
 
-// isApplication looks only at the kind, so that a file with other faults is still taken for what it is.
+// isApplication tells an Application from an Installation. It looks only at the kind, so it also works on a file with other faults.
 func isApplication(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -82,18 +74,4 @@ func isApplication(path string) bool {
 	data, _ := limit.ReadFile(path) // Loading the file will report any error.
 	document, _ := config.ParseNode(path, string(data))
 	return document.Get("kind").Text() == "Application"
-}
-
-func (o *outputFlag) printVerdict(cmd *cobra.Command, warnings config.Problems, err error, success string) error {
-	if !o.json {
-		printWarnings(cmd, warnings)
-		if err != nil {
-			return err
-		}
-	}
-	report := verdict{Valid: err == nil, Problems: problemsOf(err), Warnings: append(config.Problems{}, warnings...)}
-	if err != nil {
-		err = fmt.Errorf("found %s", count(len(report.Problems), "problem"))
-	}
-	return errors.Join(o.print(cmd, report, func(p *printer) { p.line("%s", success) }), err)
 }

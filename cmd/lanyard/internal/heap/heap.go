@@ -20,9 +20,13 @@ func init() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// A large percentage would do too, but the clean-up can come late, and the heap would by then have multiplied.
-	percent, limit := debug.SetGCPercent(off), debug.SetMemoryLimit(firstCollection)
-	// The object is too large to share an allocation, so the first collection frees it.
+	// Collection is turned off, and a memory limit brings on the first one. A large GC percentage would also put it off,
+	// but would let the heap multiply if the settings were restored late.
+	percent := debug.SetGCPercent(off)
+	limit := debug.SetMemoryLimit(firstCollection)
+
+	// The clean-up of an unused object restores the settings after that collection.
+	// The object is 32 bytes long, because a smaller one can share its memory with others and outlive the collection.
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		if chosen := debug.SetGCPercent(percent); chosen != off {
 			debug.SetGCPercent(chosen) // A command has set its own meanwhile.
