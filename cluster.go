@@ -2,6 +2,8 @@ package lanyard
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"k8s.io/client-go/rest"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 type (
@@ -64,7 +67,7 @@ func (c *Cluster) release(target Target) release.Release {
 	return release.Release{Clients: c.clients, Owner: owner, Permissions: c.permissions}
 }
 
-// Find names the one installation that has a history in the namespace, if the target has no name.
+// Find fills in a target's name, if it has none. The namespace must then have the history of exactly one installation.
 func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 	if target.Name != "" {
 		return target, nil
@@ -78,12 +81,12 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 		found = append(found, owner.Name)
 	}
 	if len(found) != 1 {
-		return target, ambiguous(target.Namespace, found)
+		return target, notOneInstallation(target.Namespace, found)
 	}
 	return Target{Namespace: target.Namespace, Name: found[0]}, nil
 }
 
-// Preflight checks, by reading and by dry runs, all that Apply checks before its first write.
+// Preflight makes every check that Apply makes before its first write. It only reads, and makes dry runs.
 func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (warnings config.Problems, err error) {
 	if err := installation.source.Verify(ctx); err != nil {
 		return nil, err
@@ -91,13 +94,13 @@ func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (wa
 	return c.release(installation.Target()).Preflight(ctx, installation.input)
 }
 
-// Diff says what Apply would do. Where preflight fails, it returns that error beside the Diff.
+// Diff says what Apply would do. If preflight fails, it returns both the Diff and that error.
 func (c *Cluster) Diff(ctx context.Context, installation *Installation) (*Diff, error) {
 	return c.release(installation.Target()).Diff(ctx, installation.input)
 }
 
-// Apply installs or upgrades. With nothing to change it writes nothing and makes
-// no revision. Beside an error, the Outcome may say what was done before it.
+// Apply installs or upgrades. With nothing to change it writes nothing and makes no revision.
+// If it fails part of the way, it returns an Outcome with the error, which says what had been done.
 func (c *Cluster) Apply(ctx context.Context, installation *Installation, options Options) (*Outcome, error) {
 	if err := installation.source.Verify(ctx); err != nil {
 		return nil, err
@@ -132,8 +135,8 @@ func (c *Cluster) Compare(ctx context.Context, target Target, from, to int) (*Di
 	return c.release(target).Compare(ctx, from, to)
 }
 
-// Rollback restores a revision's Application and plain config, and keeps every
-// credential's present source and value. Revision 0 is the last one that succeeded before the present one.
+// Rollback restores a revision's Application and plain config. Every credential keeps its present source and value.
+// Revision 0 stands for the last one that succeeded before the present one.
 func (c *Cluster) Rollback(ctx context.Context, target Target, revision int, options Options) (*Outcome, error) {
 	target, err := c.Find(ctx, target)
 	if err != nil {
@@ -149,11 +152,31 @@ type UninstallOptions struct {
 	DeleteData bool
 }
 
-// Uninstall removes the installation. What it only references always stays.
+// Uninstall removes the installation. The Secrets and accounts that it only refers to always stay.
 func (c *Cluster) Uninstall(ctx context.Context, target Target, options UninstallOptions) (*Outcome, error) {
 	target, err := c.Find(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	return c.release(target).Uninstall(ctx, options.DeleteData, options.Options)
+}
+
+// describe returns the version and the APIs that charts are told of: those that the caller has stated, or else the cluster's own.
+func (c *Cluster) describe(ctx context.Context, stated render.Cluster) (render.Cluster, error) {
+	if stated.KubeVersion != "" || len(stated.APIVersions) > 0 {
+		return stated, nil
+	}
+	apis, err := c.clients.Discover(ctx)
+	if err != nil {
+		return stated, err
+	}
+	return render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}, nil
+}
+
+// notOneInstallation is the error for a namespace that has no installation, or several.
+func notOneInstallation(namespace string, installations []string) error {
+	if len(installations) == 0 {
+		return fmt.Errorf("namespace %q has no installation of Lanyard's", namespace)
+	}
+	return fmt.Errorf("namespace %q has several installations (%s): name one", namespace, strings.Join(installations, ", "))
 }

@@ -20,7 +20,7 @@ import (
 // A StoreSecret names a secret in one of an Installation's stores.
 type StoreSecret struct{ Store, Name string }
 
-// stores returns the Installation's stores. It works on the zero Cluster too, which is enough for a store whose login needs none.
+// stores returns the Installation's stores. It works on the zero Cluster too, since not every store's login needs a cluster.
 func (c *Cluster) stores(installation *Installation) *rotation.Stores {
 	var client kubernetes.Interface
 	if c.clients != nil {
@@ -37,38 +37,45 @@ func (s StoreSecret) change(action event.Action) SyncChange {
 }
 
 // Publish writes connections to stores: those given, or else those of the Installation's publish.
-// Each is reported as created, updated or unchanged. Only those of publish are written again on a rotation.
+// Each is reported as created, updated or unchanged. Only those that the Installation lists are written again on a rotation.
 func (c *Cluster) Publish(ctx context.Context, installation *Installation, publications ...config.Publication) (*SyncReport, error) {
+	declared := installation.input.Installation
 	if len(publications) == 0 {
-		publications = slices.DeleteFunc(slices.Clone(installation.input.Installation.Publish), func(p config.Publication) bool {
-			return installation.input.Installation.Stores[p.Store].ExternalSecrets != nil
-		})
+		// External Secrets Operator writes to its own stores, from the PushSecrets that are rendered.
+		isPushed := func(p config.Publication) bool { return declared.Stores[p.Store].ExternalSecrets != nil }
+		publications = slices.DeleteFunc(slices.Clone(declared.Publish), isPushed)
 	}
 	recipes, err := c.connectionRecipes(ctx, installation, publications)
 	if err != nil {
 		return nil, err
 	}
-	report := &SyncReport{Changes: []SyncChange{}}
+
+	// Provision may create or purge a vault, so it is given only the stores that are published to.
 	stores := c.stores(installation)
 	stores.Stores = map[string]config.Store{}
 	for _, p := range publications {
-		// No other store's vault is to be created or purged.
-		stores.Stores[p.Store] = installation.input.Installation.Stores[p.Store]
+		stores.Stores[p.Store] = declared.Stores[p.Store]
 	}
 	provisioned := stores.Provision(ctx, false)
+	report := &SyncReport{Changes: []SyncChange{}}
 	report.add(provisioned)
 	problems := provisioned.Problems
-	for _, p := range publications {
-		var action event.Action
+
+	publish := func(p config.Publication) (event.Action, error) {
 		to, err := stores.Open(p.Store)
-		if err == nil {
-			action, err = to.Publish(ctx, p, c.pass(installation.Target()).Details(recipes[p.Connection]), false)
+		if err != nil {
+			return "", err
 		}
+		details := c.pass(installation.Target()).Details(recipes[p.Connection])
+		return to.Publish(ctx, p, details, false)
+	}
+	for _, p := range publications {
+		action, err := publish(p)
 		if err != nil {
 			problems.Append(rotation.StoreProblem("connections."+p.Connection, err))
-		} else {
-			report.Changes = append(report.Changes, StoreSecret{Store: p.Store, Name: p.Name}.change(action))
+			continue
 		}
+		report.Changes = append(report.Changes, StoreSecret{Store: p.Store, Name: p.Name}.change(action))
 	}
 	return report, problems.Err()
 }
@@ -98,17 +105,22 @@ func (c *Cluster) connectionRecipes(
 		return nil, err
 	}
 	all, err := recipesOf(result)
+	if err != nil {
+		return nil, err
+	}
 	recipes := map[string]*corev1.Secret{}
 	for _, stored := range all {
 		if r, err := recipe.FromSecret(stored); err == nil {
 			recipes[r.Target.Annotations[storespec.ConnectionAnnotation]] = stored
 		}
 	}
-	return recipes, err
+	return recipes, nil
 }
 
 // Unpublish removes the keys that the installation published, and the secret if no others are left.
-// The action is deleted, updated or unchanged. Like Fetch and Propagate, it works on the zero Cluster where the store needs none.
+// The action is deleted, updated or unchanged.
+//
+// Unpublish, Fetch and Propagate also work on the zero Cluster, if the store's login needs no cluster.
 func (c *Cluster) Unpublish(ctx context.Context, installation *Installation, secret StoreSecret) (SyncChange, error) {
 	from, err := c.stores(installation).Open(secret.Store)
 	if err != nil {
@@ -127,7 +139,8 @@ func (c *Cluster) Fetch(ctx context.Context, installation *Installation, secret 
 	return from.Fetch(ctx, secret.Name)
 }
 
-// Propagate copies what the installation published to another secret, in the same store or another. It must own both.
+// Propagate copies what the installation published to another secret, in the same store or another.
+// The installation must own both secrets.
 func (c *Cluster) Propagate(ctx context.Context, installation *Installation, from, to StoreSecret) (SyncChange, error) {
 	stores := c.stores(installation)
 	source, sourceErr := stores.Open(from.Store)

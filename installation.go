@@ -37,7 +37,7 @@ func Parse(path string, data []byte) (*Installation, error) {
 	return &Installation{input: loaded.Input, renderer: loaded.Renderer, source: loaded.Source}, nil
 }
 
-// New makes an Installation of parts that are at hand, such as an Application that is declared in Go.
+// New makes an Installation from values in memory, such as an Application that is declared in Go.
 func New(input render.Input) (*Installation, error) {
 	if input.Application == nil || input.Installation == nil {
 		return nil, errors.New("lanyard.New needs an Application and an Installation")
@@ -72,9 +72,10 @@ func (i *Installation) Render(ctx context.Context, options render.Options) (*ren
 	return i.renderer.Render(ctx, options)
 }
 
-// Validate finds all that would stop Apply before it reaches a cluster, and
-// returns the account of the credentials, with any warnings. Unlike Render it
-// accepts a chart-made value outside a Secret, so its objects are not to be applied.
+// Validate finds every problem that would stop Apply and that needs no cluster to find.
+// The result says where each credential goes, and has any warnings.
+//
+// Do not apply the result's objects. Unlike Render, Validate leaves chart-made values in them, and those differ on each call.
 func (i *Installation) Validate(ctx context.Context, cluster render.Cluster) (*render.Result, error) {
 	keepGenerated := func(_ string, generated map[string]config.Sensitive) (map[string]config.Sensitive, error) {
 		return generated, nil

@@ -20,7 +20,7 @@ import (
 	"github.com/lanyard-dev/lanyard/render"
 )
 
-// A SyncReport says what a sync wrote. Beside an error, it says what was written all the same.
+// A SyncReport says what a sync wrote. A sync that fails in part returns both a report and an error.
 type SyncReport struct {
 	Changes  []SyncChange    `json:"changes"`
 	Stale    []StaleWorkload `json:"stale,omitempty"`
@@ -64,8 +64,8 @@ type SyncOptions struct {
 	Progress func(Event)
 }
 
-// syncPatience is how long a sync waits for the installation's lock. It outlasts the lock of a killed holder.
-// It does not outlast a slow apply, which passes on a rotation itself.
+// syncPatience is how long a sync waits for the installation's lock. That is long enough for the lock of a killed
+// process to expire. There is no need to wait out a slow apply, since an apply passes on a rotation itself.
 const syncPatience = 30 * time.Second
 
 // componentPrefix begins a Rotate option that names a component's chart-made values.
@@ -85,7 +85,7 @@ func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) 
 		return nil, fmt.Errorf("there is no namespace %q", target.Namespace)
 	}
 	if options.Rotate != "" && len(installations) != 1 {
-		return nil, ambiguous(target.Namespace, installations)
+		return nil, notOneInstallation(target.Namespace, installations)
 	}
 	report := &SyncReport{Changes: []SyncChange{}}
 	if strings.HasPrefix(options.Rotate, componentPrefix) {
@@ -119,13 +119,16 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if err != nil {
 		return nil, err
 	}
-	if pass.Recipes, err = recipesOf(result); err != nil {
+	pass.Recipes, err = recipesOf(result)
+	if err != nil {
 		return nil, err
 	}
-	if pass.Rotate, err = rotationIn(result, options); err != nil {
+	pass.Rotate, err = rotationIn(result, options)
+	if err != nil {
 		return nil, err
 	}
-	if pass.Stores, err = c.release(installation.Target()).Stores(installation.input, result); err != nil {
+	pass.Stores, err = c.release(installation.Target()).Stores(installation.input, result)
+	if err != nil {
 		return nil, err
 	}
 	done, err := syncOne(ctx, pass, options, rotation.Pass.PreferAppliedStores)
@@ -134,10 +137,12 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	return report, err
 }
 
-// syncOne completes a pass from the cluster and previews it. If it has something to write, it is read again under the lock, and run.
-func syncOne(
-	ctx context.Context, base rotation.Pass, options SyncOptions, storesOf func(rotation.Pass, context.Context) (*rotation.Stores, error),
-) (rotation.Report, error) {
+// A storesReader finds the settings of the stores that a pass is to use.
+type storesReader func(rotation.Pass, context.Context) (*rotation.Stores, error)
+
+// syncOne syncs one installation. It reads the recipes and the workloads from the cluster, and makes a dry run.
+// Only if that finds something to write does it take the lock, read them again, and run the pass.
+func syncOne(ctx context.Context, base rotation.Pass, options SyncOptions, storesOf storesReader) (rotation.Report, error) {
 	var storesErr error
 	read := func(ctx context.Context) (rotation.Pass, error) {
 		pass := base
@@ -145,7 +150,7 @@ func syncOne(
 		if err != nil {
 			return pass, err
 		}
-		// Applied recipes come before a file's: an outdated file would derive from an old source.
+		// The cluster's recipes take precedence over a file's, because an outdated file would derive from an old source.
 		if len(parts.Recipes) > 0 {
 			pass.Recipes = parts.Recipes
 		}
@@ -176,7 +181,7 @@ func syncOne(
 	return report, problems.Err()
 }
 
-// hasNamespace is true where that cannot be told.
+// hasNamespace is false only if the API server says that the namespace does not exist. The user may have no right to ask.
 func (c *Cluster) hasNamespace(ctx context.Context, name string) bool {
 	_, err := c.clients.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 	return !kube.IsAbsent(err)
@@ -186,6 +191,7 @@ func (c *Cluster) pass(target Target) rotation.Pass {
 	return rotation.Pass{Client: c.clients.Typed, Namespace: target.Namespace, Installation: target.Name}
 }
 
+// fieldRotation turns the Rotate option into the rotation of a field.
 func fieldRotation(options SyncOptions) rotation.Rotation {
 	if options.Rotate == "" {
 		return rotation.Rotation{}
@@ -210,8 +216,12 @@ func rotationIn(result *render.Result, options SyncOptions) (rotation.Rotation, 
 	return rotation.Rotation{ChartMadeSecret: result.ChartMade[i].Secret}, nil
 }
 
+// recipesOf returns the rendered Secrets that hold recipes.
 func recipesOf(result *render.Result) ([]*corev1.Secret, error) {
 	objects, err := result.Objects()
+	if err != nil {
+		return nil, err
+	}
 	var recipes []*corev1.Secret
 	for _, o := range objects {
 		if o.Component == "" && o.GetLabels()[names.RoleLabel] == string(names.Recipe) {
@@ -222,24 +232,5 @@ func recipesOf(result *render.Result) ([]*corev1.Secret, error) {
 			recipes = append(recipes, secret)
 		}
 	}
-	return recipes, err
-}
-
-// describe asks the cluster about itself, unless the caller has said what charts are to be told.
-func (c *Cluster) describe(ctx context.Context, stated render.Cluster) (render.Cluster, error) {
-	if stated.KubeVersion != "" || len(stated.APIVersions) > 0 {
-		return stated, nil
-	}
-	apis, err := c.clients.Discover(ctx)
-	if err != nil {
-		return stated, err
-	}
-	return render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}, nil
-}
-
-func ambiguous(namespace string, installations []string) error {
-	if len(installations) == 0 {
-		return fmt.Errorf("namespace %q has no installation of Lanyard's", namespace)
-	}
-	return fmt.Errorf("namespace %q has several installations (%s): name one", namespace, strings.Join(installations, ", "))
+	return recipes, nil
 }
