@@ -27,8 +27,8 @@ type assigner struct {
 	Input
 	grants   []Grant
 	problems problem.List
-	// bound are the bindings that the components gave each of their accounts.
-	bound map[string][]*manifest.Object
+	// bindings are the role bindings that the components rendered, by each account that they name.
+	bindings map[string][]*manifest.Object
 }
 
 // Assign makes each pod that would have read a credential run as its service account.
@@ -39,7 +39,7 @@ func Assign(in Input) ([]Grant, error) {
 	if len(a.Credentials) == 0 {
 		return nil, nil
 	}
-	a.findBindings()
+	a.bindings = bindingsByAccount(in.Objects, in.Namespace)
 	used := map[string]bool{}
 	for _, o := range a.Objects {
 		for _, pod := range podspec.Pods(o) {
@@ -58,28 +58,37 @@ func Assign(in Input) ([]Grant, error) {
 	return a.grants, a.problems.Err()
 }
 
+// accountFor returns the credential whose account the pod is to run as, or nil.
 func (a *assigner) accountFor(o *manifest.Object, pod podspec.Pod) *bind.Credential {
-	var fields []string
-	if survey := a.Surveys[o.Component]; survey != nil {
-		fields = survey.readers[idOf(o, pod)]
-	}
 	var chosen *bind.Credential
 	for _, c := range a.Credentials {
-		pullsWith := c.Field.PullSecret && o.Namespace() == a.Namespace
+		if !a.needs(o, pod, c) {
+			continue
+		}
 		switch {
-		case !pullsWith && !slices.Contains(fields, c.Path) && c.Account != pod.ServiceAccount():
 		case o.Namespace() != a.Namespace:
-			a.problems.Add(c.At, c.Path, fmt.Sprintf("%s is in namespace %s, and cannot run as an account of %s", o, o.Namespace(), a.Namespace), "render it into the installation's namespace")
+			message := fmt.Sprintf("%s is in namespace %s, and cannot run as an account of %s", o, o.Namespace(), a.Namespace)
+			a.problems.Add(c.At, c.Path, message, "render it into the installation's namespace")
 		case chosen != nil && chosen.Account != c.Account:
-			a.problems.Add(c.At, c.Path, fmt.Sprintf("%s would need two service accounts: %s for this field, and %s for %s", o, c.Account, chosen.Account, chosen.Path),
-				"give both fields the same serviceAccountRef, or give one of them keys")
+			message := fmt.Sprintf("%s would need two service accounts: %s for this field, and %s for %s", o, c.Account, chosen.Account, chosen.Path)
+			a.problems.Add(c.At, c.Path, message, "give both fields the same serviceAccountRef, or give one of them keys")
 		case chosen == nil || c.AzureIdentity:
+			// Of two fields that share an account, the one that needs a label on the pod counts.
 			chosen = c
 		}
 	}
 	return chosen
 }
 
+// needs reports whether the pod would have read the credential, pulls its images with it, or names its account already.
+func (a *assigner) needs(o *manifest.Object, pod podspec.Pod, c *bind.Credential) bool {
+	survey := a.Surveys[o.Component]
+	reads := survey != nil && slices.Contains(survey.readers[idOf(o, pod)], c.Path)
+	pullsWith := c.Field.PullSecret && o.Namespace() == a.Namespace
+	return reads || pullsWith || c.Account == pod.ServiceAccount()
+}
+
+// runAs gives the pod the credential's account, and keeps what the pod's own account gave it.
 func (a *assigner) runAs(pod podspec.Pod, c *bind.Credential) {
 	if c.AzureIdentity {
 		manifest.Ensure(pod.Template, "metadata", "labels")["azure.workload.identity/use"] = "true"
@@ -89,27 +98,30 @@ func (a *assigner) runAs(pod podspec.Pod, c *bind.Credential) {
 		return
 	}
 	if account := Find(a.Objects, own); account != nil {
-		if mount := account.Content["automountServiceAccountToken"]; mount != nil && pod.Spec["automountServiceAccountToken"] == nil {
-			pod.Spec["automountServiceAccountToken"] = mount
+		const automount = "automountServiceAccountToken"
+		if account.Content[automount] != nil && pod.Spec[automount] == nil {
+			pod.Spec[automount] = account.Content[automount]
 		}
 		InheritPullSecrets(pod, account)
 	}
 	delete(pod.Spec, "serviceAccount")
 	pod.Spec["serviceAccountName"] = c.Account
-	for _, binding := range a.bound[own] {
+	for _, binding := range a.bindings[own] {
 		a.grant(binding, c)
 	}
 }
 
 // Find returns the rendered ServiceAccount of that name, or nil.
 func Find(objects []*manifest.Object, name string) *manifest.Object {
-	if i := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Is("ServiceAccount") && o.Name() == name }); i >= 0 {
-		return objects[i]
+	for _, o := range objects {
+		if o.Is("ServiceAccount") && o.Name() == name {
+			return o
+		}
 	}
 	return nil
 }
 
-// InheritPullSecrets copies an account's pull Secrets to a pod, as admission does only for a pod that has none.
+// InheritPullSecrets copies an account's pull Secrets to a pod that has none, as the API server would.
 func InheritPullSecrets(pod podspec.Pod, account *manifest.Object) {
 	if len(manifest.Maps(pod.Spec, "imagePullSecrets")) > 0 {
 		return
@@ -121,29 +133,36 @@ func InheritPullSecrets(pod podspec.Pod, account *manifest.Object) {
 	manifest.SetMaps(pod.Spec, "imagePullSecrets", inherited)
 }
 
-func (a *assigner) findBindings() {
-	a.bound = map[string][]*manifest.Object{}
-	for _, o := range a.Objects {
+// bindingsByAccount returns the role bindings of each service account of the namespace.
+func bindingsByAccount(objects []*manifest.Object, namespace string) map[string][]*manifest.Object {
+	bindings := map[string][]*manifest.Object{}
+	for _, o := range objects {
 		if o.Kind() != "RoleBinding" && o.Kind() != "ClusterRoleBinding" {
 			continue
 		}
 		for _, subject := range manifest.Maps(o.Content, "subjects") {
-			namespace := cmp.Or(manifest.Get[string](subject, "namespace"), o.Namespace())
-			if name := manifest.Get[string](subject, "name"); subject["kind"] == "ServiceAccount" && namespace == a.Namespace {
-				a.bound[name] = append(a.bound[name], o)
+			subjectNamespace := cmp.Or(manifest.Get[string](subject, "namespace"), o.Namespace())
+			if subject["kind"] == "ServiceAccount" && subjectNamespace == namespace {
+				name := manifest.Get[string](subject, "name")
+				bindings[name] = append(bindings[name], o)
 			}
 		}
 	}
+	return bindings
 }
 
+// grant adds the credential's account to a binding, unless it is there already.
 func (a *assigner) grant(binding *manifest.Object, c *bind.Credential) {
-	if slices.Contains(a.bound[c.Account], binding) || slices.ContainsFunc(a.grants, func(g Grant) bool { return g.Account == c.Account && g.Binding == nameOf(binding, a.Namespace) }) {
+	name := nameOf(binding, a.Namespace)
+	isGranted := slices.ContainsFunc(a.grants, func(g Grant) bool { return g.Account == c.Account && g.Binding == name })
+	if isGranted || slices.Contains(a.bindings[c.Account], binding) {
 		return
 	}
 	subject := manifest.Map{"kind": "ServiceAccount", "name": c.Account, "namespace": a.Namespace}
 	manifest.SetMaps(binding.Content, "subjects", append(manifest.Maps(binding.Content, "subjects"), subject))
-	role := manifest.Get[string](binding.Content, "roleRef", "kind") + "/" + manifest.Get[string](binding.Content, "roleRef", "name")
-	a.grants = append(a.grants, Grant{c.Path, c.Account, nameOf(binding, a.Namespace), role})
+	roleRef := binding.Content["roleRef"]
+	role := manifest.Get[string](roleRef, "kind") + "/" + manifest.Get[string](roleRef, "name")
+	a.grants = append(a.grants, Grant{Field: c.Path, Account: c.Account, Binding: name, Role: role})
 }
 
 func nameOf(binding *manifest.Object, home string) string {

@@ -19,7 +19,8 @@ import (
 // A Survey says where a component would have put the credentials.
 type Survey struct {
 	// readers are the fields that each pod would have read.
-	readers   map[podID][]string
+	readers map[podID][]string
+	// variables and keys are true for those that would have held such a credential.
 	variables map[variableID]bool
 	keys      map[keyID]bool
 }
@@ -46,7 +47,7 @@ func keyOf(holder podspec.Holder, key string) keyID {
 
 func idOf(o *manifest.Object, pod podspec.Pod) podID { return podID{o.String(), pod.Path.String()} }
 
-// NewSurvey examines a render in which the credentials had stand-ins from table.
+// NewSurvey examines a render in which the credentials had markers from table.
 func NewSurvey(objects []*manifest.Object, table *marker.Table) *Survey {
 	s := &Survey{readers: map[podID][]string{}, variables: map[variableID]bool{}, keys: map[keyID]bool{}}
 	data := map[podspec.Holder]manifest.Map{}
@@ -77,7 +78,11 @@ func (s *Survey) noteVariables(o *manifest.Object, pod podspec.Pod, table *marke
 	for _, container := range pod.Containers() {
 		for _, entry := range manifest.Maps(container, "env") {
 			ref, _ := podspec.OfVariable(entry)
-			if isStaticKey(entry["value"], table) || s.keys[keyOf(ref.Holder, ref.Key())] || len(fieldsIn(entry["valueFrom"], table)) > 0 {
+			holdsKey := isStaticKey(entry["value"], table)
+			readsKey := s.keys[keyOf(ref.Holder, ref.Key())]
+			// For such a credential, secretName() gives a marker too.
+			namesItsSecret := len(fieldsIn(entry["valueFrom"], table)) > 0
+			if holdsKey || readsKey || namesItsSecret {
 				s.variables[variableOf(o, pod, container, entry)] = true
 			}
 		}
@@ -88,6 +93,7 @@ func variableOf(o *manifest.Object, pod podspec.Pod, container, entry manifest.M
 	return variableID{idOf(o, pod), manifest.Get[string](container, "name"), manifest.Get[string](entry, "name")}
 }
 
+// fieldsIn returns the fields whose markers are in a tree, of those that a service account replaces.
 func fieldsIn(tree any, table *marker.Table) (fields []string) {
 	manifest.AnyLeaf(tree, func(leaf any) bool {
 		for _, source := range recipe.Sources(table.Split(manifest.Get[string](leaf))) {
@@ -100,13 +106,14 @@ func fieldsIn(tree any, table *marker.Table) (fields []string) {
 	return fields
 }
 
-// isStaticKey reports whether a value is such a credential and nothing else.
+// isStaticKey reports whether a value is a credential that a service account replaces, and nothing else.
 func isStaticKey(value any, table *marker.Table) bool {
 	segments := marker.Tidy(table.Split(strings.TrimSpace(manifest.Get[string](value))))
 	return len(segments) == 1 && segments[0].Secret == marker.Account
 }
 
-// Strip removes the static keys. Even an empty one would come before the account in an SDK's chain of credentials.
+// Strip removes the keys, variables and files that would have held the credentials.
+// A cloud's SDK would prefer even an empty one to the service account.
 func (s *Survey) Strip(o *manifest.Object) {
 	if o.Is(podspec.Secret, podspec.ConfigMap) {
 		for key := range o.Data() {
@@ -120,9 +127,10 @@ func (s *Survey) Strip(o *manifest.Object) {
 			continue
 		}
 		for _, container := range pod.Containers() {
-			manifest.SetMaps(container, "env", slices.DeleteFunc(manifest.Maps(container, "env"), func(entry manifest.Map) bool {
+			kept := slices.DeleteFunc(manifest.Maps(container, "env"), func(entry manifest.Map) bool {
 				return s.variables[variableOf(o, pod, container, entry)]
-			}))
+			})
+			manifest.SetMaps(container, "env", kept)
 		}
 		for _, volume := range manifest.Maps(pod.Spec, "volumes") {
 			s.stripVolume(volume)
@@ -140,6 +148,7 @@ func (s *Survey) stripVolume(volume manifest.Map) {
 		})
 		switch {
 		case len(kept) == len(items):
+			continue
 		case len(kept) > 0:
 			manifest.SetMaps(ref.Node, "items", kept)
 		default:

@@ -13,8 +13,8 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-// A Round is one of the two sets of stand-ins. They share no character, so
-// that whatever a chart makes of a stand-in differs between them.
+// A Round is one of the two sets of markers. The sets share no character, so
+// whatever a chart makes from a marker differs between the two renders.
 type Round int
 
 // The rounds.
@@ -23,7 +23,7 @@ const (
 	Second
 )
 
-// A marker is a round's prefix and a hash, in mixed case with digits, which every chart takes.
+// markerLength counts a round's prefix and a hash. Both have mixed case and digits, which charts ask of a password.
 const markerLength = 32
 
 func (r Round) prefix() string { return [...]string{markerprefix.First, markerprefix.Second}[r] }
@@ -32,7 +32,7 @@ func (r Round) alphabet() string {
 	return [...]string{"ACEGIKMOQSUWYacegikmoqsuwy13579", "BDFHJLNPRTVXZbdfhjlnprtvxz02468"}[r]
 }
 
-// These take the place of a Secret's name in segments that stand for something else.
+// A segment whose value is in no Secret has one of these for its Secret's name.
 const (
 	// Text is an operator's text, held in the segment's Key.
 	Text = "(text)"
@@ -40,7 +40,7 @@ const (
 	Account = "(account)"
 )
 
-// A Table holds the stand-ins of one round. It is safe for concurrent use.
+// A Table knows what each marker of one round means. It is safe for concurrent use.
 type Table struct {
 	round    Round
 	mutex    sync.RWMutex
@@ -52,9 +52,10 @@ func NewTable(round Round) *Table {
 	return &Table{round: round, meanings: map[string]recipe.Segment{}}
 }
 
-// Add returns the marker for an identity, and records what it stands for.
+// Add returns the marker for an identity, and records what the marker and its digests mean.
 func (t *Table) Add(identity string, meaning recipe.Segment) string {
-	sum, alphabet := sha256.Sum256([]byte(identity)), t.round.alphabet()
+	sum := sha256.Sum256([]byte(identity))
+	alphabet := t.round.alphabet()
 	marker := []byte(t.round.prefix())
 	for _, b := range sum[:markerLength-len(marker)] {
 		marker = append(marker, alphabet[int(b)%len(alphabet)])
@@ -85,30 +86,36 @@ func apply(encoding recipe.Encoding, text string) string {
 	return string(encoded)
 }
 
-// BcryptFormat is a printf format that stands in for bcrypt. It shows what was
-// hashed, where a real hash would have to be tried against every marker.
+// BcryptFormat is a printf format whose result takes the place of a bcrypt hash. The result
+// shows in hex what was hashed, whereas a real hash would have to be tried against every marker.
 func (t *Table) BcryptFormat() string { return "$2a$10$" + t.round.prefix() + ".%x." }
 
-// Encode returns a stand-in for the text's encoded form; for plain text, that form itself.
+// Encode returns the text in the encoding, in such a way that Split still finds the text's markers.
 func (t *Table) Encode(text string, encoding recipe.Encoding) string {
-	if encoding == recipe.Bcrypt {
+	switch encoding {
+	case recipe.Bcrypt:
 		return fmt.Sprintf(t.BcryptFormat(), text)
+	case recipe.URL:
+		return t.encodeForURL(text)
 	}
-	segments := Tidy(t.Split(text))
-	if encoding != recipe.URL {
-		digest := apply(encoding, text)
-		if !allLiteral(segments) {
-			t.record(digest, recipe.Group(segments, encoding))
-		}
-		return digest
+	encoded := apply(encoding, text)
+	if segments := Tidy(t.Split(text)); !allLiteral(segments) {
+		t.record(encoded, recipe.Group(segments, encoding))
 	}
+	return encoded
+}
+
+// encodeForURL replaces each marker by a new one that means its escaped value, since escaping would leave a marker as it is.
+func (t *Table) encodeForURL(text string) string {
 	var escaped strings.Builder
-	for i, segment := range segments {
+	for i, segment := range Tidy(t.Split(text)) {
 		if segment.IsLiteral() {
-			escaped.WriteString(apply(encoding, segment.LiteralText()))
+			escaped.WriteString(apply(recipe.URL, segment.LiteralText()))
 			continue
 		}
-		if last := len(segment.Encodings) - 1; last < 0 || segment.Encodings[last] != recipe.URL {
+		last := len(segment.Encodings) - 1
+		isEscaped := last >= 0 && segment.Encodings[last] == recipe.URL
+		if !isEscaped {
 			segment = segment.With(recipe.URL)
 		}
 		escaped.WriteString(t.Add(fmt.Sprint("url", i, text), segment))
@@ -116,14 +123,15 @@ func (t *Table) Encode(text string, encoding recipe.Encoding) string {
 	return escaped.String()
 }
 
-// Holds reports whether the text has a stand-in, plain or encoded.
+// Holds reports whether the text has a marker, plain or encoded.
 func (t *Table) Holds(text string) bool { return len(t.Split(text)) > 1 }
 
-// Markers returns the markers that stand in the text as they are.
+// Markers returns the markers that the text has in plain form.
 func (t *Table) Markers(text string) []string {
 	var markers []string
 	for _, rest := range strings.Split(text, t.round.prefix())[1:] {
-		marker := (t.round.prefix() + rest)[:min(len(t.round.prefix())+len(rest), markerLength)]
+		fromPrefix := t.round.prefix() + rest
+		marker := fromPrefix[:min(len(fromPrefix), markerLength)]
 		if _, ok := t.lookUp(marker); ok {
 			markers = append(markers, marker)
 		}
@@ -135,7 +143,7 @@ func allLiteral(segments []recipe.Segment) bool {
 	return !slices.ContainsFunc(segments, func(s recipe.Segment) bool { return !s.IsLiteral() })
 }
 
-// Scrub replaces the stand-ins in a message by the names of their fields.
+// Scrub replaces the markers in a message by the names of their fields.
 func (t *Table) Scrub(message string) string {
 	var scrubbed strings.Builder
 	for _, segment := range t.Split(message) {

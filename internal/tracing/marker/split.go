@@ -13,47 +13,69 @@ import (
 var BcryptHash = regexp.MustCompile(`\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}`)
 
 var (
-	bcryptStandIn = regexp.MustCompile(`^\$2[aby]\$10\$\w+\.((?:[0-9a-f]{2})*)\.`)
-	hexRun        = regexp.MustCompile(`[0-9a-f]{40,}`)
+	// bcryptMarker matches a result of BcryptFormat, and captures the hex of what was hashed.
+	bcryptMarker = regexp.MustCompile(`^\$2[aby]\$10\$\w+\.((?:[0-9a-f]{2})*)\.`)
+	hexRun       = regexp.MustCompile(`[0-9a-f]{40,}`)
 )
 
 // shortestEncoded is the length of a SHA-1 in hex, and less than that of a marker in base64.
 const shortestEncoded = 40
 
-// Split cuts a text at its stand-ins, also those that were hashed or are
+// Split cuts a text at its markers, also those that were hashed or are
 // within base64. Literal and other segments alternate, starting and ending
 // with a literal that may be empty, so that two texts line up piece by piece.
 func (t *Table) Split(text string) []recipe.Segment {
 	var s splitter
-	for from := 0; ; {
-		found := strings.Index(text[from:], t.round.prefix())
-		if found < 0 {
+	for {
+		found, ok := t.firstMarker(text)
+		if !ok {
 			t.splitEncoded(text, &s)
 			return s.finish()
 		}
-		start, end, meaning := t.standInAt(text, from+found)
-		if from += found + 1; end > 0 {
-			t.splitEncoded(text[:start], &s)
-			s.add(meaning)
-			text, from = text[end:], 0
+		t.splitEncoded(text[:found.start], &s)
+		s.add(found.meaning)
+		text = text[found.end:]
+	}
+}
+
+// An occurrence is a marker in a text.
+type occurrence struct {
+	start, end int
+	meaning    recipe.Segment
+}
+
+// firstMarker finds the first marker whose prefix is in plain sight.
+func (t *Table) firstMarker(text string) (occurrence, bool) {
+	from := 0
+	for {
+		offset := strings.Index(text[from:], t.round.prefix())
+		if offset < 0 {
+			return occurrence{}, false
 		}
+		if found, ok := t.markerAt(text, from+offset); ok {
+			return found, true
+		}
+		from += offset + 1
 	}
 }
 
-// standInAt returns the extent and meaning of the stand-in whose prefix is at index; end is 0 if there is none.
-func (t *Table) standInAt(text string, index int) (start, end int, meaning recipe.Segment) {
-	end = min(index+markerLength, len(text))
+// markerAt returns the marker, or the result of BcryptFormat, whose prefix is at index.
+func (t *Table) markerAt(text string, index int) (occurrence, bool) {
+	end := min(index+markerLength, len(text))
 	if meaning, ok := t.lookUp(text[index:end]); ok {
-		return index, end, meaning
+		return occurrence{start: index, end: end, meaning: meaning}, true
 	}
-	start = max(index-len("$2a$10$"), 0)
-	if match := bcryptStandIn.FindStringSubmatch(text[start:]); match != nil {
-		hashed, _ := hex.DecodeString(match[1])
-		return start, start + len(match[0]), recipe.Segment{Segments: t.Split(string(hashed)), Encodings: []recipe.Encoding{recipe.Bcrypt}}
+	start := max(index-len("$2a$10$"), 0)
+	match := bcryptMarker.FindStringSubmatch(text[start:])
+	if match == nil {
+		return occurrence{}, false
 	}
-	return 0, 0, meaning
+	hashed, _ := hex.DecodeString(match[1]) // The pattern matches only pairs of hex digits.
+	meaning := recipe.Segment{Segments: t.Split(string(hashed)), Encodings: []recipe.Encoding{recipe.Bcrypt}}
+	return occurrence{start: start, end: start + len(match[0]), meaning: meaning}, true
 }
 
+// splitEncoded adds a text that has no plain marker, and looks for markers in base64 and for their digests.
 func (t *Table) splitEncoded(text string, s *splitter) {
 	for text != "" {
 		start, end := nextRun(text)
@@ -66,10 +88,13 @@ func (t *Table) splitEncoded(text string, s *splitter) {
 // nextRun finds the next long run of base64's characters, with its padding.
 func nextRun(text string) (start, end int) {
 	for start < len(text) {
-		for end = start; end < len(text) && isBase64(text[end]); end++ {
+		end = start
+		for end < len(text) && isBase64(text[end]) {
+			end++
 		}
 		if end-start >= shortestEncoded {
-			for ; (end-start)%4 != 0 && end < len(text) && text[end] == '='; end++ {
+			for (end-start)%4 != 0 && end < len(text) && text[end] == '=' {
+				end++
 			}
 			return start, end
 		}
@@ -84,7 +109,9 @@ func isBase64(c byte) bool {
 
 func (t *Table) splitRun(run string, s *splitter) {
 	if decoded, err := base64.StdEncoding.Strict().DecodeString(run); err == nil {
-		if inner := t.Split(string(decoded)); len(inner) > 1 || BcryptHash.Match(decoded) {
+		inner := t.Split(string(decoded))
+		// A real bcrypt hash may be that of a marker, which package trace finds out.
+		if len(inner) > 1 || BcryptHash.Match(decoded) {
 			s.add(recipe.Segment{Segments: inner, Encodings: []recipe.Encoding{recipe.Base64}})
 			return
 		}
@@ -100,6 +127,7 @@ func (t *Table) splitRun(run string, s *splitter) {
 	s.literal.WriteString(run[done:])
 }
 
+// A splitter gathers the result of Split.
 type splitter struct {
 	segments []recipe.Segment
 	literal  strings.Builder
@@ -118,7 +146,8 @@ func (s *splitter) finish() []recipe.Segment {
 func Tidy(segments []recipe.Segment) []recipe.Segment {
 	tidy := make([]recipe.Segment, len(segments))
 	for i, segment := range segments {
-		if tidy[i] = segment; len(segment.Segments) > 0 {
+		tidy[i] = segment
+		if len(segment.Segments) > 0 {
 			tidy[i] = recipe.Group(Tidy(segment.Segments), segment.Encodings...)
 		}
 	}

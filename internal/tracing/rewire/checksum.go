@@ -7,23 +7,20 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
-// stampChecksums replaces each checksum by a digest of the configuration that
-// it may have covered, in which a credential counts only by its field's name.
-func (r *rewirer) stampChecksums() {
-	unread := map[string][]*holder{}
-	for _, h := range r.ordered {
-		if component := h.objects[0].Component; manifest.AnyLeaf(h.data, isValue) && len(h.files) < len(h.data) {
-			unread[component] = append(unread[component], h)
-		}
-	}
+// replaceChecksums replaces each checksum by a digest of the configuration that it may have covered.
+// A credential counts only by its field's name, so a rotation changes no digest.
+func (r *rewirer) replaceChecksums() {
+	unread := r.unreadByComponent()
 	for _, o := range r.Objects {
-		if !manifest.AnyLeaf(o.Content, func(leaf any) bool { _, ok := leaf.(*trace.Checksum); return ok }) {
+		if !manifest.AnyLeaf(o.Content, isChecksum) {
 			continue
 		}
 		digest := r.digest(o, unread[o.Component])
@@ -33,37 +30,56 @@ func (r *rewirer) stampChecksums() {
 			case !ok:
 				return leaf
 			case path.FromEnd(1) == "labels":
-				return digest[:min(checksum.Length, 63)]
+				return digest[:min(checksum.Length, validation.LabelValueMaxLength)]
 			}
 			return digest
 		})
 	}
 }
 
-// digest covers the holders that the object's pods read, and those of its component that no pod reads.
-func (r *rewirer) digest(o *manifest.Object, unread []*holder) string {
-	covered := append(slices.Clone(unread), r.holders[podspec.Holder{Kind: o.Kind(), Name: o.Name()}])
-	for _, pod := range podspec.Pods(o) {
-		for _, found := range pod.Reads(r.keysOf) {
-			covered = append(covered, r.holders[found.Holder])
+func isChecksum(leaf any) bool {
+	_, ok := leaf.(*trace.Checksum)
+	return ok
+}
+
+// unreadByComponent returns the Secrets and ConfigMaps that have a traced value, and a key that no pod reads.
+// The application may read those by name, so any checksum of their component may cover them.
+func (r *rewirer) unreadByComponent() map[string][]*dataObject {
+	unread := map[string][]*dataObject{}
+	for _, d := range r.ordered {
+		if manifest.AnyLeaf(d.data, isValue) && len(d.readAs) < len(d.data) {
+			component := d.objects[0].Component
+			unread[component] = append(unread[component], d)
 		}
 	}
-	covered = slices.DeleteFunc(covered, func(h *holder) bool { return h == nil })
-	slices.SortFunc(covered, func(a, b *holder) int { return a.position - b.position })
+	return unread
+}
+
+// digest covers the object's own data, the Secrets and ConfigMaps that its pods read, and the unread ones.
+// It is a stored format: a change to it would restart pods.
+func (r *rewirer) digest(o *manifest.Object, unread []*dataObject) string {
+	covered := append(slices.Clone(unread), r.byID[podspec.Holder{Kind: o.Kind(), Name: o.Name()}])
+	for _, pod := range podspec.Pods(o) {
+		for _, found := range pod.Reads(r.keysOf) {
+			covered = append(covered, r.byID[found.Holder])
+		}
+	}
+	covered = slices.DeleteFunc(covered, func(d *dataObject) bool { return d == nil })
+	slices.SortFunc(covered, func(a, b *dataObject) int { return a.position - b.position })
 	hash := sha256.New()
-	for _, h := range slices.Compact(covered) {
-		h.describe(hash)
+	for _, d := range slices.Compact(covered) {
+		d.describe(hash)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-func (h *holder) describe(w io.Writer) {
-	for _, key := range manifest.SortedKeys(h.data) {
-		segments := []recipe.Segment{recipe.Literal(manifest.Get[string](h.data, key))}
-		if value := h.value(key); value != nil {
+func (d *dataObject) describe(w io.Writer) {
+	for _, key := range manifest.SortedKeys(d.data) {
+		segments := []recipe.Segment{recipe.Literal(manifest.Get[string](d.data, key))}
+		if value := d.value(key); value != nil {
 			segments = value.Segments
 		}
-		_, _ = fmt.Fprintf(w, "%s %q %q ", h.Kind, h.Name, key)
+		_, _ = fmt.Fprintf(w, "%s %q %q ", d.Kind, d.Name, key)
 		describeSegments(w, segments)
 	}
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
 
-func (c *container) commandLine() {
-	command, args := manifest.Get[[]any](c.spec, "command"), manifest.Get[[]any](c.spec, "args")
+func (c *container) rewireCommandLine() {
+	command := manifest.Get[[]any](c.spec, "command")
+	args := manifest.Get[[]any](c.spec, "args")
 	line := slices.Concat(command, args)
 	for i := range line {
-		line[i] = c.argument(line[i], syntaxOfArgument(line[:i]))
+		line[i] = c.rewireArgument(line[i], syntaxOfArgument(line[:i]))
 	}
 	copy(command, line)
 	copy(args, line[len(command):])
@@ -34,23 +35,26 @@ func syntaxOfArgument(before []any) syntax.Name {
 	for i, word := range before {
 		words[i] = manifest.Get[string](word)
 	}
-	// after returns the words that follow the first use of a program.
-	after := func(program *regexp.Regexp) []string {
-		if i := slices.IndexFunc(words, func(word string) bool { return program.MatchString(path.Base(word)) }); i >= 0 {
-			return words[i+1:]
-		}
-		return nil
-	}
 	switch {
-	case awaitsScript(after(shell)):
+	case awaitsScript(wordsAfter(shell, words)):
 		return syntax.Shell
 	case awaitsScript(words) && onlyOptions(words):
 		// The image's entry point is probably a shell, but which one is not known.
 		return syntax.Unknown
-	case len(after(interpreter)) > 0 && codeFlag.MatchString(words[len(words)-1]):
+	case len(wordsAfter(interpreter, words)) > 0 && codeFlag.MatchString(words[len(words)-1]):
 		return syntax.Unknown
 	}
 	return ""
+}
+
+// wordsAfter returns the words that follow the first use of a program.
+func wordsAfter(program *regexp.Regexp, words []string) []string {
+	for i, word := range words {
+		if program.MatchString(path.Base(word)) {
+			return words[i+1:]
+		}
+	}
+	return nil
 }
 
 // awaitsScript reports whether a shell's arguments end with -c and its options.
@@ -67,37 +71,39 @@ func onlyOptions(words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !shellOption.MatchString(word) })
 }
 
-func (c *container) argument(word any, runAs syntax.Name) any {
+func (c *container) rewireArgument(word any, runAs syntax.Name) any {
 	t, ok := c.read(word)
 	if !ok {
 		return word
 	}
-	placed, changed := t.place(syntax.Hint{Syntax: runAs})
+	encoded, changed := t.encode(syntax.Hint{Syntax: runAs})
 	switch {
 	case !changed:
 		return word
-	case !expressible(placed):
+	case hidesExpansion(encoded):
 		return t.refused()
-	case runAs == syntax.Shell && t.traced:
-		return c.write(placed, c.shellReference)
+	case runAs == syntax.Shell && t.isTraced:
+		return c.write(encoded, c.shellReference)
 	}
-	return c.write(placed, nil)
+	return c.write(encoded, c.kubeletReference)
 }
 
-// shellReference has the shell itself read a variable, which it never runs as code.
-func (c *container) shellReference(s recipe.Segment) (string, bool) {
+// shellReference has the shell itself read a helper variable, which it never runs as code.
+// Where the script has no place for a variable, the kubelet puts the value in.
+func (c *container) shellReference(s recipe.Segment) string {
 	before, after, ok := shellQuotes(s)
 	if !ok {
-		return "", false
+		return c.kubeletReference(s)
 	}
+	// The variable's value needs no escaping for the shell.
 	s.Encodings = s.Encodings[:len(s.Encodings)-1]
 	if len(s.Encodings) == 0 {
 		s.Encodings = nil
 	}
-	return before + "${" + c.helper(s) + "}" + after, true
+	return before + "${" + c.helper(s) + "}" + after
 }
 
-// shellQuotes returns what must surround a variable where the segment stands.
+// shellQuotes returns the quotes that a shell variable needs in the segment's place, which its last encoding tells.
 func shellQuotes(s recipe.Segment) (before, after string, ok bool) {
 	if len(s.Encodings) == 0 {
 		return "", "", false

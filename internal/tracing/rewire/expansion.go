@@ -16,60 +16,70 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
-// A text is an env value or an argument, in which the kubelet expands $(NAME).
-// It escapes nothing, so a credential that it puts into a URL needs encoding
-// like any other.
+// A text is a variable's value or an argument, in which the kubelet expands $(NAME).
+// The kubelet escapes nothing, so a credential that it puts into a URL needs encoding like any other.
 type text struct {
 	// segments have the credentials of variables in place of their $(NAME).
 	segments []recipe.Segment
-	// traced says that the text itself held a stand-in.
-	traced bool
-	// lost says that it names a variable which is no longer there to expand.
-	lost bool
+	// isTraced says that the text itself held a marker.
+	isTraced bool
+	// namesLostVariable says that it has the $(NAME) of a variable that is no longer there to expand.
+	namesLostVariable bool
 }
 
-// expansion takes the place of a Secret's name in a segment that is a $(NAME)
-// with no credential. Having no field, it is never encoded.
+// expansion takes the place of a Secret's name in a segment that is the $(NAME) of a variable with no credential.
+// The segment's Key is that $(NAME). It has no field, so it is never encoded.
 const expansion = "(expansion)"
 
 func isExpansion(s recipe.Segment) bool { return s.Secret == expansion }
 
+// expansionSyntax matches an escaped dollar sign, or else $(NAME), whose name it captures.
 var expansionSyntax = regexp.MustCompile(`\$\$|\$\(([^)]*)\)`)
 
 // read reports false for a value that holds nothing to deliver.
 func (c *container) read(value any) (t text, ok bool) {
 	pieces := []recipe.Segment{recipe.Literal(manifest.Get[string](value))}
 	if traced, isTraced := value.(*trace.Value); isTraced && deliverable(traced) {
-		pieces, t.traced = traced.Segments, true
+		pieces = traced.Segments
+		t.isTraced = true
 	}
 	for _, piece := range pieces {
 		if piece.IsLiteral() {
-			c.expand(piece.LiteralText(), &t)
+			t.appendExpanded(piece.LiteralText(), c.variables)
 		} else {
 			t.segments = append(t.segments, piece)
 		}
 	}
 	t.segments = recipe.Merge(t.segments)
-	return t, t.traced || len(recipe.Fields(t.segments)) > 0
+	return t, t.isTraced || len(recipe.Fields(t.segments)) > 0
 }
 
-func (c *container) expand(literal string, t *text) {
+// appendExpanded appends a literal, with the segments of each defined variable in place of its $(NAME).
+func (t *text) appendExpanded(literal string, variables map[string]variable) {
 	done := 0
 	for _, match := range expansionSyntax.FindAllStringSubmatchIndex(literal, -1) {
-		if match[2] < 0 {
+		start, end := match[0], match[1]
+		if literal[start:end] == "$$" {
 			continue
 		}
-		v, defined := c.known[literal[match[2]:match[3]]]
-		if !defined {
+		v, isDefined := variables[literal[match[2]:match[3]]]
+		if !isDefined {
 			continue
 		}
-		t.segments, done = append(t.segments, recipe.Literal(literal[done:match[0]])), match[1]
-		if t.lost = t.lost || v.lost; v.segments == nil {
-			t.segments = append(t.segments, recipe.Segment{Secret: expansion, Key: literal[match[0]:match[1]]})
+		t.segments = append(t.segments, recipe.Literal(literal[done:start]))
+		if v.segments == nil {
+			t.segments = append(t.segments, recipe.Segment{Secret: expansion, Key: literal[start:end]})
+		} else {
+			t.segments = append(t.segments, escaped(v.segments)...)
 		}
-		t.segments = append(t.segments, replaceInLiterals(v.segments, "$", "$$")...)
+		t.namesLostVariable = t.namesLostVariable || v.isLost
+		done = end
 	}
 	t.segments = append(t.segments, recipe.Literal(literal[done:]))
+}
+
+func escaped(segments []recipe.Segment) []recipe.Segment {
+	return replaceInLiterals(segments, "$", "$$")
 }
 
 func unescaped(segments []recipe.Segment) []recipe.Segment {
@@ -86,20 +96,24 @@ func replaceInLiterals(segments []recipe.Segment, old, replacement string) []rec
 	return replaced
 }
 
-// place also reports whether the text has to be written anew.
-func (t text) place(hint syntax.Hint) (placed []recipe.Segment, changed bool) {
+// encode returns the text with each credential encoded for its place, and reports whether it has to be written anew.
+func (t text) encode(hint syntax.Hint) (encoded []recipe.Segment, changed bool) {
+	encoded = t.segments
 	// A shell would run even a value that is the whole of its script.
-	if placed = t.segments; !isWhole(placed) || hint.Syntax == syntax.Shell {
-		placed = syntax.Place(t.segments, hint)
+	if !isWhole(t.segments) || hint.Syntax == syntax.Shell {
+		encoded = syntax.Place(t.segments, hint)
 	}
-	return placed, t.traced || t.lost || !reflect.DeepEqual(placed, t.segments)
+	return encoded, t.isTraced || t.namesLostVariable || !reflect.DeepEqual(encoded, t.segments)
 }
 
-// expressible is false where a $(NAME) has ended up inside a derived value, in which the kubelet would not expand it.
-func expressible(placed []recipe.Segment) bool {
-	return !slices.ContainsFunc(placed, func(s recipe.Segment) bool { return slices.ContainsFunc(recipe.Sources(s.Segments), isExpansion) })
+// hidesExpansion reports whether a $(NAME) has ended up inside a derived value, where the kubelet would not expand it.
+func hidesExpansion(encoded []recipe.Segment) bool {
+	return slices.ContainsFunc(encoded, func(s recipe.Segment) bool {
+		return slices.ContainsFunc(recipe.Sources(s.Segments), isExpansion)
+	})
 }
 
+// refused returns what takes the place of a text that hides an expansion.
 func (t text) refused() *trace.Value {
 	return &trace.Value{Fault: &problem.Problem{
 		Field:   strings.Join(recipe.Fields(t.segments), ", "),
@@ -108,29 +122,31 @@ func (t text) refused() *trace.Value {
 	}}
 }
 
-// write returns the text with a helper variable for each credential.
-// special may spell the reference to one itself.
-func (c *container) write(placed []recipe.Segment, special func(recipe.Segment) (string, bool)) string {
+// write returns the text with what reference gives for each credential.
+func (c *container) write(encoded []recipe.Segment, reference func(recipe.Segment) string) string {
 	var out string
-	for _, s := range placed {
-		if s.IsLiteral() || isExpansion(s) {
-			out += s.LiteralText() + s.Key
-			continue
+	for _, s := range encoded {
+		switch {
+		case s.IsLiteral():
+			out += s.LiteralText()
+		case isExpansion(s):
+			out += s.Key
+		case endsInLoneDollar(out):
+			out += "$" + reference(s) // The lone $ would escape the reference.
+		default:
+			out += reference(s)
 		}
-		// A lone $ would escape the reference that follows it.
-		if (len(out)-len(strings.TrimRight(out, "$")))%2 == 1 {
-			out += "$"
-		}
-		if special != nil {
-			if reference, ok := special(s); ok {
-				out += reference
-				continue
-			}
-		}
-		out += "$(" + c.helper(s) + ")"
 	}
 	return out
 }
+
+func endsInLoneDollar(text string) bool {
+	dollars := len(text) - len(strings.TrimRight(text, "$"))
+	return dollars%2 == 1
+}
+
+// kubeletReference has the kubelet put in the segment's value, from a helper variable.
+func (c *container) kubeletReference(s recipe.Segment) string { return "$(" + c.helper(s) + ")" }
 
 // helper adds a variable that holds the segment's value, and returns its name.
 func (c *container) helper(s recipe.Segment) string {
@@ -143,10 +159,12 @@ func (c *container) helper(s recipe.Segment) string {
 
 var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
 
+// helperName is a stored format: a change to it would restart pods.
 func helperName(s recipe.Segment) string {
 	label := "VALUE"
 	if fields := recipe.Fields([]recipe.Segment{s}); len(fields) > 0 {
-		label = notInVariable.ReplaceAllString(strings.ToUpper(strings.TrimPrefix(fields[0], "config.")), "_")
+		field := strings.TrimPrefix(fields[0], "config.")
+		label = notInVariable.ReplaceAllString(strings.ToUpper(field), "_")
 	}
 	identity, _ := json.Marshal(s) // A segment is strings and lists of them.
 	sum := sha256.Sum256(identity)

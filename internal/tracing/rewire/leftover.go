@@ -17,11 +17,15 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
+// deliverable reports whether a Secret's key could hold the value.
 func deliverable(value *trace.Value) bool {
-	return value.Fault == nil && !value.NotText && !slices.ContainsFunc(recipe.Sources(value.Segments), isAccount)
+	return value.Fault == nil && !value.NotText && !holdsAccount(value)
 }
 
-func isAccount(s recipe.Segment) bool { return s.Secret == marker.Account }
+// holdsAccount reports whether the value has a credential that a service account replaces.
+func holdsAccount(value *trace.Value) bool {
+	return slices.ContainsFunc(recipe.Sources(value.Segments), func(s recipe.Segment) bool { return s.Secret == marker.Account })
+}
 
 // Leftovers are the values that could not be delivered.
 type Leftovers struct {
@@ -29,11 +33,13 @@ type Leftovers struct {
 	faults    []problem.Problem
 }
 
-var leftoverToken = regexp.MustCompile(`LanyardLeftover(\d+)\.`)
+// A token takes the place of a leftover. It is this prefix, the leftover's index in faults, and a dot.
+const tokenPrefix = "LanyardLeftover"
 
-// Seal replaces each value that is still in the objects by a token, so that
-// patches can be applied and may remove it. Where kept is not nil it gives
-// chart-made values, which are then filled in.
+var leftoverToken = regexp.MustCompile(tokenPrefix + `(\d+)\.`)
+
+// Seal replaces each traced value that is still in the objects by a token, so that patches can be applied and may remove it.
+// kept, if it is not nil, returns the chart-made values that are in use. Those are filled in, and get no token.
 func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment) ([]byte, error)) *Leftovers {
 	l := &Leftovers{namespace: namespace}
 	for _, o := range objects {
@@ -49,23 +55,29 @@ func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment
 				return filled
 			}
 			l.faults = append(l.faults, l.explain(o, path, value))
-			return fmt.Sprintf("LanyardLeftover%d.", len(l.faults)-1)
+			return fmt.Sprintf("%s%d.", tokenPrefix, len(l.faults)-1)
 		})
 	}
 	return l
 }
 
+// fill evaluates a value that holds only chart-made values, and is the same each time.
 func fill(value *trace.Value, kept func(recipe.Segment) ([]byte, error)) (filled any, ok bool) {
 	if kept == nil || value.Fault != nil || len(recipe.Fields(value.Segments)) > 0 || trace.IsSalted(value.Segments) {
 		return nil, false
 	}
 	text, err := recipe.Evaluate(value.Segments, kept, nil)
-	if filled = string(text); err == nil && value.NotText {
-		err = utiljson.Unmarshal(text, &filled)
+	if err != nil {
+		return nil, false
 	}
+	if !value.NotText {
+		return string(text), true
+	}
+	err = utiljson.Unmarshal(text, &filled)
 	return filled, err == nil
 }
 
+// explain says why a value could not be delivered, and what to do.
 func (l *Leftovers) explain(o *manifest.Object, path manifest.Path, value *trace.Value) problem.Problem {
 	if value.Fault != nil {
 		return *value.Fault
@@ -73,32 +85,36 @@ func (l *Leftovers) explain(o *manifest.Object, path manifest.Path, value *trace
 	fault := problem.Problem{Field: strings.Join(recipe.Fields(value.Segments), ", ")}
 	const existingSecret = "pass secretName() and secretKey() to an option that takes an existing Secret, or remove this with a patch"
 	switch {
-	case slices.ContainsFunc(recipe.Sources(value.Segments), isAccount):
-		fault.Message, fault.Remedy = "a service account has no value to put here, and the component does not render without one", "leave this out when source() is a service account, with optionalValues or when"
-	case o.Is(podspec.Secret) && path[0] == "data" && (o.Namespace() == l.namespace || o.Namespace() == ""):
+	case holdsAccount(value):
+		fault.Message = "a service account has no value to put here, and the component does not render without one"
+		fault.Remedy = "leave this out when source() is a service account, with optionalValues or when"
+	case o.Is(podspec.Secret) && path[0] == "data" && !isOutside(o, l.namespace):
 		fault.Message = "sync would have to make this Secret, and cannot, as the chart gives it another value that cannot be delivered"
 		fault.Remedy = "use the chart's options to leave that value out; a patch comes too late for a Secret that is read by name"
 	case fault.Field == "":
 		fault.Field = "component " + o.Component
 		fault.Message = "the chart makes this value up anew on every render, and it is outside a Secret of this namespace"
-		fault.Remedy = "install with `lanyard apply`, which draws it once and keeps it; or bind it to a field: declare one in config, and pass it to the chart value that sets this"
-	case o.Namespace() != l.namespace && o.Namespace() != "":
+		fault.Remedy = "install with `lanyard apply`, which draws it once and keeps it; " +
+			"or bind it to a field: declare one in config, and pass it to the chart value that sets this"
+	case isOutside(o, l.namespace):
 		fault.Message = fmt.Sprintf("it lands in namespace %s, where a Secret in %s cannot be read", o.Namespace(), l.namespace)
 		fault.Remedy = "render this object into the installation's namespace, or make it a separate installation"
 	case o.Is(podspec.ConfigMap) && path[0] != "metadata":
-		fault.Message, fault.Remedy = "it lands in a ConfigMap that is read by name, so a Secret cannot be mounted in its place", existingSecret
+		fault.Message = "it lands in a ConfigMap that is read by name, so a Secret cannot be mounted in its place"
+		fault.Remedy = existingSecret
 	default:
-		fault.Message, fault.Remedy = "it lands in a field that cannot refer to a Secret", existingSecret
+		fault.Message = "it lands in a field that cannot refer to a Secret"
+		fault.Remedy = existingSecret
 	}
 	return fault
 }
 
-// Check searches the final objects for leftovers, and for stand-ins in any other place. Its error is a problem.List.
+// Check searches the final objects for leftovers, and for markers in any other place. Its error is a problem.List.
 func (l *Leftovers) Check(objects []*manifest.Object) error {
 	var problems problem.List
 	suspect := func(leaf any) bool {
 		text, _ := leaf.(string)
-		return strings.Contains(text, "LanyardLeftover") || marker.Appears(text)
+		return strings.Contains(text, tokenPrefix) || marker.Appears(text)
 	}
 	for _, o := range objects {
 		if !manifest.AnyLeaf(o.Content, suspect) {
@@ -112,14 +128,16 @@ func (l *Leftovers) Check(objects []*manifest.Object) error {
 			return leaf
 		})
 		if len(problems) == before {
+			// No value is suspect, so a key of a map is.
 			problems.Append(l.locate(o, manifest.Path{"a key"}, ""))
 		}
 	}
 	return problems.Err()
 }
 
+// locate returns the problem with a suspect text, and says where it is.
 func (l *Leftovers) locate(o *manifest.Object, path manifest.Path, text string) problem.Problem {
-	fault := problem.Problem{Message: "text that looks like one of Lanyard's stand-ins is here", Remedy: "remove it"}
+	fault := problem.Problem{Message: "text that looks like one of Lanyard's markers is here", Remedy: "remove it"}
 	if match := leftoverToken.FindStringSubmatch(text); match != nil {
 		if index, err := strconv.Atoi(match[1]); err == nil && index < len(l.faults) {
 			fault = l.faults[index]

@@ -9,27 +9,27 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 )
 
-// hooksAndProbes serves their shell scripts only: the kubelet does not expand a Secret's variable in them.
-func (c *container) hooksAndProbes() {
+// rewireProbesAndHooks rewires only their shell scripts, as the kubelet expands no variable from a Secret in them.
+func (c *container) rewireProbesAndHooks() {
 	for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
 		line := manifest.Get[[]any](c.spec, probe, "exec", "command")
 		for i := range line {
 			line[i] = c.withLiteralVariables(line[i])
 		}
-		c.scripts(line)
+		c.rewireScripts(line)
 	}
 	for _, hook := range []string{"postStart", "preStop"} {
-		c.scripts(manifest.Get[[]any](c.spec, "lifecycle", hook, "exec", "command"))
+		c.rewireScripts(manifest.Get[[]any](c.spec, "lifecycle", hook, "exec", "command"))
 	}
 }
 
-// withLiteralVariables puts into a probe the credentials that the kubelet would
-// have expanded there. It does so only for literal variables, which these no longer are.
+// withLiteralVariables puts into a probe's word the credentials that the kubelet would have expanded there.
+// The kubelet expands only variables that have a literal value, and after rewiring these read a Secret.
 func (c *container) withLiteralVariables(word any) any {
-	literal := &container{known: map[string]variable{}}
-	for name, v := range c.known {
-		if v.literal && len(recipe.Fields(v.segments)) > 0 {
-			literal.known[name] = v
+	literal := &container{variables: map[string]variable{}}
+	for name, v := range c.variables {
+		if v.isLiteral && len(recipe.Fields(v.segments)) > 0 {
+			literal.variables[name] = v
 		}
 	}
 	if t, ok := literal.read(word); ok {
@@ -38,15 +38,22 @@ func (c *container) withLiteralVariables(word any) any {
 	return word
 }
 
-func (c *container) scripts(line []any) {
+// rewireScripts rewires each script of a command line in which the shell itself can read every credential.
+func (c *container) rewireScripts(line []any) {
 	for i, word := range line {
-		value, traced := word.(*trace.Value)
-		if !traced || !deliverable(value) || syntaxOfArgument(line[:i]) != syntax.Shell {
+		value, isTraced := word.(*trace.Value)
+		if !isTraced || !deliverable(value) || syntaxOfArgument(line[:i]) != syntax.Shell {
 			continue
 		}
-		placed := syntax.Place(value.Segments, syntax.Hint{Syntax: syntax.Shell})
-		if !slices.ContainsFunc(placed, func(s recipe.Segment) bool { _, _, ok := shellQuotes(s); return !ok && !s.IsLiteral() }) {
-			line[i] = c.write(placed, c.shellReference)
+		encoded := syntax.Place(value.Segments, syntax.Hint{Syntax: syntax.Shell})
+		if !slices.ContainsFunc(encoded, needsKubelet) {
+			line[i] = c.write(encoded, c.shellReference)
 		}
 	}
+}
+
+// needsKubelet reports whether a segment of a script is a value that no shell variable can replace.
+func needsKubelet(s recipe.Segment) bool {
+	_, _, fitsVariable := shellQuotes(s)
+	return !s.IsLiteral() && !fitsVariable
 }

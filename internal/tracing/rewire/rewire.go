@@ -1,6 +1,7 @@
-// Package rewire takes the stand-ins out of traced objects. Where a whole
-// value lands, the consumer is pointed at the credential's own Secret; anything
-// else becomes a recipe. What can be neither is left for Seal and its Check.
+// Package rewire takes the credentials out of traced objects. Where a whole
+// value lands, the consumer is pointed at the credential's own Secret. Where a
+// value lands within other text, a recipe is written that derives that text.
+// A value that allows neither stays in its object, for Seal and Check to report.
 package rewire
 
 import (
@@ -30,34 +31,36 @@ type Output struct {
 
 // Rewire changes the objects in place.
 func Rewire(in Input) Output {
-	r := &rewirer{Input: in, holders: map[podspec.Holder]*holder{}, recipes: map[string]*recipe.Recipe{}}
-	// References cannot cross namespaces.
-	local := slices.DeleteFunc(slices.Clone(in.Objects), func(o *manifest.Object) bool { return o.Namespace() != in.Namespace && o.Namespace() != "" })
-	r.findHolders(local)
-	r.findReaders(local)
-	r.stampChecksums()
-	for _, h := range r.ordered {
-		r.route(h)
+	// A pod can only read the Secrets of its own namespace.
+	local := slices.DeleteFunc(slices.Clone(in.Objects), func(o *manifest.Object) bool { return isOutside(o, in.Namespace) })
+	r := &rewirer{Input: in, dataIndex: indexData(local), recipes: map[string]*recipe.Recipe{}}
+	r.replaceChecksums()
+	for _, d := range r.ordered {
+		r.route(d)
 	}
 	for _, o := range local {
 		for _, pod := range podspec.Pods(o) {
-			r.pod(o, pod)
+			r.rewirePod(o, pod)
 		}
 		for _, link := range podspec.Links(o) {
-			r.relink(link)
+			r.rewireLink(link)
 		}
 	}
-	out := Output{Objects: r.withoutSpentHolders(local), Warnings: r.warnings}
+	out := Output{Objects: r.withoutUnneeded(local), Warnings: r.warnings}
 	for _, name := range manifest.SortedKeys(r.recipes) {
 		out.Recipes = append(out.Recipes, *r.recipes[name])
 	}
 	return out
 }
 
+// isOutside reports whether the object is in another namespace. A cluster-wide object is not.
+func isOutside(o *manifest.Object, namespace string) bool {
+	return o.Namespace() != namespace && o.Namespace() != ""
+}
+
 type rewirer struct {
 	Input
-	holders map[podspec.Holder]*holder
-	ordered []*holder
+	*dataIndex
 	// recipes are by the name of their target.
 	recipes  map[string]*recipe.Recipe
 	warnings problem.List
@@ -68,11 +71,14 @@ type location struct{ secret, key string }
 
 func (l location) selector() manifest.Map { return manifest.Map{"name": l.secret, "key": l.key} }
 
-// deliver returns where a pod can read the segments: their source if they are
-// one whole key, or else a derived key in a Secret of Lanyard's for that subject.
+// sourceOf returns the key that a segment reads.
+func sourceOf(s recipe.Segment) location { return location{secret: s.Secret, key: s.Key} }
+
+// deliver returns where a pod can read the segments. If they are one whole key, that is the key itself.
+// Otherwise it is a derived key, in a Secret of Lanyard's that is named after the subject.
 func (r *rewirer) deliver(segments []recipe.Segment, subject, key string) location {
 	if isWhole(segments) {
-		return location{segments[0].Secret, segments[0].Key}
+		return sourceOf(segments[0])
 	}
 	name := names.Object(r.Installation, names.Derived, subject)
 	if r.recipes[name] == nil {
@@ -84,34 +90,42 @@ func (r *rewirer) deliver(segments []recipe.Segment, subject, key string) locati
 
 func isWhole(segments []recipe.Segment) bool { return len(segments) == 1 && segments[0].IsWhole() }
 
-func (r *rewirer) pod(o *manifest.Object, pod podspec.Pod) {
+func (r *rewirer) rewirePod(o *manifest.Object, pod podspec.Pod) {
 	for _, spec := range pod.Containers() {
-		c := &container{rewirer: r, object: o, spec: spec, known: map[string]variable{}}
+		c := &container{rewirer: r, object: o, spec: spec, variables: map[string]variable{}}
 		c.rewire()
 	}
 	for _, volume := range manifest.Maps(pod.Spec, "volumes") {
-		r.volume(volume)
+		r.rewireVolume(volume)
 	}
 }
 
-// withoutSpentHolders drops the Secrets that sync now makes whole, and the holders that lost every key and every reader.
-func (r *rewirer) withoutSpentHolders(local []*manifest.Object) []*manifest.Object {
-	named := map[podspec.Holder]bool{}
-	for _, o := range local {
+// withoutUnneeded returns all objects but the Secrets that sync now makes,
+// and the Secrets and ConfigMaps that have lost every key and every reader.
+func (r *rewirer) withoutUnneeded(local []*manifest.Object) []*manifest.Object {
+	isReferenced := referencedBy(local)
+	unneeded := map[*manifest.Object]bool{}
+	for _, d := range r.ordered {
+		for _, o := range d.objects {
+			isEmptied := len(d.moved) > 0 && len(o.Data()) == 0
+			unneeded[o] = d.isDerived || isEmptied && !isReferenced[d.Holder]
+		}
+	}
+	return slices.DeleteFunc(r.Objects, func(o *manifest.Object) bool { return unneeded[o] })
+}
+
+// referencedBy returns the Secrets and ConfigMaps that the objects name.
+func referencedBy(objects []*manifest.Object) map[podspec.Holder]bool {
+	referenced := map[podspec.Holder]bool{}
+	for _, o := range objects {
 		for _, pod := range podspec.Pods(o) {
 			for _, read := range pod.Reads(func(podspec.Holder) []string { return nil }) {
-				named[read.Holder] = true
+				referenced[read.Holder] = true
 			}
 		}
 		for _, link := range podspec.Links(o) {
-			named[link.Holder] = true
+			referenced[link.Holder] = true
 		}
 	}
-	spent := map[*manifest.Object]bool{}
-	for _, h := range r.ordered {
-		for _, o := range h.objects {
-			spent[o] = h.derived || len(h.moved) > 0 && len(o.Data()) == 0 && !named[h.Holder]
-		}
-	}
-	return slices.DeleteFunc(r.Objects, func(o *manifest.Object) bool { return spent[o] })
+	return referenced
 }

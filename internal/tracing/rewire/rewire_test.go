@@ -243,8 +243,8 @@ func TestWhatCannotBeDeliveredIsExplained(t *testing.T) {
 		sample.ConfigMap("c", "k: PASSWORD"):                              "it lands in a ConfigMap that is read by name",
 		sample.Secret("s, namespace: b", "k: PASSWORD"):                   "it lands in namespace b",
 		sample.Pod("livenessProbe: {exec: {command: [ping, PASSWORD]}}"):  "at spec.containers[app].livenessProbe.exec.command[1]",
-		sample.ConfigMap("c", "k: "+strings.ToLower(markerprefix.Second)): "ConfigMap/c at data.k: text that looks like one of Lanyard's",
-		sample.ConfigMap("c", markerprefix.Second+": a"):                  "ConfigMap/c at a key: text that looks like one of Lanyard's",
+		sample.ConfigMap("c", "k: "+strings.ToLower(markerprefix.Second)): "ConfigMap/c at data.k: text that looks like one of Lanyard's markers",
+		sample.ConfigMap("c", markerprefix.Second+": a"):                  "ConfigMap/c at a key: text that looks like one of Lanyard's markers",
 	} {
 		objects := rewired(t, config.Component{}, document).Objects
 		sample.Fails(t, rewire.Seal(objects, sample.Namespace, nil).Check(objects), want)

@@ -9,16 +9,17 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 )
 
-// volume makes a projected volume with the same paths and modes of one whose files have moved.
-func (r *rewirer) volume(volume manifest.Map) {
+// rewireVolume turns a volume whose files have moved into a projected one, with the same paths and modes.
+func (r *rewirer) rewireVolume(volume manifest.Map) {
 	var sources []manifest.Map
 	changed := false
 	for _, source := range podspec.VolumeSources(volume) {
-		replacement, ok := r.volumeSource(source)
-		if !ok {
-			replacement = []manifest.Map{source}
+		if replacements, ok := r.rewireVolumeSource(source); ok {
+			sources = append(sources, replacements...)
+			changed = true
+		} else {
+			sources = append(sources, source)
 		}
-		sources, changed = append(sources, replacement...), changed || ok
 	}
 	if !changed {
 		return
@@ -34,11 +35,11 @@ func (r *rewirer) volume(volume manifest.Map) {
 	manifest.SetMaps(manifest.Ensure(volume, "projected"), "sources", withEachPathOnce(sources))
 }
 
-// volumeSource returns the sources that replace one, if any of its files is affected.
-func (r *rewirer) volumeSource(source manifest.Map) ([]manifest.Map, bool) {
+// rewireVolumeSource returns the sources that replace one, if any of its files is affected.
+func (r *rewirer) rewireVolumeSource(source manifest.Map) ([]manifest.Map, bool) {
 	ref, ok := podspec.OfVolumeSource(source)
-	h := r.holders[ref.Holder]
-	if !ok || h == nil || len(h.moved) == 0 {
+	d := r.byID[ref.Holder]
+	if !ok || d == nil || len(d.moved) == 0 {
 		return nil, false
 	}
 	items, listed := podspec.Items(ref, r.keysOf(ref.Holder))
@@ -46,9 +47,11 @@ func (r *rewirer) volumeSource(source manifest.Map) ([]manifest.Map, bool) {
 	moving := map[string][]manifest.Map{}
 	for _, item := range items {
 		key := manifest.Get[string](item, "key")
-		to, moved := h.moved[key]
-		if !moved && listed && ref.Optional() && h.mustWaitFor(key) {
-			to, moved = location{h.Name, key}, true
+		to, moved := d.moved[key]
+		// A plain key of a derived Secret has not moved, but it needs a source that is not optional.
+		if !moved && listed && ref.Optional() && d.mustWaitFor(key) {
+			to = location{secret: d.Name, key: key}
+			moved = true
 		}
 		if !moved {
 			staying = append(staying, item)
@@ -63,9 +66,9 @@ func (r *rewirer) volumeSource(source manifest.Map) ([]manifest.Map, bool) {
 	switch {
 	case listed && len(staying) > 0:
 		sources = append(sources, projection(ref.Holder, staying, ref.Optional()))
-	case !listed && (len(staying) > 0 || h.derived):
-		// Unlisted as before, so that keys which the application adds still arrive.
-		sources = append(sources, projection(ref.Holder, nil, ref.Optional() && !h.derived))
+	case !listed && (len(staying) > 0 || d.isDerived):
+		// The source lists no keys, as before, so that those which the application adds still arrive.
+		sources = append(sources, projection(ref.Holder, nil, ref.Optional() && !d.isDerived))
 	}
 	for _, secret := range manifest.SortedKeys(moving) {
 		sources = append(sources, projection(podspec.Holder{Kind: podspec.Secret, Name: secret}, moving[secret], false))
@@ -75,7 +78,8 @@ func (r *rewirer) volumeSource(source manifest.Map) ([]manifest.Map, bool) {
 
 func projection(from podspec.Holder, items []manifest.Map, optional bool) manifest.Map {
 	node := manifest.Map{"name": from.Name}
-	if manifest.SetMaps(node, "items", items); optional {
+	manifest.SetMaps(node, "items", items)
+	if optional {
 		node["optional"] = true
 	}
 	if from.Kind == podspec.Secret {
@@ -93,8 +97,9 @@ func withEachPathOnce(sources []manifest.Map) []manifest.Map {
 		items, listed := podspec.Items(ref, nil)
 		items = slices.DeleteFunc(items, func(item manifest.Map) bool {
 			file := path.Clean(manifest.Get[string](item, "path"))
-			defer func() { taken[file] = true }()
-			return taken[file]
+			wasTaken := taken[file]
+			taken[file] = true
+			return wasTaken
 		})
 		if listed {
 			manifest.SetMaps(ref.Node, "items", items)

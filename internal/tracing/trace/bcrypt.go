@@ -9,22 +9,42 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
-// cutAtHashOfMarker finds the first real bcrypt hash of a marker. Calls in a
-// chart's templates are rewritten, so such a hash comes from text given to tpl.
-// Taken for a chart-made value, it would leave the marker a valid password.
-func (t *tracer) cutAtHashOfMarker(text string) (before, after string, hashed []recipe.Segment) {
-	for _, span := range marker.BcryptHash.FindAllStringIndex(text, -1) {
-		for _, given := range t.hashable() {
-			if bcrypt.CompareHashAndPassword([]byte(text[span[0]:span[1]]), []byte(given)) == nil {
-				meaning := recipe.Group(marker.Tidy(t.Tables[marker.First].Split(given)), recipe.Bcrypt)
-				return text[:span[0]], text[span[1]:], []recipe.Segment{meaning}
+// findHashOfMarker finds the first real bcrypt hash of a marker. It returns how many bcrypt hashes precede it, and what it means.
+//
+// Calls of bcrypt in a chart's templates are rewritten, so a real hash comes from text that was given to tpl.
+// If it were kept as a chart-made value, the marker would be a valid password.
+func (t *tracer) findHashOfMarker(text string) (ordinal int, meaning recipe.Segment, found bool) {
+	for i, hash := range marker.BcryptHash.FindAllString(text, -1) {
+		for _, candidate := range t.hashable() {
+			if bcrypt.CompareHashAndPassword([]byte(hash), []byte(candidate)) == nil {
+				hashed := marker.Tidy(t.Tables[marker.First].Split(candidate))
+				return i, recipe.Group(hashed, recipe.Bcrypt), true
 			}
 		}
 	}
-	return "", "", nil
+	return 0, recipe.Segment{}, false
 }
 
-// hashable returns the texts that the component was given, and the markers within them, which a template in one may quote.
+// textBeforeHash returns what precedes the text's bcrypt hash of that ordinal, or "" if it has too few.
+func textBeforeHash(text string, ordinal int) string {
+	hashes := marker.BcryptHash.FindAllStringIndex(text, -1)
+	if ordinal >= len(hashes) {
+		return ""
+	}
+	return text[:hashes[ordinal][0]]
+}
+
+// textAfterHash is textBeforeHash for what follows the hash.
+func textAfterHash(text string, ordinal int) string {
+	hashes := marker.BcryptHash.FindAllStringIndex(text, -1)
+	if ordinal >= len(hashes) {
+		return ""
+	}
+	return text[hashes[ordinal][1]:]
+}
+
+// hashable returns what a chart may have hashed: each text that it was given, and each marker in those texts.
+// A marker counts by itself because a text may be a template that quotes it.
 func (t *tracer) hashable() []string {
 	texts := slices.Clone(t.MarkedTexts)
 	for _, text := range t.MarkedTexts {

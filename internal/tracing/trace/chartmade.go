@@ -11,23 +11,34 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
-// chartMade cuts a at what differs in c, a render of the very same input. All
-// else must be in b too, or a credential is at work in some unknown way.
-func (t *tracer) chartMade(a, b, c string, s site) ([]recipe.Segment, bool) {
-	spans := differingSpans(a, c)
-	var fixed []string
-	done := 0
-	for _, span := range spans {
-		fixed, done = append(fixed, a[done:span.start]), span.end
+// explainAsChartMade takes for chart-made values the parts of first that differ in third, which had the very same input.
+// The rest of first must be in second too. Otherwise a credential affects the text in some unknown way.
+func (t *tracer) explainAsChartMade(first, second, third string, at place) ([]recipe.Segment, bool) {
+	spans := differingSpans(first, third)
+	if len(spans) == 0 {
+		return nil, false
 	}
-	if fixed = append(fixed, a[done:]); len(spans) == 0 || !inOrder(b, fixed) {
+	fixed := textAround(first, spans)
+	if !inOrder(second, fixed) {
 		return nil, false
 	}
 	segments := []recipe.Segment{recipe.Literal(fixed[0])}
 	for i, span := range spans {
-		segments = append(segments, t.draw(a[span.start:span.end], lastWord(fixed[i]), s), recipe.Literal(fixed[i+1]))
+		value := t.addChartMade(span.of(first), lastWord(fixed[i]), at)
+		segments = append(segments, value, recipe.Literal(fixed[i+1]))
 	}
 	return segments, true
+}
+
+// textAround returns the text before, between and after the spans.
+func textAround(text string, spans []span) []string {
+	var pieces []string
+	done := 0
+	for _, span := range spans {
+		pieces = append(pieces, text[done:span.start])
+		done = span.end
+	}
+	return append(pieces, text[done:])
 }
 
 // inOrder reports whether text is the given pieces with anything between them.
@@ -48,59 +59,73 @@ var (
 )
 
 func lastWord(text string) string {
-	if match := finalWord.FindStringSubmatch(text[max(len(text)-200, 0):]); match != nil {
+	const searched = 200
+	tail := text[max(len(text)-searched, 0):]
+	if match := finalWord.FindStringSubmatch(tail); match != nil {
 		return match[1]
 	}
 	return ""
 }
 
-// draw records a chart-made value. Its key is a stored format. It is made of
-// the value's place and, within a file, the word before it, so that lines can
-// be added to the file without values changing places.
-func (t *tracer) draw(value, label string, s site) recipe.Segment {
-	steps := []string{strings.ToLower(s.object.Kind()), s.stableName, s.path.String()}
-	if s.object.Is("Secret") && len(s.path) == 2 && s.path[0] == "data" {
-		steps = []string{s.stableName, s.path[1]}
+// addChartMade records a chart-made value, and returns the segment that reads it. label is the word before the value, if any.
+func (t *tracer) addChartMade(value, label string, at place) recipe.Segment {
+	key := chartMadeKey(label, at)
+	t.keyUses[key]++
+	if uses := t.keyUses[key]; uses > 1 {
+		key = fmt.Sprintf("%s.%d", key, uses)
+	}
+	t.chartMade = append(t.chartMade, ChartMade{Key: key, Object: at.objectName, Path: at.path.String(), Value: value})
+	return recipe.Segment{Secret: t.ChartMadeSecret, Key: key}
+}
+
+// chartMadeKey is a stored format. It is made of the value's place and label, and
+// not of its position, so that lines can be added to a file without values changing places.
+func chartMadeKey(label string, at place) string {
+	const longestKey, keptOfLongKey = 200, 180
+	steps := []string{strings.ToLower(at.object.Kind()), at.stableName, at.path.String()}
+	if at.object.Is("Secret") && len(at.path) == 2 && at.path[0] == "data" {
+		steps = []string{at.stableName, at.path[1]}
 	}
 	if label != "" {
 		steps = append(steps, label)
 	}
-	key := strings.Trim(notInKey.ReplaceAllString(strings.Join(steps, "."), "."), ".")
-	if len(key) > 200 {
-		key = fmt.Sprintf("%s.%.8x", key[:180], sha256.Sum256([]byte(key)))
+	key := notInKey.ReplaceAllString(strings.Join(steps, "."), ".")
+	key = strings.Trim(key, ".")
+	if len(key) > longestKey {
+		return fmt.Sprintf("%s.%.8x", key[:keptOfLongKey], sha256.Sum256([]byte(key)))
 	}
-	if t.drawKeys[key]++; t.drawKeys[key] > 1 {
-		key = fmt.Sprintf("%s.%d", key, t.drawKeys[key])
-	}
-	t.draws = append(t.draws, ChartMade{Key: key, Object: s.name, Path: s.path.String(), Value: value})
-	return recipe.Segment{Secret: t.ChartMadeSecret, Key: key}
+	return key
 }
 
-// hidesCredential reports whether values that look made up are a credential with a random salt.
-// Kept, they would leave the stand-in a valid password. The later renders share their random
-// text, so such a value follows the stand-ins in them, and is the same when one is repeated.
-func (t *tracer) hidesCredential(draws []ChartMade, second string, s site) bool {
-	mayBeDigest := func(d ChartMade) bool {
-		return len(d.Value) >= shortestDigest && !strings.Contains(d.Value, "-----BEGIN")
-	}
-	if len(t.MarkedTexts) == 0 || !slices.ContainsFunc(draws, mayBeDigest) {
+// hidesCredential reports whether values that look chart-made are a hash of a credential with a random salt.
+// If such a hash were kept, the marker would be a valid password.
+//
+// All renders but the first share their random text. So such a hash differs between
+// the second and the third render, whose markers differ, and is the same when the third is repeated.
+func (t *tracer) hidesCredential(values []ChartMade, second []recipe.Segment, at place) bool {
+	if len(t.MarkedTexts) == 0 || !slices.ContainsFunc(values, mayBeDigest) {
 		return false
 	}
-	literalsIn := func(render further) []string {
-		text, _ := t.again(s, render).(string)
-		return literals(t.Tables[marker.First].Split(text))
+	literalsIn := func(render extraRender) []string {
+		return literals(t.Tables[marker.First].Split(t.textIn(render, at)))
 	}
-	third := literalsIn(further{})
-	return !slices.Equal(third, literals(t.Tables[marker.Second].Split(second))) && slices.Equal(third, literalsIn(further{repeat: true}))
+	third := literalsIn(extraRender{})
+	followsMarkers := !slices.Equal(third, literals(second))
+	return followsMarkers && slices.Equal(third, literalsIn(extraRender{isRepeat: true}))
 }
 
-// shortestDigest is less than the length of a SHA-1 in base64, and more than that of a date.
-const shortestDigest = 27
+func mayBeDigest(made ChartMade) bool {
+	// This is less than the length of a SHA-1 in base64, and more than that of a date.
+	const shortestDigest = 27
+	return len(made.Value) >= shortestDigest && !strings.Contains(made.Value, "-----BEGIN")
+}
 
+// literals returns the literal texts among the segments, at any depth.
 func literals(segments []recipe.Segment) []string {
 	var texts []string
 	for _, s := range segments {
-		texts = append(append(texts, s.LiteralText()), literals(s.Segments)...)
+		texts = append(texts, s.LiteralText())
+		texts = append(texts, literals(s.Segments)...)
 	}
 	return texts
 }

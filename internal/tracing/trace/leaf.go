@@ -13,55 +13,56 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
-// leaf explains a scalar that differs between the first two renders.
-func (t *tracer) leaf(a, b any, s site) any {
-	first, isText := a.(string)
-	second, _ := b.(string)
-	if t.isChecksum(a, b, s) {
-		return &Checksum{Length: len(first)}
+// ErrCannotFollow is the kind of the problem with a value that a chart changes in an unknown way.
+const ErrCannotFollow problem.Kind = "the chart changes the value in a way that Lanyard cannot follow"
+
+// explainLeaf returns what takes the place of a scalar that differs between the first two renders.
+func (t *tracer) explainLeaf(first, second any, at place) any {
+	firstText, isText := first.(string)
+	secondText, _ := second.(string)
+	if t.isChecksum(firstText, secondText, at.path) {
+		return &Checksum{Length: len(firstText)}
 	}
 	if !isText {
-		return t.nonText(a, s)
+		return t.explainNonText(first, at)
 	}
-	if strings.HasPrefix(first, manifest.NotEncoded) {
-		return fault(strings.Join(recipe.Fields(t.Tables[marker.First].Split(first)), ", "),
-			"the chart expects this value in base64 already", "pass it as ${{ base64(…) }}").ofKind(manifest.ErrNotBase64)
+	firstPieces := t.Tables[marker.First].Split(firstText)
+	if strings.HasPrefix(firstText, manifest.NotEncoded) {
+		fields := strings.Join(recipe.Fields(firstPieces), ", ")
+		return fault(fields, "the chart expects this value in base64 already", "pass it as ${{ base64(…) }}").ofKind(manifest.ErrNotBase64)
 	}
-	again := func() []recipe.Segment {
-		text, _ := t.again(s, further{}).(string)
-		return t.Tables[marker.First].Split(text)
+
+	secondPieces := t.Tables[marker.Second].Split(secondText)
+	thirdPieces := func() []recipe.Segment { return t.Tables[marker.First].Split(t.textIn(extraRender{}, at)) }
+	alreadyFound := len(t.chartMade)
+	segments, ok := t.explainPieces(firstPieces, secondPieces, thirdPieces, at)
+	if !ok || t.hidesCredential(t.chartMade[alreadyFound:], secondPieces, at) {
+		return t.unexplained(first, at)
 	}
-	drawn := len(t.draws)
-	segments, ok := t.align(t.Tables[marker.First].Split(first), t.Tables[marker.Second].Split(second), again, s)
-	if !ok || t.hidesCredential(t.draws[drawn:], second, s) {
-		return t.unexplained(a, s)
-	}
-	return resolveText(marker.Tidy(segments), s)
+	return resolveText(marker.Tidy(segments), at)
 }
 
 func fault(field, message, remedy string) *Value {
 	return &Value{Fault: &problem.Problem{Field: field, Message: message, Remedy: remedy}}
 }
 
-// ErrCannotFollow is the kind of the problem with a value that a chart changes in an unknown way.
-const ErrCannotFollow problem.Kind = "the chart changes the value in a way that Lanyard cannot follow"
-
 func (v *Value) ofKind(kind problem.Kind) *Value {
 	return &Value{Fault: new(problem.WithKind(*v.Fault, kind))}
 }
 
-func (t *tracer) unexplained(a any, s site) *Value {
-	return fault(t.blame(a, s), ErrCannotFollow.Error(),
-		"it follows base64, SHA-1, SHA-256, SHA-512 and bcrypt: use the chart's option for an existing Secret with secretName(), or remove this with a patch").
-		ofKind(ErrCannotFollow)
+func (t *tracer) unexplained(first any, at place) *Value {
+	const remedy = "it follows base64, SHA-1, SHA-256, SHA-512 and bcrypt: " +
+		"use the chart's option for an existing Secret with secretName(), or remove this with a patch"
+	return fault(t.blame(first, at), ErrCannotFollow.Error(), remedy).ofKind(ErrCannotFollow)
 }
 
-func (t *tracer) nonText(a any, s site) *Value {
-	text, err := json.Marshal(a)
-	if err != nil || reflect.DeepEqual(a, t.again(s, further{})) {
-		return t.unexplained(a, s)
+// explainNonText accepts a number or a boolean as chart-made if it also changes while the markers stay the same.
+func (t *tracer) explainNonText(first any, at place) *Value {
+	text, err := json.Marshal(first)
+	if err != nil || reflect.DeepEqual(first, t.valueIn(extraRender{}, at)) {
+		return t.unexplained(first, at)
 	}
-	return &Value{Segments: []recipe.Segment{t.draw(string(text), "", s)}, NotText: true}
+	return &Value{Segments: []recipe.Segment{t.addChartMade(string(text), "", at)}, NotText: true}
 }
 
 var (
@@ -69,76 +70,74 @@ var (
 	checksumKey = regexp.MustCompile(`(?i)checksum|hash|digest`)
 )
 
-func (t *tracer) isChecksum(a, b any, s site) bool {
-	first, _ := a.(string)
-	second, _ := b.(string)
+func (t *tracer) isChecksum(first, second string, path manifest.Path) bool {
 	isHex := hexDigits.MatchString(first) && hexDigits.MatchString(second)
-	named := checksumKey.MatchString(s.path.FromEnd(0))
-	switch s.path.FromEnd(1) {
+	isNamedSo := checksumKey.MatchString(path.FromEnd(0))
+	switch path.FromEnd(1) {
 	case "labels":
-		return named && isHex
+		return isNamedSo && isHex
 	case "annotations":
-		// Whatever else varies in a pod's annotations, a time or a random word, is there to restart it.
-		inTemplate := slices.Contains(s.path, "template")
-		return isHex || (named || inTemplate) && !t.Tables[marker.First].Holds(first)
+		if isHex {
+			return true
+		}
+		// Whatever else varies in a pod's annotations, such as a time or a random word, is there to restart the pod.
+		isInTemplate := slices.Contains(path, "template")
+		return (isNamedSo || isInTemplate) && !t.Tables[marker.First].Holds(first)
 	}
 	return false
 }
 
-// align walks the pieces of one string in the two rounds. again gives those of
-// a third render, which is made only if some literal differs.
-func (t *tracer) align(a, b []recipe.Segment, again func() []recipe.Segment, s site) ([]recipe.Segment, bool) {
-	if len(a) != len(b) {
+// explainPieces compares the pieces that marker.Table.Split has made of one string in each render.
+// third is a function, so that a third render is made only if some literal differs.
+func (t *tracer) explainPieces(first, second []recipe.Segment, third func() []recipe.Segment, at place) ([]recipe.Segment, bool) {
+	if len(first) != len(second) {
 		return nil, false
 	}
 	var segments []recipe.Segment
-	for i := range a {
-		third := func() recipe.Segment {
-			if pieces := again(); len(pieces) == len(a) {
+	for i := range first {
+		thirdPiece := func() recipe.Segment {
+			if pieces := third(); len(pieces) == len(first) {
 				return pieces[i]
 			}
-			return a[i]
+			return first[i]
 		}
-		pieces, ok := []recipe.Segment{a[i]}, true
-		switch {
-		case reflect.DeepEqual(a[i], b[i]):
-		case i%2 == 0:
-			pieces, ok = t.literal(a[i].LiteralText(), b[i].LiteralText(), func() string { return third().LiteralText() }, s)
-		case len(a[i].Segments) > 0 && slices.Equal(a[i].Encodings, b[i].Encodings):
-			pieces[0].Segments, ok = t.align(a[i].Segments, b[i].Segments, func() []recipe.Segment { return third().Segments }, s)
-		default:
-			ok = false
-		}
-		if segments = append(segments, pieces...); !ok {
+		explained, ok := t.explainPiece(first[i], second[i], thirdPiece, at)
+		if !ok {
 			return nil, false
 		}
+		segments = append(segments, explained...)
 	}
 	return segments, true
 }
 
-// literal explains text that differs though it shows no stand-in.
-func (t *tracer) literal(a, b string, again func() string, s site) ([]recipe.Segment, bool) {
-	before, after, hashed := t.cutAtHashOfMarker(a)
-	if hashed == nil {
-		return t.chartMade(a, b, again(), s)
+func (t *tracer) explainPiece(first, second recipe.Segment, third func() recipe.Segment, at place) ([]recipe.Segment, bool) {
+	switch {
+	case reflect.DeepEqual(first, second):
+		return []recipe.Segment{first}, true
+	case first.IsLiteral():
+		thirdText := func() string { return third().LiteralText() }
+		return t.explainLiteral(first.LiteralText(), second.LiteralText(), thirdText, at)
+	case len(first.Segments) > 0 && slices.Equal(first.Encodings, second.Encodings):
+		thirdMembers := func() []recipe.Segment { return third().Segments }
+		members, ok := t.explainPieces(first.Segments, second.Segments, thirdMembers, at)
+		first.Segments = members
+		return []recipe.Segment{first}, ok
 	}
-	// The hash is the same one, by count, in each render.
-	count := len(marker.BcryptHash.FindAllStringIndex(before, -1))
-	sides := func(text string) (left, right string) {
-		if found := marker.BcryptHash.FindAllStringIndex(text, -1); count < len(found) {
-			return text[:found[count][0]], text[found[count][1]:]
-		}
-		return "", ""
-	}
-	left, right := sides(b)
-	head, headOK := t.differing(before, left, func() string { left, _ := sides(again()); return left }, s)
-	tail, tailOK := t.differing(after, right, func() string { _, right := sides(again()); return right }, s)
-	return slices.Concat(head, hashed, tail), headOK && tailOK
+	return nil, false
 }
 
-func (t *tracer) differing(a, b string, again func() string, s site) ([]recipe.Segment, bool) {
-	if a == b {
-		return []recipe.Segment{recipe.Literal(a)}, true
+// explainLiteral explains text that shows no marker. Where it differs, it holds a real hash of a marker, or chart-made values.
+func (t *tracer) explainLiteral(first, second string, third func() string, at place) ([]recipe.Segment, bool) {
+	if first == second {
+		return []recipe.Segment{recipe.Literal(first)}, true
 	}
-	return t.literal(a, b, again, s)
+	ordinal, hash, found := t.findHashOfMarker(first)
+	if !found {
+		return t.explainAsChartMade(first, second, third(), at)
+	}
+	before := func(text string) string { return textBeforeHash(text, ordinal) }
+	after := func(text string) string { return textAfterHash(text, ordinal) }
+	head, headOK := t.explainLiteral(before(first), before(second), func() string { return before(third()) }, at)
+	tail, tailOK := t.explainLiteral(after(first), after(second), func() string { return after(third()) }, at)
+	return slices.Concat(head, []recipe.Segment{hash}, tail), headOK && tailOK
 }

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
+// A span is a range of bytes in a text.
 type span struct{ start, end int }
+
+func (s span) of(text string) string { return text[s.start:s.end] }
 
 // A token is a PEM block, a word of any base64 alphabet, or one other character.
 // Comparing whole tokens gives the same spans whichever characters two random values happen to share.
@@ -16,7 +19,8 @@ func tokens(text string) []span {
 	for _, match := range token.FindAllStringIndex(text, -1) {
 		// Padding belongs to the word before it; the = of key=value does not.
 		isPadding := text[match[0]] == '=' && !startsWord(strings.TrimLeft(text[match[0]:], `="'`))
-		if last := len(found) - 1; isPadding && last >= 0 && startsWord(text[found[last].start:]) {
+		last := len(found) - 1
+		if isPadding && last >= 0 && startsWord(text[found[last].start:]) {
 			found[last].end = match[1]
 		} else {
 			found = append(found, span{match[0], match[1]})
@@ -26,26 +30,24 @@ func tokens(text string) []span {
 }
 
 func startsWord(text string) bool {
-	return text != "" && (strings.ContainsRune("_+/-", rune(text[0])) || 'a' <= text[0]|0x20 && text[0]|0x20 <= 'z' || '0' <= text[0] && text[0] <= '9')
+	const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+/-"
+	return text != "" && strings.IndexByte(wordCharacters, text[0]) >= 0
 }
 
-// differingSpans returns the parts of a that are otherwise in c.
-func differingSpans(a, c string) []span {
-	if spans, ok := differingTokens(a, c); ok {
+// differingSpans returns the parts of text that are different in other.
+func differingSpans(text, other string) []span {
+	if spans, ok := differingTokens(text, other); ok {
 		return spans
 	}
-	aLines, cLines := strings.SplitAfter(a, "\n"), strings.SplitAfter(c, "\n")
-	if len(aLines) == 1 || len(aLines) != len(cLines) || strings.Contains(a, "-----BEGIN") {
-		return []span{differingMiddle(a, c)}
+	lines := strings.SplitAfter(text, "\n")
+	otherLines := strings.SplitAfter(other, "\n")
+	if len(lines) == 1 || len(lines) != len(otherLines) || strings.Contains(text, "-----BEGIN") {
+		return []span{differingMiddle(text, other)}
 	}
 	var spans []span
 	offset := 0
-	for i, line := range aLines {
-		found, ok := differingTokens(line, cLines[i])
-		if !ok {
-			found = []span{differingMiddle(line, cLines[i])}
-		}
-		for _, s := range found {
+	for i, line := range lines {
+		for _, s := range differingInLine(line, otherLines[i]) {
 			spans = append(spans, span{offset + s.start, offset + s.end})
 		}
 		offset += len(line)
@@ -53,47 +55,65 @@ func differingSpans(a, c string) []span {
 	return spans
 }
 
-// differingTokens fails unless the texts have the same punctuation.
-func differingTokens(a, c string) ([]span, bool) {
-	aTokens, cTokens := tokens(a), tokens(c)
-	if len(aTokens) != len(cTokens) {
+func differingInLine(line, other string) []span {
+	if spans, ok := differingTokens(line, other); ok {
+		return spans
+	}
+	return []span{differingMiddle(line, other)}
+}
+
+// differingTokens returns the tokens of text that are different in other. It fails unless the texts have the same punctuation.
+func differingTokens(text, other string) ([]span, bool) {
+	own := tokens(text)
+	others := tokens(other)
+	if len(own) != len(others) {
 		return nil, false
 	}
 	var spans []span
-	for i, t := range aTokens {
-		mine, theirs := a[t.start:t.end], c[cTokens[i].start:cTokens[i].end]
-		last := len(spans) - 1
-		switch {
-		case mine == theirs:
-		case !startsWord(mine) || !startsWord(theirs):
+	for i, t := range own {
+		word := t.of(text)
+		otherWord := others[i].of(other)
+		if word == otherWord {
+			continue
+		}
+		if !startsWord(word) || !startsWord(otherWord) {
 			return nil, false
-		case last >= 0 && t.start-spans[last].end == 1 && strings.ContainsRune(":.", rune(a[t.start-1])):
-			// A time of day is one value.
+		}
+		// Words with only a colon or a dot between them are one value, as in a time of day.
+		last := len(spans) - 1
+		continuesLast := last >= 0 && t.start == spans[last].end+1 && strings.ContainsRune(":.", rune(text[t.start-1]))
+		if continuesLast {
 			spans[last].end = t.end
-		default:
+		} else {
 			spans = append(spans, t)
 		}
 	}
 	return spans, true
 }
 
-// differingMiddle serves random values that hold punctuation themselves.
-func differingMiddle(a, c string) span {
-	shortest := min(len(a), len(c))
-	prefix, suffix := 0, 0
-	for prefix < shortest && a[prefix] == c[prefix] {
+// differingMiddle returns what lies between the start and the end that two texts share.
+// It is for random values that hold punctuation themselves.
+func differingMiddle(text, other string) span {
+	shortest := min(len(text), len(other))
+	prefix := 0
+	for prefix < shortest && text[prefix] == other[prefix] {
 		prefix++
 	}
-	for suffix < shortest-prefix && a[len(a)-1-suffix] == c[len(c)-1-suffix] {
+	suffix := 0
+	for suffix < shortest-prefix && text[len(text)-1-suffix] == other[len(other)-1-suffix] {
 		suffix++
 	}
-	// Keep only as much as ends at a separator, and is too long to be shared by chance.
-	s := span{strings.LastIndexAny(a[:prefix], " :=\"'\n") + 1, len(a)}
-	if s.start < 3 {
-		s.start = 0
+
+	// Two random values may share a few characters by chance. So the shared
+	// start counts only up to a separator, and only if it is long enough.
+	const shortestFixedStart = 3
+	start := strings.LastIndexAny(text[:prefix], " :=\"'\n") + 1
+	if start < shortestFixedStart {
+		return span{0, len(text)}
 	}
-	if separator := strings.IndexAny(a[len(a)-suffix:], "\"'\n@"); separator >= 0 && s.start > 0 {
-		s.end = len(a) - suffix + separator
+	suffixStart := len(text) - suffix
+	if separator := strings.IndexAny(text[suffixStart:], "\"'\n@"); separator >= 0 {
+		return span{start, suffixStart + separator}
 	}
-	return s
+	return span{start, len(text)}
 }

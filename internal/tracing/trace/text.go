@@ -14,8 +14,8 @@ import (
 
 // resolveText puts back the operator's text that was carried through the
 // templates as a marker. It returns a string if nothing else is left to resolve.
-func resolveText(segments []recipe.Segment, s site) any {
-	resolved, ok := withText(segments, syntax.Hint{Names: []string{s.path.FromEnd(0)}})
+func resolveText(segments []recipe.Segment, at place) any {
+	resolved, ok := withText(segments, syntax.Hint{Names: []string{at.path.FromEnd(0)}})
 	switch {
 	case !ok:
 		return fault(strings.Join(recipe.Fields(segments), ", "),
@@ -29,13 +29,20 @@ func resolveText(segments []recipe.Segment, s site) any {
 	return &Value{Segments: resolved}
 }
 
-var heldPlace = regexp.MustCompile(`LanyardHeld(\d+)Place`)
+// A placeholder is a word that every syntax leaves alone. It keeps the place of
+// a credential or a chart-made value while an operator's text is escaped, as those are encoded later.
+const placeholderFormat = "LanyardHeld%dPlace"
 
+var placeholder = regexp.MustCompile(`LanyardHeld(\d+)Place`)
+
+// withText returns the segments with each operator's text as a literal, escaped for the syntax around it.
 func withText(segments []recipe.Segment, hint syntax.Hint) ([]recipe.Segment, bool) {
-	// Credentials are encoded later, so for now each is a word that every syntax leaves alone.
-	var held []recipe.Segment
-	segments, hasText := slices.Clone(segments), false
-	for i, segment := range segments {
+	var (
+		onlyText []recipe.Segment
+		setAside []recipe.Segment
+		hasText  bool
+	)
+	for _, segment := range segments {
 		segment, ok := withTextInside(segment)
 		switch {
 		case !ok:
@@ -43,28 +50,31 @@ func withText(segments []recipe.Segment, hint syntax.Hint) ([]recipe.Segment, bo
 		case segment.Secret == marker.Text:
 			hasText = true
 		case !segment.IsLiteral():
-			held = append(held, segment)
-			segment = recipe.Literal(fmt.Sprintf("LanyardHeld%dPlace", len(held)-1))
+			setAside = append(setAside, segment)
+			segment = recipe.Literal(fmt.Sprintf(placeholderFormat, len(setAside)-1))
 		}
-		segments[i] = segment
+		onlyText = append(onlyText, segment)
 	}
+	onlyText = recipe.Merge(onlyText)
 	ok := true
-	if segments = recipe.Merge(segments); hasText {
-		segments, ok = placeText(segments, hint)
+	if hasText {
+		onlyText, ok = placeText(onlyText, hint)
 	}
-	text, err := recipe.Evaluate(segments, func(s recipe.Segment) ([]byte, error) { return []byte(s.Key), nil }, nil)
-	return restore(string(text), held), ok && err == nil
+	operatorsText := func(s recipe.Segment) ([]byte, error) { return []byte(s.Key), nil }
+	text, err := recipe.Evaluate(onlyText, operatorsText, nil)
+	return replacePlaceholders(string(text), setAside), ok && err == nil
 }
 
-// placeText leaves alone a text that is the whole of its file.
+// placeText escapes an operator's text, unless it is the whole of its file.
 func placeText(segments []recipe.Segment, hint syntax.Hint) ([]recipe.Segment, bool) {
-	if len(segments) == 1 || len(segments) == 2 && segments[1].IsLiteral() && strings.TrimSpace(segments[1].LiteralText()) == "" {
+	onlySpaceFollows := len(segments) == 2 && segments[1].IsLiteral() && strings.TrimSpace(segments[1].LiteralText()) == ""
+	if len(segments) == 1 || onlySpaceFollows {
 		return segments, true
 	}
 	return syntax.PlaceText(segments, hint)
 }
 
-// withTextInside resolves a group, and makes a literal of one that holds nothing secret.
+// withTextInside is withText for the members of a group. A group that then reads no Secret, and has no salt, becomes a literal.
 func withTextInside(segment recipe.Segment) (recipe.Segment, bool) {
 	if len(segment.Segments) == 0 {
 		return segment, true
@@ -85,12 +95,13 @@ func IsSalted(segments []recipe.Segment) bool {
 	})
 }
 
-func restore(text string, held []recipe.Segment) []recipe.Segment {
+func replacePlaceholders(text string, setAside []recipe.Segment) []recipe.Segment {
 	var segments []recipe.Segment
 	done := 0
-	for _, match := range heldPlace.FindAllStringSubmatchIndex(text, -1) {
-		if index, err := strconv.Atoi(text[match[2]:match[3]]); err == nil && index < len(held) {
-			segments, done = append(segments, recipe.Literal(text[done:match[0]]), held[index]), match[1]
+	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+		if index, err := strconv.Atoi(text[match[2]:match[3]]); err == nil && index < len(setAside) {
+			segments = append(segments, recipe.Literal(text[done:match[0]]), setAside[index])
+			done = match[1]
 		}
 	}
 	return recipe.Merge(append(segments, recipe.Literal(text[done:])))

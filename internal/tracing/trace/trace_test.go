@@ -140,6 +140,7 @@ func TestAMarkerInASecretsDataNeedsBase64(t *testing.T) {
 func TestAChecksumIsToldByItsPlaceAndShape(t *testing.T) {
 	digest := func(v values) string { return hexDigest("config" + v.password) }
 	random := func(v values) string { return v.random }
+	number := func(v values) string { return fmt.Sprint(v.random[0]) }
 	password := func(v values) string { return v.password }
 	for _, c := range []struct {
 		path       string
@@ -150,6 +151,7 @@ func TestAChecksumIsToldByItsPlaceAndShape(t *testing.T) {
 		{"metadata annotations checksum", random, true},
 		{"metadata annotations config", random, false},
 		{"template metadata annotations rollme", random, true},
+		{"template metadata annotations rollme", number, true},
 		{"template metadata annotations checksum", password, false},
 		{"metadata labels config-hash", digest, true},
 		{"metadata labels config", digest, false},

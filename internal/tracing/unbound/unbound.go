@@ -65,7 +65,8 @@ func Warnings(objects []*manifest.Object, suspects []Suspect, at problem.Positio
 	texts, objectNames := deliveredTexts(objects)
 	warned := map[string]bool{}
 	for _, s := range suspects {
-		if i := slices.IndexFunc(texts, func(t deliveredText) bool { return t.holds(s.value) }); i >= 0 && !objectNames[s.value] {
+		i := slices.IndexFunc(texts, func(t deliveredText) bool { return t.holds(s.value) })
+		if i >= 0 && !objectNames[s.value] {
 			warned[s.value] = true
 			message := fmt.Sprintf("the chart value %s looks like a credential, is bound to no field, and reaches %s", s.path, texts[i].where)
 			warnings.Add(at, field, message, remedy)
