@@ -167,7 +167,7 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned, MockKeys: !p.first || p.options.Settle == nil},
 	}
 	if p.first {
-		release.Schema = &helm.SchemaCheck{IsStandIn: p.host.table.Holds}
+		release.Schema = &helm.SchemaCheck{HoldsMarker: p.host.table.Holds}
 		release.Inspect = func(coalesced map[string]any) { p.suspects = unbound.Suspects(coalesced, p.host.table) }
 	}
 	documents, err := c.loaded.Render(ctx, release)

@@ -93,7 +93,7 @@ func TestCRDsComeFirstAndOnlyInstallAndUpgradeHooksAreKept(t *testing.T) {
 	mentions(t, p.render(t).text(), "goodbye")
 }
 
-func TestAChartsSchemaIsEnforcedButNotOnStandInsNorFromOutside(t *testing.T) {
+func TestAChartsSchemaIsEnforcedButNotOnMarkersNorFromOutside(t *testing.T) {
 	p := referenced(podWith("args: [{{ .Values.token }}]"))
 	p.files = map[string]string{"chart/values.schema.json": `{"properties": {
 		"token": {"type": "string", "maxLength": 4}, "replicas": {"type": "integer"}, "far": {"$ref": "` + unvisited(t) + `/schema.json"}}}`}

@@ -72,7 +72,7 @@ func FuzzLoadAndRender(f *testing.F) {
 		}
 		result, err := p.try(t)
 		if err == nil && marker.Appears(rendering{Result: result, t: t}.text()) || err != nil && (err.Error() == "" || marker.Appears(err.Error())) {
-			t.Errorf("a stand-in is in the output or the error, or the error is empty: %v", err)
+			t.Errorf("a marker is in the output or the error, or the error is empty: %v", err)
 		}
 	})
 }

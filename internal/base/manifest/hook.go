@@ -7,12 +7,13 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 )
 
-// HookEvents returns the events of a Helm hook with these annotations, or nil for an ordinary object.
+// HookEvents returns the events in the value of a helm.sh/hook annotation, or nil for an ordinary object.
 func HookEvents(annotation string) []release.HookEvent {
 	var events []release.HookEvent
 	for event := range strings.SplitSeq(annotation, ",") {
+		event = strings.ToLower(strings.TrimSpace(event))
 		// Helm 2 marked CRDs with crd-install; they are ordinary objects here.
-		if event = strings.ToLower(strings.TrimSpace(event)); event != "" && event != "crd-install" {
+		if event != "" && event != "crd-install" {
 			events = append(events, release.HookEvent(event))
 		}
 	}

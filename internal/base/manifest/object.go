@@ -116,7 +116,8 @@ func (o *Object) Wire() (Map, error) {
 
 // SetWire replaces the object by one in the form that Wire returns.
 func (o *Object) SetWire(content Map) error {
-	o.Content, o.verbatim = content, ""
+	o.Content = content
+	o.verbatim = ""
 	return o.decodeData()
 }
 

@@ -22,10 +22,15 @@ type Document struct{ Source, Text string }
 func SplitDocuments(source, stream string) []Document {
 	var documents []Document
 	// To YAML a lone CR ends a line too, and the parser would read no further than the first document.
-	for text := range strings.SplitSeq("\n"+strings.ReplaceAll(stream, "\r---", "\n---"), "\n---") {
-		if strings.TrimSpace(text) != "" {
-			documents = append(documents, Document{source, strings.TrimLeft(strings.TrimLeft(text, " \t"), "\n") + "\n"})
+	stream = strings.ReplaceAll(stream, "\r---", "\n---")
+	for text := range strings.SplitSeq("\n"+stream, "\n---") {
+		if strings.TrimSpace(text) == "" {
+			continue
 		}
+		// The blanks and line breaks after --- go, and the indentation of the first line stays.
+		text = strings.TrimLeft(text, " \t")
+		text = strings.TrimLeft(text, "\n")
+		documents = append(documents, Document{Source: source, Text: text + "\n"})
 	}
 	return documents
 }
@@ -36,13 +41,13 @@ func (d Document) Parse() ([]*Object, error) {
 		return []*Object{o}, nil
 	}
 	content, err := parseMap(d.Text)
-	if err == nil && len(content) == 0 {
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.Source, err)
+	}
+	if len(content) == 0 {
 		return nil, nil
 	}
-	var objects []*Object
-	if err == nil {
-		objects, err = d.objects(content)
-	}
+	objects, err := d.objects(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.Source, err)
 	}
@@ -51,7 +56,9 @@ func (d Document) Parse() ([]*Object, error) {
 
 func (d Document) objects(content Map) ([]*Object, error) {
 	o := &Object{Content: content, Source: d.Source}
-	if _, hasItems := content["items"]; !hasItems || !strings.HasSuffix(o.Kind(), "List") {
+	_, hasItems := content["items"]
+	isList := hasItems && strings.HasSuffix(o.Kind(), "List")
+	if !isList {
 		if o.Kind() == "" || Get[string](content, "apiVersion") == "" {
 			return nil, errors.New("a document has no apiVersion or no kind")
 		}
@@ -75,20 +82,36 @@ func (d Document) parseCRD() *Object {
 	if !strings.HasPrefix(d.Text, kindLine) && !strings.Contains(d.Text, "\n"+kindLine) {
 		return nil
 	}
-	head, rest, found := strings.Cut(d.Text, "\n  versions:\n")
-	for found && rest != "" {
-		line, after, _ := strings.Cut(rest, "\n")
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' && !strings.HasPrefix(line, "   ") && !strings.HasPrefix(line, "  -") {
-			break
-		}
-		rest = after
+	head, versionsOnward, found := strings.Cut(d.Text, "\n  versions:\n")
+	if !found {
+		return nil
 	}
-	content, err := parseMap(head + "\n" + rest)
-	if !found || err != nil || Get[string](content, "spec", "scope") == "" || Get[Map](content, "spec", "conversion") != nil ||
-		strings.Contains(head+rest, "lanyard.dev/") {
+	withoutVersions := head + "\n" + afterVersions(versionsOnward)
+	content, err := parseMap(withoutVersions)
+	if err != nil || Get[string](content, "spec", "scope") == "" {
+		return nil
+	}
+	// A conversion webhook may hold a chart-made CA, and an annotation of Lanyard's has to be acted on.
+	mayBeChanged := Get[Map](content, "spec", "conversion") != nil || strings.Contains(withoutVersions, "lanyard.dev/")
+	if mayBeChanged {
 		return nil
 	}
 	return &Object{Content: content, Source: d.Source, verbatim: strings.TrimRight(d.Text, "\n") + "\n"}
+}
+
+// afterVersions skips the lines of a CRD's list of versions, whose key is indented by two spaces.
+func afterVersions(text string) string {
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
+		trimmed := strings.TrimSpace(line)
+		isBlankOrComment := trimmed == "" || trimmed[0] == '#'
+		isInList := strings.HasPrefix(line, "   ") || strings.HasPrefix(line, "  -")
+		if !isBlankOrComment && !isInList {
+			break
+		}
+		text = rest
+	}
+	return text
 }
 
 // ParseFully gives a CRD its schemas, so that it can be compared or changed.
@@ -112,7 +135,8 @@ func parseMap(text string) (Map, error) {
 		return nil, err
 	}
 	if room := limit.FileSize; !fits(raw, maxDepth, &room) {
-		return nil, fmt.Errorf("a document nests deeper than %d levels, or comes to more than %d MiB with its aliases expanded", maxDepth, limit.FileSize>>20)
+		return nil, fmt.Errorf("a document nests deeper than %d levels, or comes to more than %d MiB with its aliases expanded",
+			maxDepth, limit.FileSize>>20)
 	}
 	content, ok := asJSON(raw).(Map)
 	if !ok && raw != nil {
@@ -124,7 +148,8 @@ func parseMap(text string) (Map, error) {
 // maxDepth leaves room for the schemas of CRDs, which nest more deeply than other objects.
 const maxDepth = 200
 
-// fits takes the value's text from room. The parser bounds how many values aliases may add, but not their size.
+// fits subtracts the length of the value's text from room, and reports whether the value is within both bounds.
+// The parser bounds how many values aliases may add, but not their size.
 func fits(value any, depth int, room *int) bool {
 	switch value := value.(type) {
 	case string:
@@ -170,7 +195,7 @@ func asJSON(value any) any {
 	return value
 }
 
-// NotEncoded starts the value of a key that should have been base64 and was a bare stand-in.
+// NotEncoded starts the value of a key that should have been base64 and was a bare marker.
 const NotEncoded = "\x00not encoded\x00"
 
 // ErrNotBase64 is the kind of the errors for a value that a Secret or a ConfigMap must hold in base64, and does not.

@@ -33,13 +33,15 @@ func Maps(value any, keys ...string) []Map {
 
 // SetMaps stores a list of maps under key, or removes the key if there are none.
 func SetMaps(parent Map, key string, items []Map) {
+	if len(items) == 0 {
+		delete(parent, key)
+		return
+	}
 	list := make([]any, len(items))
 	for i, item := range items {
 		list[i] = item
 	}
-	if parent[key] = list; len(list) == 0 {
-		delete(parent, key)
-	}
+	parent[key] = list
 }
 
 // Ensure returns the map that the keys lead to, making it if need be.

@@ -9,7 +9,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
-// The ways of everything but a container.
+// The ways in which anything but a container reads.
 const (
 	PullSecret Via = "pullSecret"
 	IngressTLS Via = "ingressTLS"
@@ -58,27 +58,41 @@ func Links(o *manifest.Object) []Link {
 	return links
 }
 
+// readByContainers reports whether the path leads to a container, or to a volume's source. Pod.Reads covers those.
 func readByContainers(path manifest.Path) bool {
-	return slices.Contains([]string{"containers", "initContainers"}, path.FromEnd(1)) ||
-		path.FromEnd(2) == "volumes" && slices.Contains([]string{"secret", "configMap", "projected"}, path.FromEnd(0))
+	isContainer := slices.Contains([]string{"containers", "initContainers"}, path.FromEnd(1))
+	isVolumeSource := path.FromEnd(2) == "volumes" && slices.Contains([]string{"secret", "configMap", "projected"}, path.FromEnd(0))
+	return isContainer || isVolumeSource
 }
 
+// knownLink recognises a reference of which Lanyard knows the keys that it reads.
 func knownLink(o *manifest.Object, m manifest.Map, path manifest.Path) (Link, bool) {
-	link := Link{Holder: Holder{Secret, manifest.Get[string](m, "name")}, Path: path, Node: m, NameField: "name"}
-	_, hasOptional := m["optional"]
-	switch key := manifest.Get[string](m, "key"); {
+	link := Link{Holder: Holder{Kind: Secret}, Path: path, Node: m, NameField: "name"}
+	switch {
 	case path.FromEnd(1) == "imagePullSecrets":
-		link.Via, link.Keys = PullSecret, []string{corev1.DockerConfigJsonKey}
+		link.Via = PullSecret
+		link.Keys = []string{corev1.DockerConfigJsonKey}
 	case o.Kind() == "Ingress" && path.FromEnd(1) == "tls":
-		link.Via, link.Keys = IngressTLS, []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
-		link.Name, link.NameField = manifest.Get[string](m, "secretName"), "secretName"
-	case key != "" && (len(m) == 2 || len(m) == 3 && hasOptional):
-		link.Via, link.Keys = Selector, []string{key}
+		link.Via = IngressTLS
+		link.Keys = []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
+		link.NameField = "secretName"
+	case isSelector(m):
+		link.Via = Selector
+		link.Keys = []string{manifest.Get[string](m, "key")}
 		if kindNamedBy(path.FromEnd(0)) == ConfigMap {
 			link.Kind = ConfigMap
 		}
+	default:
+		return Link{}, false
 	}
-	return link, link.Via != "" && link.Name != ""
+	link.Name = manifest.Get[string](m, link.NameField)
+	return link, link.Name != ""
+}
+
+// isSelector reports whether a map has a key, one more field for the name, and nothing else but optional.
+func isSelector(m manifest.Map) bool {
+	_, hasOptional := m["optional"]
+	return manifest.Get[string](m, "key") != "" && (len(m) == 2 || len(m) == 3 && hasOptional)
 }
 
 // mentions finds names in fields such as existingSecret, secretRef.name and configMaps.
@@ -87,14 +101,18 @@ func mentions(m manifest.Map, path manifest.Path) []Link {
 	for _, field := range manifest.SortedKeys(m) {
 		kind := kindNamedBy(field)
 		if field == "name" && path.FromEnd(0) != "metadata" {
-			holder := path.FromEnd(0)
-			if strings.HasPrefix(holder, "[") {
-				holder = path.FromEnd(1)
-			}
-			kind = kindNamedBy(holder + manifest.Get[string](m, "kind"))
+			kind = kindNamedBy(enclosingField(path) + manifest.Get[string](m, "kind"))
 		}
-		for _, value := range append(manifest.Get[[]any](m, field), m[field]) {
-			if name, ok := value.(string); ok && kind != "" {
+		if kind == "" {
+			continue
+		}
+		// The field holds one name, or a list of them.
+		values, isList := m[field].([]any)
+		if !isList {
+			values = []any{m[field]}
+		}
+		for _, value := range values {
+			if name, ok := value.(string); ok {
 				links = append(links, Link{Holder: Holder{kind, name}, Via: ByName, Path: path.Key(field)})
 			}
 		}
@@ -102,8 +120,18 @@ func mentions(m manifest.Map, path manifest.Path) []Link {
 	return links
 }
 
+// enclosingField returns the name of the field that holds the map at path, or that holds the list of which it is an item.
+func enclosingField(path manifest.Path) string {
+	if strings.HasPrefix(path.FromEnd(0), "[") {
+		return path.FromEnd(1)
+	}
+	return path.FromEnd(0)
+}
+
+// kindNamedBy guesses from a field's name whether it refers to a Secret or a ConfigMap. It is empty for neither.
 func kindNamedBy(field string) string {
-	switch field = strings.ToLower(field); {
+	field = strings.ToLower(field)
+	switch {
 	case strings.Contains(field, "configmap"):
 		return ConfigMap
 	case strings.Contains(field, "secret"):

@@ -22,13 +22,13 @@ func Pods(o *manifest.Object) []Pod {
 	}
 	var pods []Pod
 	manifest.Walk(o.Content, nil, func(m manifest.Map, path manifest.Path) bool {
-		known := len(pods)
+		foundEarlier := len(pods)
 		for key, value := range m {
 			if spec, ok := value.(manifest.Map); ok && isPod(spec) {
-				pods = append(pods, Pod{spec, m, path.Key(key)})
+				pods = append(pods, Pod{Spec: spec, Template: m, Path: path.Key(key)})
 			}
 		}
-		slices.SortFunc(pods[known:], func(a, b Pod) int { return slices.Compare(a.Path, b.Path) })
+		slices.SortFunc(pods[foundEarlier:], func(a, b Pod) int { return slices.Compare(a.Path, b.Path) })
 		return !isPod(m)
 	})
 	return pods
@@ -54,7 +54,7 @@ func (p Pod) ServiceAccount() string {
 	return "default"
 }
 
-// A Holder is a Secret or a ConfigMap in the pod's namespace.
+// A Holder identifies a Secret or a ConfigMap in the pod's namespace.
 type Holder struct{ Kind, Name string }
 
 // The kinds of Holder.
@@ -63,7 +63,7 @@ const (
 	ConfigMap = "ConfigMap"
 )
 
-// A Reference is the map that names a Holder, with its key or items.
+// A Reference is the map that names a Secret or a ConfigMap, with its key or items.
 type Reference struct {
 	Holder
 	Node manifest.Map
@@ -75,6 +75,7 @@ func (r Reference) Optional() bool { return manifest.Get[bool](r.Node, "optional
 // Key returns the key that a variable reads.
 func (r Reference) Key() string { return manifest.Get[string](r.Node, "key") }
 
+// reference reads whichever of the two fields the parent has.
 func reference(parent any, secretField, configMapField string) (Reference, bool) {
 	if node := manifest.Get[manifest.Map](parent, secretField); node != nil {
 		name := manifest.Get[string](node, "secretName")

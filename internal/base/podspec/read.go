@@ -10,7 +10,7 @@ import (
 // Via is the way in which a Secret or ConfigMap is read.
 type Via string
 
-// The ways of a container.
+// The ways in which a container reads.
 const (
 	Variable Via = "variable"
 	File     Via = "file"
@@ -28,11 +28,11 @@ type Read struct {
 	// Target is the variable's name or the file's path.
 	Target   string
 	Optional bool
-	// InEnvFrom says that the variable comes with all of the holder's others.
+	// InEnvFrom says that the variable comes with all other keys of its Secret or ConfigMap.
 	InEnvFrom bool
 }
 
-// Reads lists what the pod's containers read. keysOf returns the keys of a Holder, or nil if they are not known.
+// Reads lists what the pod's containers read. keysOf returns the keys of a Secret or a ConfigMap, or nil if they are not known.
 func (p Pod) Reads(keysOf func(Holder) []string) []Read {
 	volumes := map[string]manifest.Map{}
 	for _, volume := range manifest.Maps(p.Spec, "volumes") {
@@ -57,20 +57,30 @@ func (p Pod) Reads(keysOf func(Holder) []string) []Read {
 func variableReads(container manifest.Map, keysOf func(Holder) []string) []Read {
 	var reads []Read
 	for _, source := range manifest.Maps(container, "envFrom") {
-		if ref, ok := OfEnvFrom(source); ok {
-			for _, key := range orAll(keysOf(ref.Holder)) {
-				reads = append(reads, Read{Holder: ref.Holder, Key: key, Via: Variable, Target: manifest.Get[string](source, "prefix") + key, Optional: ref.Optional(), InEnvFrom: true})
-			}
+		ref, ok := OfEnvFrom(source)
+		if !ok {
+			continue
+		}
+		prefix := manifest.Get[string](source, "prefix")
+		for _, key := range orAll(keysOf(ref.Holder)) {
+			read := ref.read(key, Variable, prefix+key)
+			read.InEnvFrom = true
+			reads = append(reads, read)
 		}
 	}
 	for _, variable := range manifest.Maps(container, "env") {
 		if ref, ok := OfVariable(variable); ok {
-			reads = append(reads, Read{Holder: ref.Holder, Key: ref.Key(), Via: Variable, Target: manifest.Get[string](variable, "name"), Optional: ref.Optional()})
+			reads = append(reads, ref.read(ref.Key(), Variable, manifest.Get[string](variable, "name")))
 		}
 	}
 	return reads
 }
 
+func (r Reference) read(key string, via Via, target string) Read {
+	return Read{Holder: r.Holder, Key: key, Via: via, Target: target, Optional: r.Optional()}
+}
+
+// orAll returns the one empty key, which means all of them, in place of keys that are not known.
 func orAll(keys []string) []string {
 	if len(keys) == 0 {
 		return []string{""}
@@ -94,18 +104,26 @@ func fileReads(mount, source manifest.Map, keysOf func(Holder) []string) []Read 
 	if !ok {
 		return nil
 	}
-	subPath, via := path.Clean("/" + manifest.Get[string](mount, "subPath"))[1:], File
-	if subPath != "" || manifest.Get[string](mount, "subPathExpr") != "" {
+	subPath := absolute(manifest.Get[string](mount, "subPath"))
+	via := File
+	if subPath != "/" || manifest.Get[string](mount, "subPathExpr") != "" {
 		via = SubPath
 	}
 	var reads []Read
 	items, _ := Items(ref, orAll(keysOf(ref.Holder)))
 	for _, item := range items {
-		file := path.Clean("/" + manifest.Get[string](item, "path"))
-		if rest, ok := strings.CutPrefix(file+"/", strings.TrimSuffix("/"+subPath, "/")+"/"); ok || file == "/" {
+		file := absolute(manifest.Get[string](item, "path"))
+		rest, isMounted := strings.CutPrefix(asFolder(file), asFolder(subPath))
+		// Keys that are not known have no path, and any subPath may mount one of them.
+		if isMounted || file == "/" {
 			target := path.Join(manifest.Get[string](mount, "mountPath"), rest)
-			reads = append(reads, Read{Holder: ref.Holder, Key: manifest.Get[string](item, "key"), Via: via, Target: target, Optional: ref.Optional()})
+			reads = append(reads, ref.read(manifest.Get[string](item, "key"), via, target))
 		}
 	}
 	return reads
 }
+
+// absolute returns a path within a volume, cleaned and starting with a slash.
+func absolute(file string) string { return path.Clean("/" + file) }
+
+func asFolder(file string) string { return strings.TrimSuffix(file, "/") + "/" }

@@ -5,10 +5,8 @@ package bind
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
@@ -39,7 +37,7 @@ type Config struct {
 
 	variables map[string]any
 	parts     map[placeholder]Part
-	// risky holds the paths of operator's text that could act as a template or as YAML.
+	// risky holds the paths of an operator's texts that could act as a template or as YAML.
 	risky           []string
 	credentialFiles [][]byte
 }
@@ -49,22 +47,22 @@ func (c *Config) CredentialFiles() [][]byte { return c.credentialFiles }
 
 // Bind returns the config, or a problem.List.
 func (d *Declaration) Bind(in Input) (*Config, error) {
-	b := &binder{
-		Input:     in,
-		config:    &Config{variables: maps.Clone(in.Variables), parts: map[placeholder]Part{}, Snapshot: Snapshot{Sources: map[string]string{}}},
-		claimed:   map[*config.Node]bool{},
-		locations: map[string]place{},
+	bound := &Config{
+		Snapshot:  Snapshot{Sources: map[string]string{}},
+		variables: maps.Clone(in.Variables),
+		parts:     map[placeholder]Part{},
 	}
+	b := &binder{Input: in, config: bound, claimed: map[*config.Node]bool{}, places: map[string]place{}}
 	values := map[string]any{}
 	b.config.variables["config"] = values
-	root := place{name: "config", at: in.Installation.At("config"), given: true}
-	b.scope(d.root, expr.Scope{Host: host{b.config}, Variables: b.config.variables}, in.Installation.Config.Reveal(), root, values)
+	root := place{name: "config", at: in.Installation.At("config"), isSet: true}
+	b.scope(d.root, bound.plainScope(d.Env), in.Installation.Config.Reveal(), root, values)
 	for _, finish := range b.deferred {
 		finish()
 	}
 	b.problems.AddError(root.at, root.name, d.checkValues(values, b.locate))
 	slices.SortFunc(b.config.Credentials, func(x, y *Credential) int { return strings.Compare(x.Path, y.Path) })
-	b.config.Snapshot.Settings, _ = b.givenSettings(values, "").(map[string]any)
+	b.config.Snapshot.Settings, _ = b.operatorsSettings(values, "").(map[string]any)
 	return b.config, b.problems.Err()
 }
 
@@ -73,37 +71,11 @@ type binder struct {
 	config   *Config
 	problems problem.List
 	// claimed marks the settings that some field has read.
-	claimed   map[*config.Node]bool
-	locations map[string]place
+	claimed map[*config.Node]bool
+	// places has the place of each value that has been bound, by its pointer.
+	places map[string]place
 	// deferred is work that needs the whole config.
 	deferred []func()
-}
-
-// A place is where one value lives.
-type place struct {
-	// name is for people: config.sso[github].id.
-	name string
-	// former are the names that it has had, oldest first.
-	former []string
-	// pointer has an index where name has an item's key.
-	pointer string
-	at      problem.Position
-	// given is false within a default, and byOperator too unless that reads an operator's text.
-	given, byOperator bool
-	credential        bool
-}
-
-func (p place) child(suffix, step string, at problem.Position) place {
-	child := place{name: p.name + suffix, pointer: p.pointer + "\x00" + step, at: at, given: p.given, byOperator: p.byOperator}
-	for _, former := range p.former {
-		child.former = append(child.former, former+suffix)
-	}
-	return child
-}
-
-func (b *binder) locate(path []string) (config.Position, string) {
-	found := b.locations["\x00"+strings.Join(path, "\x00")]
-	return found.at, found.name
 }
 
 // scope binds the fields of the config, or of one item, into values.
@@ -111,15 +83,16 @@ func (b *binder) scope(s *scope, in expr.Scope, settings *config.Node, root plac
 	in.Env = s.env
 	groups := map[*slot]map[string]any{nil: values}
 	for _, current := range s.slots {
-		given, where := b.setting(current, settings, root)
+		setting, where := b.setting(current, settings, root)
 		parent := groups[current.parent]
-		if parent == nil || !b.holds(in, current, where, given) {
+		// A group whose condition is false has no values, and neither have its fields.
+		if parent == nil || !b.conditionHolds(in, current, where, setting) {
 			continue
 		}
 		if current.field.Type == config.TypeGroup {
 			groups[current] = map[string]any{}
 			parent[current.field.Name] = groups[current]
-		} else if value := b.field(in, current, given, where); value != nil {
+		} else if value := b.field(in, current, setting, where); value != nil {
 			parent[current.field.Name] = value
 		}
 	}
@@ -136,11 +109,13 @@ func topFields(s *scope) config.Fields {
 	return fields
 }
 
-func (b *binder) holds(in expr.Scope, s *slot, where place, given *config.Node) bool {
+// conditionHolds evaluates the field's condition, and warns of a credential that is set in vain.
+func (b *binder) conditionHolds(in expr.Scope, s *slot, where place, setting *config.Node) bool {
 	holds, err := in.Holds(s.field.When, s.field.At("when"), where.name+".when")
 	b.addUnlessFollowOn(err, where)
-	if err == nil && !holds && given != nil && s.field.HoldsCredential() {
-		b.config.Warnings.Add(where.at, where.name, "is set, but reaches nothing, as its condition is false: "+s.field.When, "remove it, or change what the condition reads")
+	if err == nil && !holds && setting != nil && s.field.HoldsCredential() {
+		b.config.Warnings.Add(where.at, where.name, "is set, but reaches nothing, as its condition is false: "+s.field.When,
+			"remove it, or change what the condition reads")
 	}
 	return holds
 }
@@ -148,40 +123,42 @@ func (b *binder) holds(in expr.Scope, s *slot, where place, given *config.Node) 
 // addUnlessFollowOn leaves out the failure of an expression that read a field which has a problem already.
 func (b *binder) addUnlessFollowOn(err error, where place) {
 	var absent *expr.AbsentError
-	if errors.As(err, &absent) && slices.ContainsFunc(b.problems, func(p problem.Problem) bool { return within(p.Field, absent.Field) }) {
+	if errors.As(err, &absent) && b.hasProblemWithin(absent.Field) {
 		return
 	}
 	b.problems.AddError(where.at, where.name, err)
 }
 
-func (b *binder) field(in expr.Scope, s *slot, given *config.Node, where place) any {
+func (b *binder) hasProblemWithin(path string) bool {
+	return slices.ContainsFunc(b.problems, func(p problem.Problem) bool { return within(p.Field, path) })
+}
+
+// field returns the value of a field that is no group, from its setting or else its default. It is nil if there is none.
+func (b *binder) field(in expr.Scope, s *slot, setting *config.Node, where place) any {
 	f := s.field
 	if f.IsCredential() {
-		given = b.replacement(where, given)
+		setting = b.replacement(where, setting)
 	}
-	if given == nil {
-		where.given = false
-		given, where.at, where.byOperator = b.defaultOf(in, f, where), firstKnown(f.Default.At(), where.at), b.config.IsRisky(s.reads)
-	} else if f.Type == config.TypeBasicAuth && len(given.Entries()) == 1 && given.Get("username") != nil {
-		given = withUsername(b.defaultOf(in, f, where), given)
+	if setting == nil {
+		setting = b.defaultOf(in, f, where)
+		where.at = firstKnown(f.Default.At(), where.at)
+		where.isSet = false
+		where.isOperatorsText = b.config.IsRisky(s.reads)
+	} else if isLoneUsername(f, setting) {
+		setting = withUsername(b.defaultOf(in, f, where), setting)
 	}
-	if given.Kind() != yamldoc.Null {
-		return b.value(in, s, given, where)
+	if setting.Kind() != yamldoc.Null {
+		return b.value(in, s, setting, where)
 	}
 	if f.IsCredential() {
 		b.config.Snapshot.Sources[where.name] = ""
 	}
-	if f.Required && (f.Default == nil || len(b.problems) == 0) {
+	// A default may have come to nothing because of a problem that is reported already.
+	isFollowOn := f.Default != nil && len(b.problems) > 0
+	if f.Required && !isFollowOn {
 		b.problems.Add(where.at, where.name, "is required", requiredRemedy(f))
 	}
 	return nil
-}
-
-func firstKnown(at, fallback problem.Position) problem.Position {
-	if at.File == "" {
-		return fallback
-	}
-	return at
 }
 
 func requiredRemedy(f *config.Field) string {
@@ -196,110 +173,12 @@ func (b *binder) defaultOf(in expr.Scope, f *config.Field, where place) *config.
 		return f.Default
 	}
 	value, err := in.Tree(f.Default, where.name+".default")
-	if err != nil && len(b.problems) == 0 {
-		b.problems.AddError(f.At("default"), where.name, err)
-	}
 	if err != nil {
+		// After another problem, this one is likely to follow from it.
+		if len(b.problems) == 0 {
+			b.problems.AddError(f.At("default"), where.name, err)
+		}
 		return nil
 	}
 	return yamldoc.FromValue(value, f.At("default"))
 }
-
-// value returns nil where it has recorded a problem.
-func (b *binder) value(in expr.Scope, s *slot, n *config.Node, where place) any {
-	where.credential = s.field.IsCredential()
-	b.locations[where.pointer] = where
-	switch s.field.Type {
-	case config.TypeString:
-		return b.text(n, where)
-	case config.TypeInteger:
-		return decode[int64](b, n, where)
-	case config.TypeNumber:
-		return decode[float64](b, n, where)
-	case config.TypeBoolean:
-		return decode[bool](b, n, where)
-	case config.TypeArray:
-		return b.array(in, s, n, where)
-	case config.TypeMap:
-		return b.mapping(in, s, n, where)
-	case config.TypeGroup:
-		values := map[string]any{}
-		b.scope(s.members, in.With("item", values), n, where, values)
-		return values
-	}
-	return b.credential(in, s.field, n, where)
-}
-
-func decode[T any](b *binder, n *config.Node, where place) any {
-	var (
-		value    T
-		problems problem.List
-	)
-	(&yamldoc.Decoder{Problems: &problems}).Decode(n, where.name, &value)
-	if b.problems.Append(problems...); len(problems) > 0 {
-		return nil
-	}
-	return value
-}
-
-func (b *binder) text(n *config.Node, where place) any {
-	b.noteRisk(n.Text(), where)
-	return decode[string](b, n, where)
-}
-
-func (b *binder) noteRisk(text string, where place) {
-	if where.byOperator && strings.ContainsAny(text, "{"+LineBreaks) {
-		b.config.risky = append(b.config.risky, where.name)
-	}
-}
-
-func (b *binder) item(in expr.Scope, s *slot, n *config.Node, where place) any {
-	if s.field.Item().IsCredential() {
-		n = b.replacement(where, n)
-	}
-	if n.Kind() == yamldoc.Null {
-		b.problems.Add(where.at, where.name, "the item is empty", "give it a value, or remove it")
-		return nil
-	}
-	if s.item == nil {
-		return b.value(in, &slot{field: s.field.Item()}, n, where)
-	}
-	return b.value(in, s.item, n, where)
-}
-
-func (b *binder) array(in expr.Scope, s *slot, n *config.Node, where place) any {
-	if !b.decoder().Expect(n, where.name, yamldoc.List) {
-		return nil
-	}
-	list, seen := []any{}, map[string]bool{}
-	for i, node := range n.Items() {
-		name := strconv.Itoa(i)
-		if key := s.field.Key; key != "" {
-			if name = node.Get(key).Text(); name == "" || seen[name] {
-				b.problems.Add(node.At(key), fmt.Sprintf("%s[%d].%s", where.name, i, key), "the key is missing, or is that of an earlier item", "give each item its own "+key)
-				continue
-			}
-			seen[name] = true
-		}
-		if value := b.item(in, s, node, where.child("["+name+"]", strconv.Itoa(len(list)), node.At())); value != nil {
-			list = append(list, value)
-		}
-	}
-	return list
-}
-
-func (b *binder) mapping(in expr.Scope, s *slot, n *config.Node, where place) any {
-	if !b.decoder().Expect(n, where.name, yamldoc.Map) {
-		return nil
-	}
-	values := map[string]any{}
-	for _, entry := range n.Entries() {
-		b.noteRisk(entry.Key, where)
-		if value := b.item(in, s, entry.Value, where.child("["+entry.Key+"]", entry.Key, entry.Value.At())); value != nil {
-			values[entry.Key] = value
-		}
-	}
-	return values
-}
-
-func (b *binder) decoder() *yamldoc.Decoder { return &yamldoc.Decoder{Problems: &b.problems} }

@@ -79,6 +79,11 @@ func (b *binder) evaluateDNSNames(in expr.Scope, c *Credential) {
 	b.problems.AddError(c.At, c.Path, c.CheckDNSNames())
 }
 
+// isLoneUsername reports whether a login's setting has a username and no source.
+func isLoneUsername(f *config.Field, setting *config.Node) bool {
+	return f.Type == config.TypeBasicAuth && len(setting.Entries()) == 1 && setting.Get("username") != nil
+}
+
 // withUsername puts an operator's lone username beside the source of the field's default.
 func withUsername(fallback, setting *config.Node) *config.Node {
 	others := slices.DeleteFunc(slices.Clone(fallback.Entries()), func(e yamldoc.Entry) bool { return e.Key == "username" })

@@ -15,15 +15,17 @@ func (d *declarer) checkDefault(s *slot) {
 	if f.Default.Kind() == yamldoc.Null || expr.HasExpression(f.Default) {
 		return
 	}
-	b := &binder{Input: Input{Installation: &config.Installation{}}, config: &Config{}, locations: map[string]place{}}
-	where := place{name: s.declared + ".default", pointer: "\x00" + f.Name, at: f.Default.At()}
+	b := &binder{Input: Input{Installation: &config.Installation{}}, config: &Config{}, places: map[string]place{}}
+	where := place{name: s.declared + ".default", pointer: pointerTo("", f.Name), at: f.Default.At()}
 	switch {
 	case f.IsCredential() && f.Default.Get(string(config.SourceGenerate)) != nil:
 		read := sourcekind.Read(sourcekind.Input{Path: where.name, Field: f, Setting: f.Default, Installation: b.Installation})
 		d.problems.Append(read.Problems...)
 	case isPlainValue(f):
-		if value := b.value(expr.Scope{}, s, f.Default, where); len(b.problems) == 0 {
-			b.problems.AddError(where.at, where.name, fileschema.ValueChecker(config.Fields{f})(map[string]any{f.Name: value}, b.locate))
+		value := b.value(expr.Scope{}, s, f.Default, where)
+		if len(b.problems) == 0 {
+			check := fileschema.ValueChecker(config.Fields{f})
+			b.problems.AddError(where.at, where.name, check(map[string]any{f.Name: value}, b.locate))
 		}
 		d.problems.Append(b.problems...)
 	}

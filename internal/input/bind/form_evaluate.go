@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,14 +30,12 @@ func (d *Declaration) Evaluate(in Input) *Evaluation {
 	return e
 }
 
-func (c *Config) plainScope(env *expr.Env) expr.Scope {
-	return expr.Scope{Env: env, Host: host{c}, Variables: c.variables}
-}
-
-// Credential returns the one at path, or nil.
+// Credential returns the credential at path, or nil.
 func (c *Config) Credential(path string) *Credential {
-	if i := slices.IndexFunc(c.Credentials, func(found *Credential) bool { return found.Path == path }); i >= 0 {
-		return c.Credentials[i]
+	for _, found := range c.Credentials {
+		if found.Path == path {
+			return found
+		}
 	}
 	return nil
 }
@@ -47,19 +44,24 @@ func (e *Evaluation) scope(s *scope, in expr.Scope, settings *config.Node, value
 	in.Env = s.env
 	inactive := map[*slot]bool{}
 	for _, current := range s.slots {
-		path, steps := root+"."+current.path, strings.Split(current.path, ".")
+		path := root + "." + current.path
 		// A condition that fails has been reported by Bind.
-		if holds, _ := in.Holds(current.field.When, problem.Position{}, ""); !holds || inactive[current.parent] {
-			inactive[current], e.Inactive = true, append(e.Inactive, path)
+		holds, _ := in.Holds(current.field.When, problem.Position{}, "")
+		if !holds || inactive[current.parent] {
+			inactive[current] = true
+			e.Inactive = append(e.Inactive, path)
 			continue
 		}
-		given, value := nodeAt(settings, steps), valueAt(values, steps)
-		switch f := current.field; {
-		case f.Type == config.TypeGroup:
-		case given.Kind() == yamldoc.Null && value != nil && !f.HoldsCredential():
+		if current.field.Type == config.TypeGroup {
+			continue
+		}
+		steps := strings.Split(current.path, ".")
+		setting := nodeAt(settings, steps)
+		value := valueAt(values, steps)
+		if setting.Kind() == yamldoc.Null && value != nil && !current.field.HoldsCredential() {
 			e.Defaults[path] = value
-		default:
-			e.value(current, in, given, value, path)
+		} else {
+			e.value(current, in, setting, value, path)
 		}
 	}
 }
@@ -72,34 +74,35 @@ func valueAt(value any, steps []string) any {
 	return value
 }
 
-func (e *Evaluation) value(s *slot, in expr.Scope, given *config.Node, value any, path string) {
+func (e *Evaluation) value(s *slot, in expr.Scope, setting *config.Node, value any, path string) {
 	switch s.field.Type {
 	case config.TypeGroup:
 		members, _ := value.(map[string]any)
-		e.scope(s.members, in.With("item", members), given, members, path)
+		e.scope(s.members, in.With("item", members), setting, members, path)
 	case config.TypeArray:
-		e.list(s, in, given, value, path)
+		e.list(s, in, setting, value, path)
 	case config.TypeMap:
-		for _, entry := range given.Entries() {
+		for _, entry := range setting.Entries() {
 			e.value(itemOf(s), in, entry.Value, valueAt(value, []string{entry.Key}), path+"["+entry.Key+"]")
 		}
 	case config.TypeTLS:
-		// Bind leaves the names out of a config with problems, and a certificate is to be checked at once.
+		// Bind evaluates no DNS names for a config with problems, but a form checks a certificate as soon as it is entered.
 		if c := e.Credential(path); c != nil && c.DNSNames == nil {
 			(&binder{}).evaluateDNSNames(in, c)
 		}
 	}
 }
 
-// list pairs the items with their values, of which Bind has left out those that it could not name.
-func (e *Evaluation) list(s *slot, in expr.Scope, given *config.Node, value any, path string) {
+// list pairs an array's items with their values. Bind has left out the value of an item that is empty or has no key of its own.
+func (e *Evaluation) list(s *slot, in expr.Scope, setting *config.Node, value any, path string) {
 	values, _ := value.([]any)
-	for i, name := range itemNames(s.field, given) {
-		item := given.Items()[i]
+	for i, name := range itemNames(s.field, setting) {
+		item := setting.Items()[i]
 		unnamed := s.field.Key != "" && name == strconv.Itoa(i) && item.Get(s.field.Key).Text() != name
 		var bound any
 		if !unnamed && item.Kind() != yamldoc.Null && len(values) > 0 {
-			bound, values = values[0], values[1:]
+			bound = values[0]
+			values = values[1:]
 		}
 		e.value(itemOf(s), in, item, bound, path+"["+name+"]")
 	}
@@ -108,11 +111,11 @@ func (e *Evaluation) list(s *slot, in expr.Scope, given *config.Node, value any,
 // Replace returns the settings with other sources, by path, for some of the held credentials. A nil source removes one.
 func (d *Declaration) Replace(e Editable, sources map[string]map[string]any) map[string]any {
 	o := newOpener()
-	o.credential = func(_ *config.Field, given *config.Node, where place) any {
+	o.credential = func(_ *config.Field, setting *config.Node, where place) any {
 		source, replaced := sources[where.name]
 		switch {
 		case !replaced:
-			return given.Value()
+			return setting.Value()
 		case source == nil:
 			return nil
 		}

@@ -21,12 +21,24 @@ type scope struct {
 type slot struct {
 	field  *config.Field
 	parent *slot
-	// path leads to it from its scope, and declared from config, with [] for each item on the way.
-	path, declared string
-	reads          []expr.Read
-	// item declares the items of an array or map; members are the fields of an item.
-	item    *slot
+	// path leads to the field from its scope.
+	path string
+	// declared leads to it from config, with [] for each item on the way.
+	declared string
+	// reads are those of its condition, its default and its items.
+	reads []expr.Read
+	// item declares the items of an array or a map.
+	item *slot
+	// members are the fields of an item that is a group.
 	members *scope
+}
+
+// itemOf returns the slot of an array's or a map's items, also where they are not declared.
+func itemOf(s *slot) *slot {
+	if s.item == nil {
+		return &slot{field: s.field.Item()}
+	}
+	return s.item
 }
 
 // formerPaths returns the paths that the field has had within its scope. The
@@ -64,16 +76,22 @@ func (s *scope) sort(problems *problem.List) (outside []expr.Read) {
 		for _, needed := range s.needs(current) {
 			visit(needed, append(slices.Clip(trail), current))
 		}
-		done[current], sorted = true, append(sorted, current)
+		done[current] = true
+		sorted = append(sorted, current)
 	}
 	for _, current := range s.slots {
 		visit(current, nil)
-		outside = append(outside, slices.DeleteFunc(slices.Clone(current.reads), func(r expr.Read) bool { return within(r.Path, "item") })...)
+		for _, read := range current.reads {
+			if !within(read.Path, "item") {
+				outside = append(outside, read)
+			}
+		}
 	}
 	s.slots = sorted
 	return outside
 }
 
+// needs returns the slots that must be bound before the current one.
 func (s *scope) needs(current *slot) []*slot {
 	var needed []*slot
 	if current.parent != nil {
@@ -82,7 +100,9 @@ func (s *scope) needs(current *slot) []*slot {
 	for _, read := range current.reads {
 		for _, other := range s.slots {
 			path := s.variable + "." + other.path
-			if within(read.Path, path) || !read.PresenceOnly && within(path, read.Path) {
+			readsIntoIt := within(read.Path, path)
+			readsItsWholeGroup := !read.PresenceOnly && within(path, read.Path)
+			if readsIntoIt || readsItsWholeGroup {
 				needed = append(needed, other)
 			}
 		}

@@ -11,24 +11,29 @@ import (
 // setting finds what the operator wrote for a field, under its path or a former one.
 func (b *binder) setting(s *slot, settings *config.Node, root place) (*config.Node, place) {
 	steps := strings.Split(s.path, ".")
-	where := root.child("."+s.path, strings.Join(steps, "\x00"), firstKnown(settings.At(steps...), root.at))
+	where := root.child(firstKnown(settings.At(steps...), root.at), "."+s.path, steps...)
 	where.former = formerNames(s, root)
-	where.byOperator = where.byOperator || root.pointer == ""
-	given := b.claim(s, settings, s.path)
+	// A setting of the config is the operator's. One of an item is the operator's if the item is.
+	isInItem := root.pointer != ""
+	where.isOperatorsText = root.isOperatorsText || !isInItem
+	setting := b.claim(s, settings, s.path)
 	for _, former := range s.formerPaths() {
 		old := b.claim(s, settings, former)
 		switch {
-		case old == nil || old == given:
-		case given != nil && s.field.Type != config.TypeGroup:
+		case old == nil || old == setting:
+			continue
+		case setting != nil && s.field.Type != config.TypeGroup:
 			b.problems.Add(old.At(), root.name+"."+former, "is the former name of "+where.name+", which is set too", "remove one of them")
 		default:
-			given, where.at = old, old.At()
+			setting = old
+			where.at = old.At()
+			// Where only its group has been renamed, the group has the warning.
 			if slices.Contains(s.field.RenamedFrom, former) || s.parent == nil || len(s.parent.formerPaths()) == 0 {
 				b.config.Warnings.Add(old.At(), root.name+"."+former, "has been renamed", "move it to "+where.name)
 			}
 		}
 	}
-	return given, where
+	return setting, where
 }
 
 // formerNames combines the renames of a field with those of the array that it is in.
@@ -42,13 +47,12 @@ func formerNames(s *slot, root place) []string {
 	return former[:len(former)-1]
 }
 
-// claim returns the setting at path, or nil. A group's setting is claimed key by key, by its fields.
+// claim returns the setting at path, or nil, and notes that it is no unknown key.
+// A group's setting that has keys is left for the group's fields to claim.
 func (b *binder) claim(s *slot, settings *config.Node, path string) *config.Node {
-	n := settings
-	for step := range strings.SplitSeq(path, ".") {
-		n = n.Get(step)
-	}
-	if n != nil && (s.field.Type != config.TypeGroup || len(n.Entries()) == 0 && n.Kind() != yamldoc.Scalar) {
+	n := nodeAt(settings, strings.Split(path, "."))
+	isEmpty := len(n.Entries()) == 0 && n.Kind() != yamldoc.Scalar
+	if n != nil && (s.field.Type != config.TypeGroup || isEmpty) {
 		b.claimed[n] = true
 	}
 	if n.Kind() == yamldoc.Null {
@@ -57,21 +61,33 @@ func (b *binder) claim(s *slot, settings *config.Node, path string) *config.Node
 	return n
 }
 
+func nodeAt(n *config.Node, steps []string) *config.Node {
+	for _, step := range steps {
+		n = n.Get(step)
+	}
+	return n
+}
+
+// reportUnknown reports each setting that no field has claimed.
 func (b *binder) reportUnknown(settings *config.Node, path string, fields config.Fields) {
 	if settings.Kind() == yamldoc.Null || !b.decoder().Expect(settings, path, yamldoc.Map) {
 		return
 	}
 	for _, entry := range settings.Entries() {
-		switch f := fields.Get(entry.Key); {
+		f := fields.Get(entry.Key)
+		switch {
 		case f != nil && f.Type == config.TypeGroup:
 			b.reportUnknown(entry.Value, path+"."+entry.Key, f.Fields)
 		case b.claimed[entry.Value]:
+			continue
 		case b.holdsClaimed(entry.Value):
+			// This is a group under a former name.
 			b.reportUnknown(entry.Value, path+"."+entry.Key, nil)
 		default:
 			// Within { }, what follows a comma in an unquoted password is a key with no value.
 			mayBeValue := entry.Value.Kind() == yamldoc.Null && slices.ContainsFunc(fields, (*config.Field).IsCredential)
-			(&yamldoc.Decoder{Problems: &b.problems, Discreet: mayBeValue}).Unknown(entry, path, fields.Names())
+			decoder := &yamldoc.Decoder{Problems: &b.problems, Discreet: mayBeValue}
+			decoder.Unknown(entry, path, fields.Names())
 		}
 	}
 }

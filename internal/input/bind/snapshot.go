@@ -15,6 +15,7 @@ type Snapshot struct {
 	FormerPaths map[string][]string
 }
 
+// noteSource puts a credential's source into the snapshot. For an inline source, it says only where the value is stored.
 func (b *binder) noteSource(c *Credential, setting *config.Node) {
 	source := asTyped(setting)
 	if c.Kind.IsInline() {
@@ -23,7 +24,8 @@ func (b *binder) noteSource(c *Credential, setting *config.Node) {
 	text, err := json.Marshal(source)
 	b.problems.AddError(c.At, c.Path, err)
 	snapshot := &b.config.Snapshot
-	if snapshot.Sources[c.Path] = string(text); len(c.FormerPaths) > 0 {
+	snapshot.Sources[c.Path] = string(text)
+	if len(c.FormerPaths) > 0 {
 		if snapshot.FormerPaths == nil {
 			snapshot.FormerPaths = map[string][]string{}
 		}
@@ -46,40 +48,41 @@ func asTyped(n *config.Node) any {
 	return values
 }
 
-// replacement returns the setting that Input.Sources has for a credential, if it has one.
-func (b *binder) replacement(where place, given *config.Node) *config.Node {
-	text, replaced := b.Sources[where.name]
-	if !replaced {
-		return given
+// replacement returns the setting that Input.Sources has for a credential, or else the one that it is given.
+func (b *binder) replacement(where place, setting *config.Node) *config.Node {
+	text, isReplaced := b.Sources[where.name]
+	if !isReplaced {
+		return setting
 	}
-	setting, err := yamldoc.Parse(where.at.File, []byte(text))
-	if b.problems.AddError(where.at, where.name, err); setting.Kind() == yamldoc.Null {
+	replaced, err := yamldoc.Parse(where.at.File, []byte(text))
+	b.problems.AddError(where.at, where.name, err)
+	if replaced.Kind() == yamldoc.Null {
 		return nil
 	}
-	return setting
+	return replaced
 }
 
-// givenSettings returns the plain values that the operator gave, or nil. A
+// operatorsSettings returns the plain values that the operator gave, or nil. A
 // credential that is itself an item leaves an empty map, so that the item remains.
-func (b *binder) givenSettings(value any, pointer string) any {
-	where, located := b.locations[pointer]
-	if located && (!where.given || where.credential) {
+func (b *binder) operatorsSettings(value any, pointer string) any {
+	where, located := b.places[pointer]
+	if located && (!where.isSet || where.isCredential) {
 		return nil
 	}
 	switch value := value.(type) {
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = b.givenSettings(item, pointer+"\x00"+strconv.Itoa(i))
+			list[i] = b.operatorsSettings(item, pointerTo(pointer, strconv.Itoa(i)))
 		}
 		return list
 	case map[string]any:
 		settings := map[string]any{}
 		for key, item := range value {
-			child := b.locations[pointer+"\x00"+key]
-			if given := b.givenSettings(item, pointer+"\x00"+key); given != nil {
-				settings[key] = given
-			} else if child.credential && child.name == where.name+"["+key+"]" {
+			child := b.places[pointerTo(pointer, key)]
+			if setting := b.operatorsSettings(item, pointerTo(pointer, key)); setting != nil {
+				settings[key] = setting
+			} else if child.isCredential && child.name == where.name+"["+key+"]" {
 				settings[key] = map[string]any{}
 			}
 		}

@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
@@ -14,13 +14,13 @@ const LineBreaks = "\n\r\u0085\u2028\u2029"
 // has a type of its own, so that no text can pass for one.
 type placeholder string
 
-// Variables returns what expressions see, with standIn's text for each part of a credential.
-func (c *Config) Variables(standIn func(Part) string) map[string]any {
+// Variables returns what expressions see, with a marker for each part of a credential.
+func (c *Config) Variables(markerOf func(Part) string) map[string]any {
 	var replace func(value any) any
 	replace = func(value any) any {
 		switch value := value.(type) {
 		case placeholder:
-			return standIn(c.parts[value])
+			return markerOf(c.parts[value])
 		case []any:
 			list := make([]any, len(value))
 			for i, item := range value {
@@ -41,28 +41,34 @@ func (c *Config) Variables(standIn func(Part) string) map[string]any {
 
 // IsRisky reports whether an expression with these reads may yield an operator's text that holds { or a line break.
 func (c *Config) IsRisky(reads []expr.Read) bool {
-	return slices.ContainsFunc(reads, func(read expr.Read) bool {
-		return !read.PresenceOnly && slices.ContainsFunc(c.risky, func(path string) bool {
-			return within(path, read.Path) || within(read.Path, "item") || within(read.Path, collectionOf(path))
-		})
-	})
-}
-
-// collectionOf cuts a path at its first item: config.labels.a reads config.labels[a].
-func collectionOf(path string) string {
-	for i, c := range path {
-		if c == '[' {
-			return path[:i]
+	for _, read := range reads {
+		for _, path := range c.risky {
+			if mayYield(read, path) {
+				return true
+			}
 		}
 	}
-	return path
+	return false
+}
+
+// mayYield reports whether a read may yield the value at path.
+func mayYield(read expr.Read, path string) bool {
+	// Which item a read reaches is not known, so any item counts: config.labels.a reads config.labels[a].
+	collection, _, _ := strings.Cut(path, "[")
+	readsAnItem := within(read.Path, "item") || within(read.Path, collection)
+	return !read.PresenceOnly && (within(path, read.Path) || readsAnItem)
+}
+
+// plainScope evaluates expressions that yield no credential.
+func (c *Config) plainScope(env *expr.Env) expr.Scope {
+	return expr.Scope{Env: env, Host: host{c}, Variables: c.variables}
 }
 
 // host serves the expressions of conditions and defaults, none of which yields a credential.
 type host struct{ config *Config }
 
-func (h host) Describe(standIn string) (expr.Part, bool) {
-	part, ok := h.config.parts[placeholder(standIn)]
+func (h host) Describe(text string) (expr.Part, bool) {
+	part, ok := h.config.parts[placeholder(text)]
 	if !ok {
 		return expr.Part{}, false
 	}

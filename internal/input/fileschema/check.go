@@ -24,21 +24,27 @@ import (
 
 // CheckApplication holds an Application to the schema of ForApplication. Its error is config.Problems.
 func CheckApplication(app *config.Application) error {
-	return check(fileSchema(app), app, within(app.At))
+	return check(fileSchema(app), app, inFile(app.At))
 }
 
 // CheckInstallation holds all of an Installation but its config to its schema. Its error is config.Problems.
 func CheckInstallation(installation *config.Installation) error {
-	return check(fileSchema(installation), installation, within(installation.At))
+	return check(fileSchema(installation), installation, inFile(installation.At))
 }
 
-// ValueChecker returns a function that holds plain values, with defaults filled in and credentials
-// left out, to their fields' constraints, which it compiles once. locate is given the keys and
-// indexes that lead to a bad value, and returns its position and its name.
-func ValueChecker(fields config.Fields) func(values map[string]any, locate func(path []string) (config.Position, string)) error {
+// A Locator is given the keys and indexes that lead to a bad value, and returns the value's position and name.
+type Locator func(path []string) (config.Position, string)
+
+// A Checker holds plain values, with defaults filled in and credentials left out, to their fields' constraints.
+type Checker func(values map[string]any, locate Locator) error
+
+// ValueChecker returns the Checker of the fields. It compiles their constraints once, at its first call.
+func ValueChecker(fields config.Fields) Checker {
 	anything := func(*config.Field) *jsonschema.Schema { return &jsonschema.Schema{} }
-	compiled := sync.OnceValues(func() (*validator.Schema, error) { return compile(builder{credential: anything}.group(fields)) })
-	return func(values map[string]any, locate func([]string) (config.Position, string)) error {
+	compiled := sync.OnceValues(func() (*validator.Schema, error) {
+		return compile(builder{credential: anything}.group(fields))
+	})
+	return func(values map[string]any, locate Locator) error {
 		s, err := compiled()
 		if err != nil {
 			return err
@@ -51,9 +57,8 @@ func ValueChecker(fields config.Fields) func(values map[string]any, locate func(
 	}
 }
 
-type locator func(path []string) (config.Position, string)
-
-func within(at func(...string) config.Position) locator {
+// inFile locates the values of a parsed file.
+func inFile(at func(...string) config.Position) Locator {
 	return func(path []string) (config.Position, string) {
 		name := ""
 		for _, step := range path {
@@ -67,7 +72,7 @@ func within(at func(...string) config.Position) locator {
 	}
 }
 
-func check(s *jsonschema.Schema, value any, locate locator) error {
+func check(s *jsonschema.Schema, value any, locate Locator) error {
 	instance, err := asJSON(value)
 	if err != nil {
 		return err
@@ -80,8 +85,8 @@ func check(s *jsonschema.Schema, value any, locate locator) error {
 	return validate(compiled, instance, locate)
 }
 
-// dropUnusedProperties changes no verdict on the instance. A file uses few of the
-// keys that it could, and compiling them all takes as long as rendering a chart.
+// dropUnusedProperties takes out of the schema the keys that the instance does not have, which changes no verdict.
+// A file uses few of the keys that it could, and compiling them all takes as long as rendering a chart.
 func dropUnusedProperties(root *jsonschema.Schema, instance any) {
 	used := map[string]bool{}
 	manifest.Walk(instance, nil, func(m manifest.Map, _ manifest.Path) bool {
@@ -105,14 +110,15 @@ func compile(s *jsonschema.Schema) (*validator.Schema, error) {
 		return nil, err
 	}
 	compiler := validator.NewCompiler()
-	compiler.Draft, compiler.AssertFormat = validator.Draft2020, true
+	compiler.Draft = validator.Draft2020
+	compiler.AssertFormat = true
 	if err := compiler.AddResource("lanyard:schema", bytes.NewReader(schemaText)); err != nil {
 		return nil, err
 	}
 	return compiler.Compile("lanyard:schema")
 }
 
-func validate(compiled *validator.Schema, instance any, locate locator) error {
+func validate(compiled *validator.Schema, instance any, locate Locator) error {
 	var failure *validator.ValidationError
 	if err := compiled.Validate(instance); !errors.As(err, &failure) {
 		return err
@@ -129,10 +135,12 @@ func asJSON(value any) (instance any, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return instance, decoder.Decode(&instance)
+	err = decoder.Decode(&instance)
+	return instance, err
 }
 
-func report(failure *validator.ValidationError, instance any, locate locator, problems *problem.List) {
+// report adds a problem for each of the failure's innermost causes.
+func report(failure *validator.ValidationError, instance any, locate Locator, problems *problem.List) {
 	for _, cause := range failure.Causes {
 		report(cause, instance, locate, problems)
 	}
@@ -170,23 +178,14 @@ func valueAt(value any, path []string) any {
 	return value
 }
 
-var quotedChoice = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"`)
-
 // explain rewords the validator's message where it does not say what to do.
 func explain(keyword, message string, value any) (what, remedy string) {
 	switch keyword {
 	case "required":
 		return strings.Replace(message, "missing properties: ", "missing ", 1), "add it"
 	case "enum":
-		var choices []string
-		for _, match := range quotedChoice.FindAllStringSubmatch(message, -1) {
-			choices = append(choices, match[1])
-		}
-		if text := fmt.Sprint(value); len(choices) > 0 {
-			if _, isText := value.(string); !isText {
-				return text + " is not one of the choices", "use one of: " + strings.Join(choices, ", ")
-			}
-			return fmt.Sprintf("%q is not one of the choices", text), problem.Suggest(text, choices)
+		if choices := choicesIn(message); len(choices) > 0 {
+			return explainChoice(value, choices)
 		}
 	case "pattern":
 		if strings.Contains(message, "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$") {
@@ -194,4 +193,22 @@ func explain(keyword, message string, value any) (what, remedy string) {
 		}
 	}
 	return message, "change the value to meet its " + keyword
+}
+
+var quotedChoice = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"`)
+
+// choicesIn reads an enum's choices from the validator's message, the only place in its error that has them.
+func choicesIn(message string) []string {
+	var choices []string
+	for _, match := range quotedChoice.FindAllStringSubmatch(message, -1) {
+		choices = append(choices, match[1])
+	}
+	return choices
+}
+
+func explainChoice(value any, choices []string) (what, remedy string) {
+	if text, isText := value.(string); isText {
+		return fmt.Sprintf("%q is not one of the choices", text), problem.Suggest(text, choices)
+	}
+	return fmt.Sprintf("%v is not one of the choices", value), "use one of: " + strings.Join(choices, ", ")
 }

@@ -28,7 +28,8 @@ func (b builder) group(fields config.Fields) *jsonschema.Schema {
 	}
 	if b.forEditors && len(s.Required) == 0 {
 		// A key whose fields are all commented out is null.
-		s.Type, s.Extras = "", map[string]any{"type": []string{"object", "null"}}
+		s.Type = ""
+		s.Extras = map[string]any{"type": []string{"object", "null"}}
 	}
 	return s
 }
@@ -41,12 +42,13 @@ func alwaysRequired(f *config.Field) bool {
 	return f.Required && f.Type != config.TypeGroup || slices.ContainsFunc(f.Fields, alwaysRequired)
 }
 
-// addFormerNames accepts the earlier paths of the fields in s. They start at
-// root, the config or an item; a lone name may also be one within s.
+// addFormerNames makes the schema accept the earlier paths of the fields of the group s. Those paths
+// start at root, which is the config or an item. A name without a dot may also be one within the group.
 func addFormerNames(root, s *jsonschema.Schema, fields config.Fields) {
 	for _, f := range fields {
 		for _, former := range f.RenamedFrom {
-			if deprecate(root, former, f); !strings.Contains(former, ".") {
+			deprecate(root, former, f)
+			if !strings.Contains(former, ".") {
 				deprecate(s, former, f)
 			}
 		}
@@ -66,7 +68,7 @@ func deprecate(s *jsonschema.Schema, path string, f *config.Field) {
 	}
 }
 
-// scope is field for the config or an item, from which former paths start.
+// scope returns the schema of the config or of an item, which is where former paths start.
 func (b builder) scope(f *config.Field) *jsonschema.Schema {
 	s := b.field(f)
 	if b.forEditors {
@@ -91,7 +93,8 @@ func (b builder) field(f *config.Field) *jsonschema.Schema {
 	default:
 		s = constraints(f, string(f.Type))
 	}
-	s.Title, s.Description = f.Title, f.Description
+	s.Title = f.Title
+	s.Description = f.Description
 	if f.Default != nil && !strings.Contains(f.Default.Text(), "${{") {
 		s.Default = typed(f, f.Default)
 	}
@@ -100,13 +103,22 @@ func (b builder) field(f *config.Field) *jsonschema.Schema {
 
 func constraints(f *config.Field, jsonType string) *jsonschema.Schema {
 	s := &jsonschema.Schema{
-		Type: jsonType, Format: f.Format, Pattern: f.Pattern, UniqueItems: f.UniqueItems,
-		MinLength: count(f.MinLength), MaxLength: count(f.MaxLength),
-		MinItems: count(f.MinItems), MaxItems: count(f.MaxItems),
-		MinProperties: count(f.MinProperties), MaxProperties: count(f.MaxProperties),
-		Minimum: number(f.Minimum), Maximum: number(f.Maximum), MultipleOf: number(f.MultipleOf),
-		ExclusiveMinimum: number(f.ExclusiveMinimum), ExclusiveMaximum: number(f.ExclusiveMaximum),
-		Const: typed(f, f.Const),
+		Type:             jsonType,
+		Format:           f.Format,
+		Pattern:          f.Pattern,
+		UniqueItems:      f.UniqueItems,
+		MinLength:        count(f.MinLength),
+		MaxLength:        count(f.MaxLength),
+		MinItems:         count(f.MinItems),
+		MaxItems:         count(f.MaxItems),
+		MinProperties:    count(f.MinProperties),
+		MaxProperties:    count(f.MaxProperties),
+		Minimum:          number(f.Minimum),
+		Maximum:          number(f.Maximum),
+		MultipleOf:       number(f.MultipleOf),
+		ExclusiveMinimum: number(f.ExclusiveMinimum),
+		ExclusiveMaximum: number(f.ExclusiveMaximum),
+		Const:            typed(f, f.Const),
 	}
 	for _, choice := range f.Enum {
 		s.Enum = append(s.Enum, typed(f, choice))

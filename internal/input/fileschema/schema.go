@@ -21,7 +21,8 @@ func ForApplication() ([]byte, error) {
 // ForInstallation returns the schema of the Installations of one Application.
 func ForInstallation(app *config.Application) ([]byte, error) {
 	s := fileSchema(&config.Installation{})
-	s.Title, s.Description = "Installation of "+app.Name, app.Description
+	s.Title = "Installation of " + app.Name
+	s.Description = app.Description
 	settings := builder{credential: sourcekind.Schema, forEditors: true}.scope(&config.Field{Fields: app.Config})
 	s.Properties.Set("config", settings)
 	if len(settings.Required) > 0 {
@@ -41,15 +42,17 @@ func fileSchema(document any) *jsonschema.Schema {
 	s := r.Reflect(document)
 	s.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: jsonschema.TrueSchema}
 	if version, ok := s.Properties.Get("version"); ok {
-		// 1.10 is kept as typed.
-		version.Type, version.AnyOf = "", []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}
+		// To an editor, an unquoted 1.10 is a number. Lanyard reads it as it is typed.
+		version.Type = ""
+		version.AnyOf = []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}
 	}
 	if _, ok := document.(*config.Application); ok {
 		field := r.Reflect(&config.Field{})
 		for name, definition := range field.Definitions {
 			s.Definitions[name] = definition
 		}
-		field.Version, field.Definitions = "", nil
+		field.Version = ""
+		field.Definitions = nil
 		s.Definitions["Field"] = field
 	}
 	return s
@@ -59,6 +62,7 @@ func reflector() *jsonschema.Reflector {
 	return &jsonschema.Reflector{Anonymous: true, RequiredFromJSONSchemaTags: true, Mapper: specialType}
 }
 
+// specialType returns the schema of a type that reflection would get wrong, or nil.
 func specialType(t reflect.Type) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[config.Node](), reflect.TypeFor[config.Settings]():

@@ -21,8 +21,8 @@ import (
 
 // A SchemaCheck holds values to their charts' schemas, and loads nothing from outside them.
 type SchemaCheck struct {
-	// IsStandIn reports whether a string holds a marker, whose content says nothing about the real value.
-	IsStandIn func(string) bool
+	// HoldsMarker reports whether a string holds a marker, whose content says nothing about the real value.
+	HoldsMarker func(string) bool
 	// Skipped gathers the $refs to other files and hosts, which accept anything.
 	Skipped []string
 }
@@ -123,7 +123,7 @@ func (s *SchemaCheck) describe(failure *validator.ValidationError, instance any)
 	if len(failure.Causes) == 0 {
 		text, isText := value.(string)
 		checksContent := slices.Contains([]string{"pattern", "format", "minLength", "maxLength"}, keyword)
-		if isText && checksContent && s.IsStandIn(text) {
+		if isText && checksContent && s.HoldsMarker(text) {
 			return nil
 		}
 		return []string{path + ": " + failure.Message}
