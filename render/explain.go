@@ -99,7 +99,7 @@ func (k secretKeys) ensure(secret, key string) *secretKey {
 	return k[secret][key]
 }
 
-func (k secretKeys) namesIn(id podspec.Holder) []string {
+func (k secretKeys) namesIn(id podspec.DataID) []string {
 	if id.Kind != podspec.Secret {
 		return nil
 	}
@@ -190,7 +190,7 @@ func (e *explainer) recordLinks(o *manifest.Object) {
 		return
 	}
 	for _, link := range podspec.Links(o) {
-		for _, key := range e.keys.namesIn(link.Holder) {
+		for _, key := range e.keys.namesIn(link.DataID) {
 			if !link.MayRead(key) {
 				continue
 			}

@@ -21,7 +21,7 @@ const (
 
 // A Link is a reference that the kubelet or a controller follows.
 type Link struct {
-	Holder
+	DataID
 	// Keys is empty where any may be read.
 	Keys []string
 	Via  Via
@@ -67,7 +67,7 @@ func readByContainers(path manifest.Path) bool {
 
 // knownLink recognises a reference of which Lanyard knows the keys that it reads.
 func knownLink(o *manifest.Object, m manifest.Map, path manifest.Path) (Link, bool) {
-	link := Link{Holder: Holder{Kind: Secret}, Path: path, Node: m, NameField: "name"}
+	link := Link{DataID: DataID{Kind: Secret}, Path: path, Node: m, NameField: "name"}
 	switch {
 	case path.FromEnd(1) == "imagePullSecrets":
 		link.Via = PullSecret
@@ -113,7 +113,7 @@ func mentions(m manifest.Map, path manifest.Path) []Link {
 		}
 		for _, value := range values {
 			if name, ok := value.(string); ok {
-				links = append(links, Link{Holder: Holder{kind, name}, Via: ByName, Path: path.Key(field)})
+				links = append(links, Link{DataID: DataID{kind, name}, Via: ByName, Path: path.Key(field)})
 			}
 		}
 	}
@@ -149,7 +149,7 @@ func roleLinks(role *manifest.Object) []Link {
 				continue
 			}
 			for _, name := range manifest.Get[[]any](rule, "resourceNames") {
-				links = append(links, Link{Holder: Holder{kind, manifest.Get[string](name)}, Via: ByName, Path: manifest.Path{"rules"}})
+				links = append(links, Link{DataID: DataID{kind, manifest.Get[string](name)}, Via: ByName, Path: manifest.Path{"rules"}})
 			}
 		}
 	}

@@ -54,10 +54,10 @@ func (p Pod) ServiceAccount() string {
 	return "default"
 }
 
-// A Holder identifies a Secret or a ConfigMap in the pod's namespace.
-type Holder struct{ Kind, Name string }
+// A DataID identifies a Secret or a ConfigMap in the pod's namespace.
+type DataID struct{ Kind, Name string }
 
-// The kinds of Holder.
+// The kinds of DataID.
 const (
 	Secret    = "Secret"
 	ConfigMap = "ConfigMap"
@@ -65,7 +65,7 @@ const (
 
 // A Reference is the map that names a Secret or a ConfigMap, with its key or items.
 type Reference struct {
-	Holder
+	DataID
 	Node manifest.Map
 }
 
@@ -82,10 +82,10 @@ func reference(parent any, secretField, configMapField string) (Reference, bool)
 		if name == "" {
 			name = manifest.Get[string](node, "name")
 		}
-		return Reference{Holder{Secret, name}, node}, true
+		return Reference{DataID{Secret, name}, node}, true
 	}
 	node := manifest.Get[manifest.Map](parent, configMapField)
-	return Reference{Holder{ConfigMap, manifest.Get[string](node, "name")}, node}, node != nil
+	return Reference{DataID{ConfigMap, manifest.Get[string](node, "name")}, node}, node != nil
 }
 
 // OfVariable returns what an entry of env reads.

@@ -42,7 +42,7 @@ func TestAPodsAccount(t *testing.T) {
 
 func TestReadsListsEachKeyThatReachesAContainer(t *testing.T) {
 	// Only the keys of the Secret db are known.
-	keysOf := func(s podspec.Holder) []string {
+	keysOf := func(s podspec.DataID) []string {
 		if s.Kind == podspec.Secret && s.Name == "db" {
 			return []string{"pw", "user"}
 		}

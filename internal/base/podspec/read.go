@@ -20,7 +20,7 @@ const (
 
 // A Read is one key that reaches one container.
 type Read struct {
-	Holder
+	DataID
 	// Key is empty where all keys are read and they are not known.
 	Key       string
 	Container string
@@ -33,7 +33,7 @@ type Read struct {
 }
 
 // Reads lists what the pod's containers read. keysOf returns the keys of a Secret or a ConfigMap, or nil if they are not known.
-func (p Pod) Reads(keysOf func(Holder) []string) []Read {
+func (p Pod) Reads(keysOf func(DataID) []string) []Read {
 	volumes := map[string]manifest.Map{}
 	for _, volume := range manifest.Maps(p.Spec, "volumes") {
 		volumes[manifest.Get[string](volume, "name")] = volume
@@ -54,7 +54,7 @@ func (p Pod) Reads(keysOf func(Holder) []string) []Read {
 	return reads
 }
 
-func variableReads(container manifest.Map, keysOf func(Holder) []string) []Read {
+func variableReads(container manifest.Map, keysOf func(DataID) []string) []Read {
 	var reads []Read
 	for _, source := range manifest.Maps(container, "envFrom") {
 		ref, ok := OfEnvFrom(source)
@@ -62,7 +62,7 @@ func variableReads(container manifest.Map, keysOf func(Holder) []string) []Read 
 			continue
 		}
 		prefix := manifest.Get[string](source, "prefix")
-		for _, key := range orAll(keysOf(ref.Holder)) {
+		for _, key := range orAll(keysOf(ref.DataID)) {
 			read := ref.read(key, Variable, prefix+key)
 			read.InEnvFrom = true
 			reads = append(reads, read)
@@ -77,7 +77,7 @@ func variableReads(container manifest.Map, keysOf func(Holder) []string) []Read 
 }
 
 func (r Reference) read(key string, via Via, target string) Read {
-	return Read{Holder: r.Holder, Key: key, Via: via, Target: target, Optional: r.Optional()}
+	return Read{DataID: r.DataID, Key: key, Via: via, Target: target, Optional: r.Optional()}
 }
 
 // orAll returns the one empty key, which means all of them, in place of keys that are not known.
@@ -99,7 +99,7 @@ func Items(ref Reference, keys []string) (items []manifest.Map, listed bool) {
 	return items, false
 }
 
-func fileReads(mount, source manifest.Map, keysOf func(Holder) []string) []Read {
+func fileReads(mount, source manifest.Map, keysOf func(DataID) []string) []Read {
 	ref, ok := OfVolumeSource(source)
 	if !ok {
 		return nil
@@ -110,7 +110,7 @@ func fileReads(mount, source manifest.Map, keysOf func(Holder) []string) []Read 
 		via = SubPath
 	}
 	var reads []Read
-	items, _ := Items(ref, orAll(keysOf(ref.Holder)))
+	items, _ := Items(ref, orAll(keysOf(ref.DataID)))
 	for _, item := range items {
 		file := absolute(manifest.Get[string](item, "path"))
 		rest, isMounted := strings.CutPrefix(asFolder(file), asFolder(subPath))

@@ -70,5 +70,5 @@ func (n Needs) addLink(link podspec.Link, by apply.ID, isCredential bool) {
 
 // Reads lists what a pod's containers read. Where one reads all of a Secret or ConfigMap, the key is empty.
 func Reads(pod podspec.Pod) []podspec.Read {
-	return pod.Reads(func(podspec.Holder) []string { return nil })
+	return pod.Reads(func(podspec.DataID) []string { return nil })
 }

@@ -21,7 +21,9 @@ import (
 // A location is a key of a Secret that holds a credential or a chart-made value.
 type location struct{ secret, key string }
 
-func locationOf(source recipe.Segment) location { return location{secret: source.Secret, key: source.Key} }
+func locationOf(source recipe.Segment) location {
+	return location{secret: source.Secret, key: source.Key}
+}
 
 // A sighting is what the live objects have in the places where a location's value is about to go.
 type sighting struct {
@@ -188,19 +190,19 @@ func expand(text string, helpers map[string][]recipe.Segment) []recipe.Segment {
 
 // valuesIn returns what a new pod of a live template would get.
 func (s *survey) valuesIn(ctx context.Context, pod podspec.Pod) (map[desired.Destination]string, error) {
-	data := map[podspec.Holder]map[string]string{}
+	data := map[podspec.DataID]map[string]string{}
 	for _, read := range desired.Reads(pod) {
-		if _, known := data[read.Holder]; known {
+		if _, known := data[read.DataID]; known {
 			continue
 		}
 		var err error
-		if data[read.Holder], err = s.dataOf(ctx, read.Holder); err != nil {
+		if data[read.DataID], err = s.dataOf(ctx, read.DataID); err != nil {
 			return nil, err
 		}
 	}
 	values := map[desired.Destination]string{}
-	for _, read := range pod.Reads(func(h podspec.Holder) []string { return manifest.SortedKeys(data[h]) }) {
-		if value, has := data[read.Holder][read.Key]; has {
+	for _, read := range pod.Reads(func(h podspec.DataID) []string { return manifest.SortedKeys(data[h]) }) {
+		if value, has := data[read.DataID][read.Key]; has {
 			values[desired.DestinationOf(read)] = value
 		}
 	}
@@ -209,7 +211,7 @@ func (s *survey) valuesIn(ctx context.Context, pod podspec.Pod) (map[desired.Des
 }
 
 // dataOf reads a live Secret or ConfigMap.
-func (s *survey) dataOf(ctx context.Context, h podspec.Holder) (map[string]string, error) {
+func (s *survey) dataOf(ctx context.Context, h podspec.DataID) (map[string]string, error) {
 	if h.Kind == podspec.ConfigMap {
 		configMap, err := kube.FetchOne(ctx, func() (*corev1.ConfigMap, error) {
 			return s.Clients.Typed.CoreV1().ConfigMaps(s.Desired.Namespace).Get(ctx, h.Name, metav1.GetOptions{})

@@ -33,16 +33,16 @@ type variableID struct {
 }
 
 type keyID struct {
-	podspec.Holder
+	podspec.DataID
 	key string
 }
 
 var kustomizeHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
 // keyOf leaves out the hash that kustomize adds to a name, as it differs from one render to the next.
-func keyOf(holder podspec.Holder, key string) keyID {
-	holder.Name = kustomizeHash.ReplaceAllString(holder.Name, "")
-	return keyID{holder, key}
+func keyOf(id podspec.DataID, key string) keyID {
+	id.Name = kustomizeHash.ReplaceAllString(id.Name, "")
+	return keyID{id, key}
 }
 
 func idOf(o *manifest.Object, pod podspec.Pod) podID { return podID{o.String(), pod.Path.String()} }
@@ -50,21 +50,21 @@ func idOf(o *manifest.Object, pod podspec.Pod) podID { return podID{o.String(), 
 // NewSurvey examines a render in which the credentials had markers from table.
 func NewSurvey(objects []*manifest.Object, table *marker.Table) *Survey {
 	s := &Survey{readers: map[podID][]string{}, variables: map[variableID]bool{}, keys: map[keyID]bool{}}
-	data := map[podspec.Holder]manifest.Map{}
+	data := map[podspec.DataID]manifest.Map{}
 	for _, o := range objects {
 		if o.Is(podspec.Secret, podspec.ConfigMap) {
-			holder := podspec.Holder{Kind: o.Kind(), Name: o.Name()}
-			data[holder] = o.Data()
-			for key, value := range data[holder] {
-				s.keys[keyOf(holder, key)] = isStaticKey(value, table)
+			id := podspec.DataID{Kind: o.Kind(), Name: o.Name()}
+			data[id] = o.Data()
+			for key, value := range data[id] {
+				s.keys[keyOf(id, key)] = isStaticKey(value, table)
 			}
 		}
 	}
 	for _, o := range objects {
 		for _, pod := range podspec.Pods(o) {
 			fields := fieldsIn(pod.Spec, table)
-			for _, read := range pod.Reads(func(h podspec.Holder) []string { return manifest.SortedKeys(data[h]) }) {
-				fields = append(fields, fieldsIn(data[read.Holder][read.Key], table)...)
+			for _, read := range pod.Reads(func(h podspec.DataID) []string { return manifest.SortedKeys(data[h]) }) {
+				fields = append(fields, fieldsIn(data[read.DataID][read.Key], table)...)
 			}
 			slices.Sort(fields)
 			s.readers[idOf(o, pod)] = slices.Compact(fields)
@@ -79,7 +79,7 @@ func (s *Survey) noteVariables(o *manifest.Object, pod podspec.Pod, table *marke
 		for _, entry := range manifest.Maps(container, "env") {
 			ref, _ := podspec.OfVariable(entry)
 			holdsKey := isStaticKey(entry["value"], table)
-			readsKey := s.keys[keyOf(ref.Holder, ref.Key())]
+			readsKey := s.keys[keyOf(ref.DataID, ref.Key())]
 			// For such a credential, secretName() gives a marker too.
 			namesItsSecret := len(fieldsIn(entry["valueFrom"], table)) > 0
 			if holdsKey || readsKey || namesItsSecret {
@@ -117,7 +117,7 @@ func isStaticKey(value any, table *marker.Table) bool {
 func (s *Survey) Strip(o *manifest.Object) {
 	if o.Is(podspec.Secret, podspec.ConfigMap) {
 		for key := range o.Data() {
-			if s.keys[keyOf(podspec.Holder{Kind: o.Kind(), Name: o.Name()}, key)] {
+			if s.keys[keyOf(podspec.DataID{Kind: o.Kind(), Name: o.Name()}, key)] {
 				o.DeleteKey(key)
 			}
 		}
@@ -144,7 +144,7 @@ func (s *Survey) stripVolume(volume manifest.Map) {
 		ref, _ := podspec.OfVolumeSource(source)
 		items, _ := podspec.Items(ref, nil)
 		kept := slices.DeleteFunc(slices.Clone(items), func(item manifest.Map) bool {
-			return s.keys[keyOf(ref.Holder, manifest.Get[string](item, "key"))]
+			return s.keys[keyOf(ref.DataID, manifest.Get[string](item, "key"))]
 		})
 		switch {
 		case len(kept) == len(items):

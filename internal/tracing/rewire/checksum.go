@@ -58,10 +58,10 @@ func (r *rewirer) unreadByComponent() map[string][]*dataObject {
 // digest covers the object's own data, the Secrets and ConfigMaps that its pods read, and the unread ones.
 // It is a stored format: a change to it would restart pods.
 func (r *rewirer) digest(o *manifest.Object, unread []*dataObject) string {
-	covered := append(slices.Clone(unread), r.byID[podspec.Holder{Kind: o.Kind(), Name: o.Name()}])
+	covered := append(slices.Clone(unread), r.byID[podspec.DataID{Kind: o.Kind(), Name: o.Name()}])
 	for _, pod := range podspec.Pods(o) {
 		for _, found := range pod.Reads(r.keysOf) {
-			covered = append(covered, r.byID[found.Holder])
+			covered = append(covered, r.byID[found.DataID])
 		}
 	}
 	covered = slices.DeleteFunc(covered, func(d *dataObject) bool { return d == nil })

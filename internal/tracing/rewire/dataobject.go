@@ -14,7 +14,7 @@ import (
 
 // A dataObject is a rendered Secret or ConfigMap: who reads it, and what becomes of its keys.
 type dataObject struct {
-	podspec.Holder
+	podspec.DataID
 	// position is its index in dataIndex.ordered.
 	position int
 	// objects has more than one where a hook renders it again.
@@ -37,13 +37,13 @@ type dataObject struct {
 
 // A dataIndex has the rendered Secrets and ConfigMaps.
 type dataIndex struct {
-	byID map[podspec.Holder]*dataObject
+	byID map[podspec.DataID]*dataObject
 	// ordered is in the order of rendering.
 	ordered []*dataObject
 }
 
 func indexData(objects []*manifest.Object) *dataIndex {
-	index := &dataIndex{byID: map[podspec.Holder]*dataObject{}}
+	index := &dataIndex{byID: map[podspec.DataID]*dataObject{}}
 	for _, o := range objects {
 		if o.Is(podspec.Secret, podspec.ConfigMap) {
 			index.add(o)
@@ -56,11 +56,11 @@ func indexData(objects []*manifest.Object) *dataIndex {
 }
 
 func (x *dataIndex) add(o *manifest.Object) {
-	id := podspec.Holder{Kind: o.Kind(), Name: o.Name()}
+	id := podspec.DataID{Kind: o.Kind(), Name: o.Name()}
 	d := x.byID[id]
 	if d == nil {
 		d = &dataObject{
-			Holder:   id,
+			DataID:   id,
 			position: len(x.ordered),
 			data:     manifest.Map{},
 			readAs:   map[string][]string{},
@@ -77,21 +77,21 @@ func (x *dataIndex) add(o *manifest.Object) {
 func (x *dataIndex) noteReader(o *manifest.Object) {
 	for _, pod := range podspec.Pods(o) {
 		for _, read := range pod.Reads(x.keysOf) {
-			if d := x.byID[read.Holder]; d != nil {
+			if d := x.byID[read.DataID]; d != nil {
 				d.readAs[read.Key] = append(d.readAs[read.Key], read.Target)
 				d.isInEnvFrom = d.isInEnvFrom || read.InEnvFrom
 			}
 		}
 	}
 	for _, link := range podspec.Links(o) {
-		if d := x.byID[link.Holder]; d != nil {
+		if d := x.byID[link.DataID]; d != nil {
 			d.links = append(d.links, link)
 		}
 	}
 }
 
 // keysOf returns nil for a Secret or ConfigMap that is not rendered.
-func (x *dataIndex) keysOf(id podspec.Holder) []string {
+func (x *dataIndex) keysOf(id podspec.DataID) []string {
 	if d := x.byID[id]; d != nil {
 		return manifest.SortedKeys(d.data)
 	}

@@ -72,7 +72,7 @@ func (c *container) movedFromEnvFrom() map[string]location {
 	for _, source := range manifest.Maps(c.spec, "envFrom") {
 		ref, _ := podspec.OfEnvFrom(source)
 		prefix := manifest.Get[string](source, "prefix")
-		d := c.byID[ref.Holder]
+		d := c.byID[ref.DataID]
 		if d == nil {
 			c.warnOfLostOverride(ref, prefix, moved)
 			continue
@@ -149,7 +149,7 @@ func (c *container) rewireVariable(entry manifest.Map) {
 }
 
 func (c *container) rewireKeyReference(entry manifest.Map, ref podspec.Reference) variable {
-	d := c.byID[ref.Holder]
+	d := c.byID[ref.DataID]
 	if d == nil {
 		return variable{}
 	}

@@ -8,7 +8,7 @@ import (
 
 // rewireLink points a reference outside a container at the credential's own Secret, if that can serve it.
 func (r *rewirer) rewireLink(link podspec.Link) {
-	d := r.byID[link.Holder]
+	d := r.byID[link.DataID]
 	if d == nil {
 		return
 	}

@@ -108,23 +108,23 @@ func (r *rewirer) withoutUnneeded(local []*manifest.Object) []*manifest.Object {
 	for _, d := range r.ordered {
 		for _, o := range d.objects {
 			isEmptied := len(d.moved) > 0 && len(o.Data()) == 0
-			unneeded[o] = d.isDerived || isEmptied && !isReferenced[d.Holder]
+			unneeded[o] = d.isDerived || isEmptied && !isReferenced[d.DataID]
 		}
 	}
 	return slices.DeleteFunc(r.Objects, func(o *manifest.Object) bool { return unneeded[o] })
 }
 
 // referencedBy returns the Secrets and ConfigMaps that the objects name.
-func referencedBy(objects []*manifest.Object) map[podspec.Holder]bool {
-	referenced := map[podspec.Holder]bool{}
+func referencedBy(objects []*manifest.Object) map[podspec.DataID]bool {
+	referenced := map[podspec.DataID]bool{}
 	for _, o := range objects {
 		for _, pod := range podspec.Pods(o) {
-			for _, read := range pod.Reads(func(podspec.Holder) []string { return nil }) {
-				referenced[read.Holder] = true
+			for _, read := range pod.Reads(func(podspec.DataID) []string { return nil }) {
+				referenced[read.DataID] = true
 			}
 		}
 		for _, link := range podspec.Links(o) {
-			referenced[link.Holder] = true
+			referenced[link.DataID] = true
 		}
 	}
 	return referenced

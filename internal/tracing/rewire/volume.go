@@ -38,11 +38,11 @@ func (r *rewirer) rewireVolume(volume manifest.Map) {
 // rewireVolumeSource returns the sources that replace one, if any of its files is affected.
 func (r *rewirer) rewireVolumeSource(source manifest.Map) ([]manifest.Map, bool) {
 	ref, ok := podspec.OfVolumeSource(source)
-	d := r.byID[ref.Holder]
+	d := r.byID[ref.DataID]
 	if !ok || d == nil || len(d.moved) == 0 {
 		return nil, false
 	}
-	items, listed := podspec.Items(ref, r.keysOf(ref.Holder))
+	items, listed := podspec.Items(ref, r.keysOf(ref.DataID))
 	var staying []manifest.Map
 	moving := map[string][]manifest.Map{}
 	for _, item := range items {
@@ -65,18 +65,18 @@ func (r *rewirer) rewireVolumeSource(source manifest.Map) ([]manifest.Map, bool)
 	var sources []manifest.Map
 	switch {
 	case listed && len(staying) > 0:
-		sources = append(sources, projection(ref.Holder, staying, ref.Optional()))
+		sources = append(sources, projection(ref.DataID, staying, ref.Optional()))
 	case !listed && (len(staying) > 0 || d.isDerived):
 		// The source lists no keys, as before, so that those which the application adds still arrive.
-		sources = append(sources, projection(ref.Holder, nil, ref.Optional() && !d.isDerived))
+		sources = append(sources, projection(ref.DataID, nil, ref.Optional() && !d.isDerived))
 	}
 	for _, secret := range manifest.SortedKeys(moving) {
-		sources = append(sources, projection(podspec.Holder{Kind: podspec.Secret, Name: secret}, moving[secret], false))
+		sources = append(sources, projection(podspec.DataID{Kind: podspec.Secret, Name: secret}, moving[secret], false))
 	}
 	return sources, len(moving) > 0
 }
 
-func projection(from podspec.Holder, items []manifest.Map, optional bool) manifest.Map {
+func projection(from podspec.DataID, items []manifest.Map, optional bool) manifest.Map {
 	node := manifest.Map{"name": from.Name}
 	manifest.SetMaps(node, "items", items)
 	if optional {
