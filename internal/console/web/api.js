@@ -9,8 +9,13 @@ async function send(method, path, body, headers) {
   let response;
   try {
     response = await fetch(`api/v1${path}`, {
-      method, body: body instanceof Blob ? body : body && JSON.stringify(body),
-      headers: { 'Content-Type': body instanceof Blob ? 'application/x-tar' : 'application/json', 'X-CSRF-Token': csrfToken, ...headers },
+      method,
+      body: body instanceof Blob ? body : body && JSON.stringify(body),
+      headers: {
+        'Content-Type': body instanceof Blob ? 'application/x-tar' : 'application/json',
+        'X-CSRF-Token': csrfToken,
+        ...headers,
+      },
     });
   } catch {
     throw new Error('the console cannot be reached: check that it is running');
@@ -25,7 +30,10 @@ export async function call(method, path, body, headers) {
     try {
       return await send(method, path, body, headers);
     } catch (error) {
-      if (error.status === 401) await (pendingLogin ??= logIn().finally(() => { pendingLogin = null; }));
+      if (error.status === 401)
+        await (pendingLogin ??= logIn().finally(() => {
+          pendingLogin = null;
+        }));
       // A login in another tab has replaced the cookie, and with it the CSRF token.
       else if (error.status === 403 && method !== 'GET' && !renewed) await resume();
       else throw error;

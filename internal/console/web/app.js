@@ -18,7 +18,7 @@ async function show() {
   const name = pages.has(wanted) ? wanted : 'dashboard';
   const root = h('div', { class: 'page' }, busy('Loading…'));
   current.controller.abort();
-  const page = current = { hash: location.hash, controller: new AbortController(), isUnsaved: () => false };
+  const page = (current = { hash: location.hash, controller: new AbortController(), isUnsaved: () => false });
   fill(main, root).focus({ preventScroll: true });
   scrollTo(0, 0);
   try {
@@ -27,8 +27,13 @@ async function show() {
     if (page !== current) return;
     brand(application, name);
     await pages.get(name)(root, {
-      application, query: new URLSearchParams(query), signal: page.controller.signal, reload: show,
-      guard: isUnsaved => { page.isUnsaved = isUnsaved; },
+      application,
+      query: new URLSearchParams(query),
+      signal: page.controller.signal,
+      reload: show,
+      guard: isUnsaved => {
+        page.isUnsaved = isUnsaved;
+      },
     });
   } catch (error) {
     fill(root, h('div', { role: 'alert' }, failure(error)), h('p', {}, button('Try again', show)));
@@ -56,4 +61,6 @@ byID('skip').onclick = () => main.focus();
 byID('logout').onclick = () => call('DELETE', '/session').finally(() => location.reload());
 
 // If this fails, so does the page's first request, and that shows why.
-resume().catch(() => {}).then(show);
+resume()
+  .catch(() => {})
+  .then(show);

@@ -17,9 +17,23 @@ export function ask({ title, body, verb, danger, act }) {
     }
     agree.disabled = false;
   };
-  const dialog = h('dialog', { 'aria-labelledby': titleID, onclose: () => dialog.remove() },
-    h('form', { onsubmit }, h('h2', { id: titleID }, title), body, notes,
-      h('div', { class: 'actions' }, button('Cancel', () => dialog.close()), agree)));
+  const dialog = h(
+    'dialog',
+    { 'aria-labelledby': titleID, onclose: () => dialog.remove() },
+    h(
+      'form',
+      { onsubmit },
+      h('h2', { id: titleID }, title),
+      body,
+      notes,
+      h(
+        'div',
+        { class: 'actions' },
+        button('Cancel', () => dialog.close()),
+        agree,
+      ),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
 }

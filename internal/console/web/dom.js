@@ -36,18 +36,35 @@ export const badge = (text, tone = '') => h('span', { class: `badge ${tone}` }, 
 
 export const card = (title, ...children) => h('section', { class: 'card' }, title && h('h2', {}, title), children);
 
-export const heading = (title, lead, ...actions) => h('div', { class: 'heading' },
-  h('div', {}, h('h1', {}, title), h('p', { class: 'muted' }, lead)), h('div', { class: 'actions' }, actions));
+export const heading = (title, lead, ...actions) =>
+  h(
+    'div',
+    { class: 'heading' },
+    h('div', {}, h('h1', {}, title), h('p', { class: 'muted' }, lead)),
+    h('div', { class: 'actions' }, actions),
+  );
 
 export const busy = text => h('p', { class: 'busy', role: 'status' }, text);
 
-export const empty = text => h('section', { class: 'card empty' },
-  h('h2', {}, 'Nothing is deployed yet'), h('p', { class: 'muted' }, text), h('a', { class: 'button primary', href: '#/config' }, 'Start with the config'));
+export const empty = text =>
+  h(
+    'section',
+    { class: 'card empty' },
+    h('h2', {}, 'Nothing is deployed yet'),
+    h('p', { class: 'muted' }, text),
+    h('a', { class: 'button primary', href: '#/config' }, 'Start with the config'),
+  );
 
-export const time = text => h('time', { datetime: text }, new Date(text).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' }));
+export const time = text =>
+  h('time', { datetime: text }, new Date(text).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' }));
 
 // objectName lets Kind/name break at its slash.
-export const objectName = (text = '') => h('code', {}, text.split(/(?<=\/)/).map(piece => [piece, h('wbr')]));
+export const objectName = (text = '') =>
+  h(
+    'code',
+    {},
+    text.split(/(?<=\/)/).map(piece => [piece, h('wbr')]),
+  );
 
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
@@ -56,7 +73,12 @@ export const capital = text => text.charAt(0).toUpperCase() + text.slice(1);
 // labelled puts a label above a control.
 export function labelled(text, control, ...beside) {
   control.id ||= newID();
-  return h('div', { class: 'labelled' }, h('label', { for: control.id }, text), h('div', { class: 'control' }, control, beside));
+  return h(
+    'div',
+    { class: 'labelled' },
+    h('label', { for: control.id }, text),
+    h('div', { class: 'control' }, control, beside),
+  );
 }
 
 // select takes [value, text] pairs.
@@ -65,7 +87,10 @@ export const select = (options, value, attributes) => setOptions(h('select', att
 // setOptions keeps a value that is not among the options, so that showing a form never changes it.
 export function setOptions(element, options, value = '') {
   const all = options.some(([known]) => known === value) ? options : [...options, [value, `${value} (not found)`]];
-  fill(element, all.map(([known, text]) => h('option', { value: known }, text)));
+  fill(
+    element,
+    all.map(([known, text]) => h('option', { value: known }, text)),
+  );
   element.value = value;
   return element;
 }

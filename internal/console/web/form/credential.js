@@ -8,22 +8,35 @@ import { valuePanel } from './value.js';
 const modes = [
   ['Enter a value', { value: 'Value' }],
   ['Existing Secret', { secretRef: 'Secret' }],
-  ['Service account', { serviceAccountRef: 'An existing account', workloadIdentity: 'A new account, bound to a cloud identity' }],
+  [
+    'Service account',
+    { serviceAccountRef: 'An existing account', workloadIdentity: 'A new account, bound to a cloud identity' },
+  ],
   ['Generate', { generate: 'Generated' }],
-  ['External source', { externalSecret: 'External Secrets Operator', certificate: 'cert-manager', storeRef: 'A store of the installation' }],
+  [
+    'External source',
+    {
+      externalSecret: 'External Secrets Operator',
+      certificate: 'cert-manager',
+      storeRef: 'A store of the installation',
+    },
+  ],
 ];
 
 const defaults = {
-  generate: 'Lanyard generates it once, in the cluster.', secretRef: 'It is read from the Secret that the application names.',
+  generate: 'Lanyard generates it once, in the cluster.',
+  secretRef: 'It is read from the Secret that the application names.',
 };
 
 export function credential(field, setting, context) {
   let path;
-  let kind = setting?.stored ? 'value' : field.sources.find(source => setting?.[source]) ?? '';
-  const username = field.type === 'basicAuth' && h('input', { value: setting?.username, autocomplete: 'off', spellcheck: 'false' });
+  let kind = setting?.stored ? 'value' : (field.sources.find(source => setting?.[source]) ?? '');
+  const username =
+    field.type === 'basicAuth' && h('input', { value: setting?.username, autocomplete: 'off', spellcheck: 'false' });
   const panels = new Map();
   const panel = () => {
-    if (!panels.has(kind)) panels.set(kind, newPanel(kind, field, setting, { ...context, externalize: () => context.externalize(path) }));
+    if (!panels.has(kind))
+      panels.set(kind, newPanel(kind, field, setting, { ...context, externalize: () => context.externalize(path) }));
     return panels.get(kind);
   };
   const [chooser, body] = [h('div'), h('div')];
@@ -32,7 +45,10 @@ export function credential(field, setting, context) {
     const rows = [panel().element, usernameRow(username, kind, field)];
     fill(body, kind === 'value' ? rows.reverse() : rows);
   };
-  const framed = frame(field, { kind: 'credential', content: [sourceSwitch(field, kind, chooser, choose), h('div', { class: 'panel' }, chooser, body)] });
+  const framed = frame(field, {
+    kind: 'credential',
+    content: [sourceSwitch(field, kind, chooser, choose), h('div', { class: 'panel' }, chooser, body)],
+  });
   choose(kind);
   return {
     element: framed.element,
@@ -41,12 +57,12 @@ export function credential(field, setting, context) {
       const source = panel().read();
       return username?.value && (source || field.defaultSource) ? { username: username.value, ...source } : source;
     },
-    visit: (at, visitor) => visitor(path = at, framed),
+    visit: (at, visitor) => visitor((path = at), framed),
   };
 }
 
 function usernameRow(username, kind, field) {
-  if (!username || !kind && !field.defaultSource) return null;
+  if (!username || (!kind && !field.defaultSource)) return null;
   return labelled(kind === 'value' ? 'Username' : 'Fixed username (optional)', username);
 }
 
@@ -54,25 +70,35 @@ function newPanel(kind, field, setting, context) {
   if (kind === 'value') return valuePanel(field, setting?.stored, context);
   if (kind === 'secretRef') return secretPanel(field, setting?.secretRef, context);
   if (kind) return sourcePanel(kind, field, setting?.[kind], context);
-  const text = field.defaultSource && (defaults[field.defaultSource] ?? `The application's default applies: ${field.defaultSource}.`);
+  const text =
+    field.defaultSource &&
+    (defaults[field.defaultSource] ?? `The application's default applies: ${field.defaultSource}.`);
   return { element: text && h('p', { class: 'muted' }, text), read: () => null };
 }
 
 // sourceSwitch fills chooser with a further choice, where a mode has several kinds of source.
 function sourceSwitch(field, initial, chooser, choose) {
   const name = newID();
-  const offered = modes.map(([title, kinds]) => [title, Object.entries(kinds).filter(([kind]) => field.sources.includes(kind))]);
+  const offered = modes.map(([title, kinds]) => [
+    title,
+    Object.entries(kinds).filter(([kind]) => field.sources.includes(kind)),
+  ]);
   if (!field.required) offered.unshift([field.defaultSource ? 'Default' : 'Not set', [['', '']]]);
-  return h('div', { class: 'switch', role: 'radiogroup', 'aria-label': `Source of ${field.title}` },
-    offered.filter(([, kinds]) => kinds.length).map(([title, kinds]) => {
-      const checked = kinds.some(([kind]) => kind === initial);
-      const which = select(kinds, checked ? initial : kinds[0][0], { oninput: () => choose(which.value) });
-      const showChooser = () => fill(chooser, kinds.length > 1 && labelled('Kind', which));
-      if (checked) showChooser();
-      const oninput = () => {
-        showChooser();
-        choose(which.value);
-      };
-      return h('label', {}, h('input', { type: 'radio', name, checked, oninput }), title);
-    }));
+  return h(
+    'div',
+    { class: 'switch', role: 'radiogroup', 'aria-label': `Source of ${field.title}` },
+    offered
+      .filter(([, kinds]) => kinds.length)
+      .map(([title, kinds]) => {
+        const checked = kinds.some(([kind]) => kind === initial);
+        const which = select(kinds, checked ? initial : kinds[0][0], { oninput: () => choose(which.value) });
+        const showChooser = () => fill(chooser, kinds.length > 1 && labelled('Kind', which));
+        if (checked) showChooser();
+        const oninput = () => {
+          showChooser();
+          choose(which.value);
+        };
+        return h('label', {}, h('input', { type: 'radio', name, checked, oninput }), title);
+      }),
+  );
 }

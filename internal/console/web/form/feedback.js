@@ -28,8 +28,14 @@ export function feedback(form, version, { summarise, failed }) {
       await checkFit(turn);
     },
   };
-  const evaluate = turn => ask('/config/evaluate', turn, reply => { evaluation = reply; });
-  const checkFit = turn => ask('/config/fit', turn, reply => { fit = reply; });
+  const evaluate = turn =>
+    ask('/config/evaluate', turn, reply => {
+      evaluation = reply;
+    });
+  const checkFit = turn =>
+    ask('/config/fit', turn, reply => {
+      fit = reply;
+    });
   function cancel() {
     clearTimeout(timer);
     return ++latest;
@@ -59,12 +65,16 @@ function show(form, evaluation, fit, strict) {
   const problems = [evaluation, fit].flatMap(reply => reply.problems ?? []);
   const warnings = [evaluation, fit].flatMap(reply => reply.warnings ?? []);
   const stray = { bad: [], warn: [] };
-  for (const [list, tone] of [[problems, 'bad'], [warnings, 'warn']]) {
+  for (const [list, tone] of [
+    [problems, 'bad'],
+    [warnings, 'warn'],
+  ]) {
     for (const problem of list) {
       const path = nearest(problem.field, frames);
       const found = frames.get(path);
       if (!found) stray[tone].push(problem);
-      else if (strict || found.framed.touched || problem.message !== 'is required') found.notes.push([problem, tone, subjectOf(problem.field, path)]);
+      else if (strict || found.framed.touched || problem.message !== 'is required')
+        found.notes.push([problem, tone, subjectOf(problem.field, path)]);
     }
   }
   frames.forEach(({ framed, notes }) => framed.showNotes(notes));

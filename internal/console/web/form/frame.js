@@ -9,20 +9,38 @@ export function frame(field, { control, content, kind = '' }) {
   const about = help(field.help);
   const title = [field.title, field.required && h('span', { class: 'required' }, ' required')];
   const element = control
-    ? h('div', { class: `field ${kind}` }, h('label', { for: control.id ||= newID() }, title), about, content ?? control, notes)
+    ? h(
+        'div',
+        { class: `field ${kind}` },
+        h('label', { for: (control.id ||= newID()) }, title),
+        about,
+        content ?? control,
+        notes,
+      )
     : h('fieldset', { class: `field ${kind}` }, h('legend', {}, title), about, content, notes);
   (control ?? element).setAttribute('aria-describedby', [about?.id, notes.id].join(' ').trim());
   let shown = '[]';
   const self = {
-    element, field, touched: false, showDefault() {},
+    element,
+    field,
+    touched: false,
+    showDefault() {},
     // showNotes takes [problem, tone, subject] for each. A screen reader hears them only when they change.
     showNotes(list) {
       if (shown === (shown = JSON.stringify(list))) return;
-      fill(notes, list.map(([problem, tone, subject]) => note(problem, tone, labelOf(element, subject))));
-      control?.setAttribute('aria-invalid', list.some(([, tone]) => tone === 'bad'));
+      fill(
+        notes,
+        list.map(([problem, tone, subject]) => note(problem, tone, labelOf(element, subject))),
+      );
+      control?.setAttribute(
+        'aria-invalid',
+        list.some(([, tone]) => tone === 'bad'),
+      );
     },
   };
-  element.addEventListener('input', event => { self.touched ||= event.target.type !== 'radio'; });
+  element.addEventListener('input', event => {
+    self.touched ||= event.target.type !== 'radio';
+  });
   return self;
 }
 
@@ -32,10 +50,14 @@ function labelOf(element, setting) {
   return control?.closest('.labelled').querySelector('label').textContent ?? setting;
 }
 
-export const leaf = (framed, read) => ({ element: framed.element, read, visit: (path, visitor) => visitor(path, framed) });
+export const leaf = (framed, read) => ({
+  element: framed.element,
+  read,
+  visit: (path, visitor) => visitor(path, framed),
+});
 
 // changed tells the form of an edit that was not typed.
 export const changed = element => element.dispatchEvent(new Event('input', { bubbles: true }));
 
 // own is for settings, whose keys may be named like what every object inherits.
-export const own = (object, key) => object != null && Object.hasOwn(object, key) ? object[key] : undefined;
+export const own = (object, key) => (object != null && Object.hasOwn(object, key) ? object[key] : undefined);

@@ -13,18 +13,36 @@ function text(field, value) {
   const initial = String(value ?? '');
   const multiline = ['textarea', 'file'].includes(field.widget) || initial.includes('\n');
   const input = textInput(field.title, initial, {
-    multiline, uploads: multiline, type: field.widget === 'password' ? 'password' : 'text', autocomplete: 'off', 'aria-required': field.required && 'true',
-    class: field.type !== 'string' && 'short', inputmode: { integer: 'numeric', number: 'decimal' }[field.type],
+    multiline,
+    uploads: multiline,
+    type: field.widget === 'password' ? 'password' : 'text',
+    autocomplete: 'off',
+    'aria-required': field.required && 'true',
+    class: field.type !== 'string' && 'short',
+    inputmode: { integer: 'numeric', number: 'decimal' }[field.type],
   });
-  const framed = frame(field, { control: input.control, content: h('div', { class: 'control' }, input.control, input.uploader) });
-  framed.showDefault = fallback => { input.control.placeholder = fallback ?? (field.example ? `e.g. ${field.example}` : ''); };
-  return leaf(framed, () => input.read() === initial ? value : input.read() || undefined);
+  const framed = frame(field, {
+    control: input.control,
+    content: h('div', { class: 'control' }, input.control, input.uploader),
+  });
+  framed.showDefault = fallback => {
+    input.control.placeholder = fallback ?? (field.example ? `e.g. ${field.example}` : '');
+  };
+  return leaf(framed, () => (input.read() === initial ? value : input.read() || undefined));
 }
 
 function checkbox(field, value) {
-  const control = h('input', { type: 'checkbox', checked: value === true, oninput: () => { value = control.checked; } });
+  const control = h('input', {
+    type: 'checkbox',
+    checked: value === true,
+    oninput: () => {
+      value = control.checked;
+    },
+  });
   const framed = frame(field, { control, kind: 'checkbox' });
-  framed.showDefault = fallback => { control.checked = (value ?? fallback) === true; };
+  framed.showDefault = fallback => {
+    control.checked = (value ?? fallback) === true;
+  };
   // A required switch that nobody has touched shows as off, and must mean that.
   return leaf(framed, () => value ?? (field.required ? false : undefined));
 }
@@ -34,8 +52,9 @@ function choice(field, value) {
   const framed = frame(field, { control });
   framed.showDefault = fallback => {
     const title = field.choices.find(c => c.value === String(fallback))?.title;
-    if (control.value === '') control.options[0].text = title ? `${title} (default)` : field.required ? 'Choose…' : 'Not set';
+    if (control.value === '')
+      control.options[0].text = title ? `${title} (default)` : field.required ? 'Choose…' : 'Not set';
     else control.options[0].text ||= field.required ? 'Choose…' : 'Default';
   };
-  return leaf(framed, () => control.value === String(value ?? '') ? value : control.value || undefined);
+  return leaf(framed, () => (control.value === String(value ?? '') ? value : control.value || undefined));
 }

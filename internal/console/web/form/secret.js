@@ -8,8 +8,16 @@ const pairs = names => names.map(name => [name, name]);
 export function secretPanel(field, initial = {}, { referents, refreshReferents }) {
   const keys = new Map(Object.entries(initial.keys ?? {}));
   // A lone key stands for the one part that is needed.
-  if (initial.key) keys.set({ basicAuth: 'password', registry: 'dockerconfigjson' }[field.type] ?? field.parts?.[0] ?? '', initial.key);
-  const form = field.type === 'registry' && select(registryForms, [...keys.keys()].some(part => part !== 'dockerconfigjson') ? 'login' : 'file', { oninput: reset });
+  if (initial.key)
+    keys.set(
+      { basicAuth: 'password', registry: 'dockerconfigjson' }[field.type] ?? field.parts?.[0] ?? '',
+      initial.key,
+    );
+  const form =
+    field.type === 'registry' &&
+    select(registryForms, [...keys.keys()].some(part => part !== 'dockerconfigjson') ? 'login' : 'file', {
+      oninput: reset,
+    });
   const name = h('select', { oninput: reset, 'data-setting': 'name' });
   const pickers = h('div', { class: 'pickers' });
   const available = () => own(referents().secrets, name.value) ?? [];
@@ -24,11 +32,15 @@ export function secretPanel(field, initial = {}, { referents, refreshReferents }
     if (form?.value === 'login') partsOf(field, 'login').forEach(part => keys.set(part, part));
     list(name.value);
   }
-  const refresh = button('Refresh', async () => {
-    await refreshReferents();
-    list(name.value);
-    changed(name);
-  }, { 'aria-label': `Refresh the Secrets for ${field.title}` });
+  const refresh = button(
+    'Refresh',
+    async () => {
+      await refreshReferents();
+      list(name.value);
+      changed(name);
+    },
+    { 'aria-label': `Refresh the Secrets for ${field.title}` },
+  );
   list(initial.name);
   return {
     element: h('div', {}, labelled('Secret', name, refresh), form && labelled('It holds', form), pickers),
@@ -42,7 +54,9 @@ export function secretPanel(field, initial = {}, { referents, refreshReferents }
 
 function keyPicker(field, part, keys, available) {
   const unset = part === '' ? 'Choose a key…' : field.type === 'tls' && part === 'ca' ? 'None' : 'Default';
-  const picker = select([['', unset], ...pairs(available)], keys.get(part), { oninput: () => keys.set(part, picker.value) });
+  const picker = select([['', unset], ...pairs(available)], keys.get(part), {
+    oninput: () => keys.set(part, picker.value),
+  });
   picker.dataset.setting = part === '' ? 'key' : `keys.${part}`;
   const title = partTitle(field, part).replace(/^(?!CA |Docker )./, letter => letter.toLowerCase());
   return labelled(part === '' ? 'Key' : `Key of the ${title}`, picker);

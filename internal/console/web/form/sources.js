@@ -17,15 +17,48 @@ function settingsOf(kind, field, referents) {
   const privateKey = unset => ['privateKey', 'Private key', either(unset, 'rsa', 'ecdsa', 'ed25519')];
   const properties = field.parts?.map(part => [`properties.${part}`, `Property for ${part}`, 'Optional']);
   return {
-    serviceAccountRef: [['name', 'Service account', either('Choose an account…', ...referents.serviceAccounts)], ['provider', 'Cloud', either('Any', 'aws', 'gcp', 'azure')]],
-    workloadIdentity: [['aws.roleArn', 'AWS role ARN'], ['gcp.serviceAccount', 'Google service account'], ['azure.clientId', 'Azure client ID'], ['azure.tenantId', 'Azure tenant ID', 'Optional']],
-    generate: field.type === 'tls'
-      ? [['duration', 'Valid for', '8760h'], privateKey('Default')]
-      : [['length', 'Length', '32'], ['charset', 'Characters', 'alphanumeric'], ...field.parts ? [] : [privateKey('No: random text')]],
-    externalSecret: [['secretStoreRef.name', 'Secret store'], ['secretStoreRef.kind', 'Kind of store', either('SecretStore', 'ClusterSecretStore')],
-      ['key', 'Remote key'], ['refreshInterval', 'Refresh interval', 'Optional'], ...properties ?? [['property', 'Property', 'Optional']]],
-    certificate: [['issuerRef.name', 'Issuer'], ['issuerRef.kind', 'Kind of issuer', either('Issuer', 'ClusterIssuer')], ['ca', 'The issuer returns its CA', [['', 'No'], ['true', 'Yes']]]],
-    storeRef: [['store', 'Store'], ['name', 'Name in the store'], ['key', 'Key', 'Optional']],
+    serviceAccountRef: [
+      ['name', 'Service account', either('Choose an account…', ...referents.serviceAccounts)],
+      ['provider', 'Cloud', either('Any', 'aws', 'gcp', 'azure')],
+    ],
+    workloadIdentity: [
+      ['aws.roleArn', 'AWS role ARN'],
+      ['gcp.serviceAccount', 'Google service account'],
+      ['azure.clientId', 'Azure client ID'],
+      ['azure.tenantId', 'Azure tenant ID', 'Optional'],
+    ],
+    generate:
+      field.type === 'tls'
+        ? [['duration', 'Valid for', '8760h'], privateKey('Default')]
+        : [
+            ['length', 'Length', '32'],
+            ['charset', 'Characters', 'alphanumeric'],
+            ...(field.parts ? [] : [privateKey('No: random text')]),
+          ],
+    externalSecret: [
+      ['secretStoreRef.name', 'Secret store'],
+      ['secretStoreRef.kind', 'Kind of store', either('SecretStore', 'ClusterSecretStore')],
+      ['key', 'Remote key'],
+      ['refreshInterval', 'Refresh interval', 'Optional'],
+      ...(properties ?? [['property', 'Property', 'Optional']]),
+    ],
+    certificate: [
+      ['issuerRef.name', 'Issuer'],
+      ['issuerRef.kind', 'Kind of issuer', either('Issuer', 'ClusterIssuer')],
+      [
+        'ca',
+        'The issuer returns its CA',
+        [
+          ['', 'No'],
+          ['true', 'Yes'],
+        ],
+      ],
+    ],
+    storeRef: [
+      ['store', 'Store'],
+      ['name', 'Name in the store'],
+      ['key', 'Key', 'Optional'],
+    ],
   }[kind];
 }
 
@@ -36,11 +69,16 @@ export function sourcePanel(kind, field, initial = {}, { referents }) {
     const steps = path.split('.');
     const value = String(steps.reduce((within, step) => within?.[step], source) || '');
     const oninput = () => put(source, steps, control.value);
-    const control = Array.isArray(hint) ? select(hint, value, { oninput }) : h('input', { value, placeholder: hint, spellcheck: 'false', oninput });
+    const control = Array.isArray(hint)
+      ? select(hint, value, { oninput })
+      : h('input', { value, placeholder: hint, spellcheck: 'false', oninput });
     control.dataset.setting = path;
     return labelled(label, control);
   });
-  return { element: h('div', {}, h('p', { class: 'muted' }, leads[kind]), h('div', { class: 'pickers' }, controls)), read: () => ({ [kind]: source }) };
+  return {
+    element: h('div', {}, h('p', { class: 'muted' }, leads[kind]), h('div', { class: 'pickers' }, controls)),
+    read: () => ({ [kind]: source }),
+  };
 }
 
 // put removes a setting that is empty, and any map that this leaves empty.

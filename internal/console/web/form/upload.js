@@ -6,14 +6,25 @@ const largestFile = 1 << 20;
 // upload is a button that passes a text file's content to use, exactly as it is.
 export function upload(title, use) {
   const status = h('small', { class: 'muted', role: 'status' });
-  const input = h('input', { type: 'file', hidden: true, 'aria-label': `File for ${title}`, onchange: async () => {
-    const [file] = input.files;
-    if (!file) return;
-    fill(status, await load(file, use));
-    input.value = '';
-    changed(input);
-  } });
-  const element = h('span', { class: 'upload' }, button('Upload…', () => input.click(), { 'aria-label': `Upload a file for ${title}` }), input, status);
+  const input = h('input', {
+    type: 'file',
+    hidden: true,
+    'aria-label': `File for ${title}`,
+    onchange: async () => {
+      const [file] = input.files;
+      if (!file) return;
+      fill(status, await load(file, use));
+      input.value = '';
+      changed(input);
+    },
+  });
+  const element = h(
+    'span',
+    { class: 'upload' },
+    button('Upload…', () => input.click(), { 'aria-label': `Upload a file for ${title}` }),
+    input,
+    status,
+  );
   return { element, clear: () => fill(status) };
 }
 
@@ -31,8 +42,12 @@ async function load(file, use) {
 export function textInput(title, initial, { multiline, uploads, ...attributes }) {
   const control = multiline ? h('textarea', { rows: 4, ...attributes, type: null }) : h('input', attributes);
   control.spellcheck = false;
-  let text = control.value = initial;
-  const uploader = uploads && upload(title, content => { text = control.value = content; });
+  let text = (control.value = initial);
+  const uploader =
+    uploads &&
+    upload(title, content => {
+      text = control.value = content;
+    });
   control.addEventListener('input', () => {
     text = control.value;
     if (uploader) uploader.clear();

@@ -10,17 +10,43 @@ export function valuePanel(field, isStored, { externalize }) {
   let inputs = [];
   const focus = selector => element.querySelector(selector)?.focus();
   function enter(toFocus) {
-    inputs = partsOf(field, form?.value).filter(part => field.type !== 'basicAuth' || part !== 'username').map(part => partInput(field, part));
-    fill(element, form && labelled('Form', form), inputs.map(input => input.element),
+    inputs = partsOf(field, form?.value)
+      .filter(part => field.type !== 'basicAuth' || part !== 'username')
+      .map(part => partInput(field, part));
+    fill(
+      element,
+      form && labelled('Form', form),
+      inputs.map(input => input.element),
       isStored && field.immutable && h('p', { class: 'note warn' }, 'The application may not work with another value.'),
-      isStored && h('p', {}, button('Keep the stored value', () => { keep(); focus('button'); changed(element); })));
+      isStored &&
+        h(
+          'p',
+          {},
+          button('Keep the stored value', () => {
+            keep();
+            focus('button');
+            changed(element);
+          }),
+        ),
+    );
     if (toFocus) focus(toFocus);
   }
   function keep() {
     inputs = [];
-    fill(element, h('div', { class: 'stored' }, h('span', {}, h('strong', {}, 'A value is stored. '), 'It is never shown.'),
-      h('span', { class: 'actions' }, button('Replace', () => enter('input, textarea')),
-        field.sources.includes('secretRef') && button('Move to a Secret…', externalize))));
+    fill(
+      element,
+      h(
+        'div',
+        { class: 'stored' },
+        h('span', {}, h('strong', {}, 'A value is stored. '), 'It is never shown.'),
+        h(
+          'span',
+          { class: 'actions' },
+          button('Replace', () => enter('input, textarea')),
+          field.sources.includes('secretRef') && button('Move to a Secret…', externalize),
+        ),
+      ),
+    );
   }
   if (isStored) keep();
   else enter();
@@ -41,8 +67,15 @@ function partInput(field, part) {
   const isOpen = field.type === 'registry' && ['server', 'username'].includes(part);
   const multiline = field.type === 'tls' || part === 'dockerconfigjson' || ['textarea', 'file'].includes(field.widget);
   const input = textInput(`${field.title}: ${title}`, '', {
-    multiline, uploads: !isOpen, type: isOpen ? 'text' : 'password', autocomplete: isOpen || multiline ? 'off' : 'new-password',
+    multiline,
+    uploads: !isOpen,
+    type: isOpen ? 'text' : 'password',
+    autocomplete: isOpen || multiline ? 'off' : 'new-password',
   });
   const optional = field.type === 'tls' && part === 'ca';
-  return { part, read: input.read, element: labelled(optional ? `${title} (optional)` : title, input.control, input.uploader) };
+  return {
+    part,
+    read: input.read,
+    element: labelled(optional ? `${title} (optional)` : title, input.control, input.uploader),
+  };
 }

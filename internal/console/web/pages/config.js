@@ -14,27 +14,47 @@ export async function config(root, page) {
 
 // edit draws the form anew for each saved draft, so that no value which was typed stays in the page.
 async function edit(root, page, draft, referents) {
-  const [alerts, checkAlerts, strays, state] = [h('div', { role: 'alert' }), h('div', { role: 'alert' }), h('div'), h('span', { role: 'status' })];
-  const failed = error => fill(alerts, failure(error), error.status === 409 && h('p', {}, button('Load the present config', page.reload)));
+  const [alerts, checkAlerts, strays, state] = [
+    h('div', { role: 'alert' }),
+    h('div', { role: 'alert' }),
+    h('div'),
+    h('span', { role: 'status' }),
+  ];
+  const failed = error =>
+    fill(alerts, failure(error), error.status === 409 && h('p', {}, button('Load the present config', page.reload)));
   const form = members(page.application.fields, draft.config, {
     referents: () => referents,
-    refreshReferents: () => get('/secrets').then(listed => { referents = listed; }, failed),
+    refreshReferents: () =>
+      get('/secrets').then(listed => {
+        referents = listed;
+      }, failed),
     externalize: field => askToExternalize(field, page.application, save, show),
   });
   let clean = JSON.stringify(form.read());
   const isUnsaved = () => JSON.stringify(form.read()) !== clean;
   async function save() {
     const settings = form.read();
-    if (isUnsaved() || !draft.saved && !draft.revision) draft = await call('PUT', '/config', { version: draft.version, config: settings });
+    if (isUnsaved() || (!draft.saved && !draft.revision))
+      draft = await call('PUT', '/config', { version: draft.version, config: settings });
     clean = JSON.stringify(settings);
     return draft;
   }
   const show = async saved => edit(root, page, saved, await get('/secrets').catch(() => referents));
-  const checker = feedback(form, draft.version, { failed: error => fill(checkAlerts, failure(error)), summarise(problems, stray) {
-    fill(checkAlerts);
-    fill(strays, notes(stray.bad, 'bad'), notes(stray.warn, 'warn'));
-    fill(state, describe(draft, isUnsaved()), problems > 0 && [' · ', button(`${count(problems, 'thing')} to fix`, () => showFirstProblem(root, checker), { class: 'link' })]);
-  } });
+  const checker = feedback(form, draft.version, {
+    failed: error => fill(checkAlerts, failure(error)),
+    summarise(problems, stray) {
+      fill(checkAlerts);
+      fill(strays, notes(stray.bad, 'bad'), notes(stray.warn, 'warn'));
+      fill(
+        state,
+        describe(draft, isUnsaved()),
+        problems > 0 && [
+          ' · ',
+          button(`${count(problems, 'thing')} to fix`, () => showFirstProblem(root, checker), { class: 'link' }),
+        ],
+      );
+    },
+  });
   checker.strict = Boolean(draft.saved || draft.revision);
   const submit = next => event => {
     event.preventDefault();
@@ -43,23 +63,55 @@ async function edit(root, page, draft, referents) {
     const focused = document.activeElement;
     element.inert = true;
     checker.cancel();
-    save().then(next).catch(error => {
-      element.inert = false;
-      focused.focus();
-      failed(error);
-      checker.schedule();
-    });
+    save()
+      .then(next)
+      .catch(error => {
+        element.inert = false;
+        focused.focus();
+        failed(error);
+        checker.schedule();
+      });
   };
-  const element = h('form', { class: 'config', oninput: checker.schedule, onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())) },
+  const element = h(
+    'form',
+    {
+      class: 'config',
+      oninput: checker.schedule,
+      onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())),
+    },
     sections(form.widgets),
-    h('div', { class: 'bar' }, alerts, checkAlerts, state, h('div', { class: 'actions' },
-      (draft.saved || draft.offered || draft.notices) && button('Discard…', () => askToDiscard(draft, page.reload), { class: 'quiet' }),
-      h('button', { type: 'submit' }, 'Save'),
-      button('Save and review', submit(() => { location.hash = '#/deploy'; }), { class: 'primary' }))));
+    h(
+      'div',
+      { class: 'bar' },
+      alerts,
+      checkAlerts,
+      state,
+      h(
+        'div',
+        { class: 'actions' },
+        (draft.saved || draft.offered || draft.notices) &&
+          button('Discard…', () => askToDiscard(draft, page.reload), { class: 'quiet' }),
+        h('button', { type: 'submit' }, 'Save'),
+        button(
+          'Save and review',
+          submit(() => {
+            location.hash = '#/deploy';
+          }),
+          { class: 'primary' },
+        ),
+      ),
+    ),
+  );
   page.guard(isUnsaved);
   // Evaluated before it is shown, so that no field appears only to vanish.
   await checker.run();
-  fill(root, heading('Config', 'Changes are saved as a draft. Nothing reaches the application until you deploy.'), notes(draft.notices, 'warn'), strays, element);
+  fill(
+    root,
+    heading('Config', 'Changes are saved as a draft. Nothing reaches the application until you deploy.'),
+    notes(draft.notices, 'warn'),
+    strays,
+    element,
+  );
 }
 
 function describe(draft, isUnsaved) {
@@ -75,7 +127,7 @@ function sections(widgets) {
   let run = null;
   for (const { element } of widgets.filter(w => w.element)) {
     const isGroup = element.classList.contains('group');
-    if (isGroup || !run) cards.push(run = h('section', { class: 'card' }));
+    if (isGroup || !run) cards.push((run = h('section', { class: 'card' })));
     run.append(element);
     if (isGroup) run = null;
   }
@@ -96,15 +148,30 @@ async function showFirstProblem(root, checker) {
 
 function focusWithin(element) {
   element?.scrollIntoView({ block: 'center' });
-  (element?.querySelector('input:checked') ?? element?.querySelector('input, select, textarea, button'))?.focus({ preventScroll: true });
+  (element?.querySelector('input:checked') ?? element?.querySelector('input, select, textarea, button'))?.focus({
+    preventScroll: true,
+  });
 }
 
 function askToExternalize(field, { installation }, save, show) {
-  const words = field.slice('config.'.length).replace(/([a-z0-9])([A-Z])/g, '$1-$2').toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const words =
+    field
+      .slice('config.'.length)
+      .replace(/([a-z0-9])([A-Z])/g, '$1-$2')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
   const name = h('input', { value: [installation.name, ...words].join('-'), required: true, spellcheck: 'false' });
   ask({
-    title: 'Move to a Secret of your own', verb: 'Create the Secret',
-    body: [h('p', {}, 'The value goes into a new Secret, and the draft refers to it. From then on it is yours to rotate: Lanyard never changes or deletes it.'), labelled('Name of the Secret', name)],
+    title: 'Move to a Secret of your own',
+    verb: 'Create the Secret',
+    body: [
+      h(
+        'p',
+        {},
+        'The value goes into a new Secret, and the draft refers to it. From then on it is yours to rotate: Lanyard never changes or deletes it.',
+      ),
+      labelled('Name of the Secret', name),
+    ],
     async act() {
       await show(await post('/config/externalize', { version: (await save()).version, field, secret: name.value }));
     },
