@@ -46,7 +46,8 @@ func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testi
 	r.putSecret("old-tls", corev1.SecretTypeTLS, keyPair(t, "*.example.com", -time.Hour))
 	r.serve(Options{File: r.file("../../examples/forge", "")})
 	running := func() string {
-		value, err := node.Exec(r.namespace, "deploy/forge", "sh", "-c", `printf '%s\n' "$GITEA__database__PASSWD" "$GITEA__storage__MINIO_SECRET_ACCESS_KEY" "$GITEA__storage__MINIO_BUCKET"`)
+		value, err := node.Exec(r.namespace, "deploy/forge", "sh", "-c",
+			`printf '%s\n' "$GITEA__database__PASSWD" "$GITEA__storage__MINIO_SECRET_ACCESS_KEY" "$GITEA__storage__MINIO_BUCKET"`)
 		must(t, err)
 		return value
 	}

@@ -65,7 +65,10 @@ func TestAnUploadedVersionIsConfiguredAndDeployed(t *testing.T) {
 	r, _, key := installFromBundle(t)
 	r.serve(Options{})
 	r.change(object{"token": canary + "-entered"})
-	path, _ := newBundle(t, "2.0.0", "phrase: {type: secret, renamedFrom: [password]}, apiKey: {type: secret, renamedFrom: [token]}, region: {type: string, required: true}", key)
+	const fields = "phrase: {type: secret, renamedFrom: [password]}, " +
+		"apiKey: {type: secret, renamedFrom: [token]}, " +
+		"region: {type: string, required: true}"
+	path, _ := newBundle(t, "2.0.0", fields, key)
 
 	b := openTab(t, r.url+"/#/versions")
 	b.logIn("Ada")

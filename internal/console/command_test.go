@@ -18,7 +18,8 @@ func TestTheCommandShowsOnlyATokenOfItsOwnAndEndsOnAnInterrupt(t *testing.T) {
 	r := newRig(t, kube, kube.Namespace(t))
 	r.apply("config: " + inlineConfig)
 	command := func(args ...string) *exec.Cmd {
-		return exec.CommandContext(t.Context(), testenv.Lanyard(t), append([]string{"console", "--kubeconfig", kube.Kubeconfig, "-n", r.namespace, "--listen", "127.0.0.1:0"}, args...)...)
+		common := []string{"console", "--kubeconfig", kube.Kubeconfig, "-n", r.namespace, "--listen", "127.0.0.1:0"}
+		return exec.CommandContext(t.Context(), testenv.Lanyard(t), append(common, args...)...)
 	}
 	// serve reads the announcement into these, and returns whatever else is printed.
 	serve := func(cmd *exec.Cmd, format string, into ...any) string {

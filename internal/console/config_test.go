@@ -61,7 +61,8 @@ func TestValuesFollowTheKeysOfItems(t *testing.T) {
 	same(t, "the value of a", string(r.secretOf("config.peers[a].token").Data["value"]), canary+"-a")
 	draft := r.draft()
 	draft.Config["peers"] = []any{peer("renamed", stored())}
-	contains(t, r.expect(http.StatusUnprocessableEntity, "PUT", "/config", object{"version": draft.Version, "config": draft.Config}), "config.peers[renamed].token", "no stored value")
+	contains(t, r.expect(http.StatusUnprocessableEntity, "PUT", "/config", object{"version": draft.Version, "config": draft.Config}),
+		"config.peers[renamed].token", "no stored value")
 }
 
 func TestTheAPIRefusesWhatWouldReadTheHostOrGainRights(t *testing.T) {
@@ -111,7 +112,9 @@ func TestOnlyOneOfSeveralSavesOfAVersionWins(t *testing.T) {
 		var group sync.WaitGroup
 		for i := range statuses {
 			group.Go(func() {
-				got, _ := []*rig{r, &other}[i%2].send("PUT", apiPrefix+"/config", object{"version": version, "config": object{"homepage": fmt.Sprint(round, i)}}, "Authorization", "Bearer "+token)
+				console := []*rig{r, &other}[i%2]
+				body := object{"version": version, "config": object{"homepage": fmt.Sprint(round, i)}}
+				got, _ := console.send("PUT", apiPrefix+"/config", body, "Authorization", "Bearer "+token)
 				statuses[i] = got.status
 			})
 		}
@@ -151,7 +154,8 @@ func TestTheConsoleFollowsTheCommandLine(t *testing.T) {
 		authors = append(authors, revision.By)
 	}
 	same(t, "the authors", authors, []string{"console API", "the command line", "the command line", "console API"})
-	contains(t, r.expect(http.StatusOK, "GET", "/revisions/diff?from=1&to=2", nil), "Installation/forge", "ConfigMap/shop", "-  domain: shop.example", "+  domain: cli.example")
+	contains(t, r.expect(http.StatusOK, "GET", "/revisions/diff?from=1&to=2", nil),
+		"Installation/forge", "ConfigMap/shop", "-  domain: shop.example", "+  domain: cli.example")
 	contains(t, r.expect(http.StatusUnprocessableEntity, "GET", "/revisions/diff?from=1&to=9", nil), "revision 9 is not in the history")
 }
 
@@ -165,8 +169,13 @@ func TestAFileUpgradesTheApplicationAndKeepsARenamedFieldsValue(t *testing.T) {
 	for _, name := range []string{"app.yaml", "base/objects.yaml"} {
 		text, err := os.ReadFile(filepath.Join(folder, name))
 		must(t, err)
-		must(t, os.WriteFile(filepath.Join(folder, name), []byte(strings.NewReplacer("version: 1.0.0", "version: 2.0.0", "config.password", "config.phrase", "homepage", "site",
-			"password: {type: secret,", "phrase: {type: secret, renamedFrom: [password],").Replace(string(text))), 0o600))
+		upgraded := strings.NewReplacer(
+			"version: 1.0.0", "version: 2.0.0",
+			"config.password", "config.phrase",
+			"homepage", "site",
+			"password: {type: secret,", "phrase: {type: secret, renamedFrom: [password],",
+		).Replace(string(text))
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(upgraded), 0o600))
 	}
 	r.serve(Options{File: r.file(folder, "")})
 	draft := r.draft()
@@ -196,7 +205,8 @@ func TestASecretThatDoesNotFitIsNotedAtOnce(t *testing.T) {
 	r.deploy()
 	r.putSecret("old", corev1.SecretTypeTLS, keyPair(t, "other.example", -time.Hour))
 	r.putSecret("db", corev1.SecretTypeOpaque, map[string]string{"pw": canary + "\n"})
-	same(t, "the Secrets to pick from", call[lanyard.Referents](r, "GET", "/secrets", nil).Secrets, object{"db": []string{"pw"}, "old": []string{"tls.crt", "tls.key"}})
+	same(t, "the Secrets to pick from", call[lanyard.Referents](r, "GET", "/secrets", nil).Secrets,
+		object{"db": []string{"pw"}, "old": []string{"tls.crt", "tls.key"}})
 	found := call[findings](r, "POST", "/config/fit", object{"config": object{
 		"domain": "shop.example", "replicas": "not yet a number",
 		"tls":        object{"secretRef": object{"name": "old"}},
@@ -249,7 +259,10 @@ func TestCredentialsOfEveryTypeMoveAndStillFit(t *testing.T) {
 		"storage":  object{"bucket": "bucket", "credentials": object{"accessKeyId": canary, "secretAccessKey": canary}},
 	})
 	for field, keys := range map[string]string{
-		"tls": "[ca.crt tls.crt tls.key]", "registry": "[.dockerconfigjson]", "database.login": "[password username]", "storage.credentials": "[accessKeyId secretAccessKey]",
+		"tls":                 "[ca.crt tls.crt tls.key]",
+		"registry":            "[.dockerconfigjson]",
+		"database.login":      "[password username]",
+		"storage.credentials": "[accessKeyId secretAccessKey]",
 	} {
 		draft = call[*lanyard.Draft](r, "POST", "/config/externalize", object{"version": draft.Version, "field": "config." + field, "secret": field})
 		same(t, "the keys of "+field, fmt.Sprint(slices.Sorted(maps.Keys(r.secret(field).Data))), keys)
@@ -287,7 +300,12 @@ func TestLinksAreWebAddressesOfTheDeployedConfig(t *testing.T) {
 	same(t, "the links", call[statusReply](r, "GET", "/status", nil).Links, []object{{"title": "Storefront", "url": "https://shop.example"}})
 
 	app := filepath.Join(t.TempDir(), "app.yaml")
-	must(t, os.WriteFile(app, []byte("apiVersion: lanyard.dev/v1\nkind: Application\nname: a\nversion: v\nconfig: {key: {type: secret}}\nlinks: [{title: t, url: 'https://a/${{ config.key }}'}]"), 0o600))
+	must(t, os.WriteFile(app, []byte(`apiVersion: lanyard.dev/v1
+kind: Application
+name: a
+version: v
+config: {key: {type: secret}}
+links: [{title: t, url: 'https://a/${{ config.key }}'}]`), 0o600))
 	_, err := lanyard.LoadApplication(app)
 	contains(t, fmt.Sprint(err), "links[0].url: this would show a credential")
 }

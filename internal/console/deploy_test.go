@@ -34,8 +34,10 @@ func TestARestartInMidDeployLosesNoDraft(t *testing.T) {
 	r.serve(Options{File: r.file(shop, "config: "+inlineConfig)})
 	resumed := r.draft()
 	same(t, "the draft", []any{resumed.Config, resumed.Saved}, []any{draft.Config, draft.Saved})
-	r.kubectl("patch", "deployment/worker", "--subresource=status", "--type=merge", "--patch", `{"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1,
-		"readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"}]}}`)
+	r.kubectl("patch", "deployment/worker", "--subresource=status", "--type=merge", "--patch",
+		`{"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1,
+		"readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"},
+		{"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"}]}}`)
 	same(t, "the revision", r.deploy().Revision, 2)
 	same(t, "the file's value", r.password(), canary+"-1")
 	same(t, "the entered value", string(r.secretOf("config.login").Data["password"]), canary+"-entered")
@@ -59,7 +61,8 @@ func TestAnApplyThatFailsSetsADraftAsideToo(t *testing.T) {
 	r := serveShop(t, inlineConfig)
 	r.deploy()
 	r.change(object{"password": canary + "-older"})
-	_, err := r.cluster.Apply(t.Context(), r.file(shop, "config: {domain: cli.example, worker: true, password: "+canary+"-newer}"), lanyard.Options{Timeout: time.Second})
+	newer := r.file(shop, "config: {domain: cli.example, worker: true, password: "+canary+"-newer}")
+	_, err := r.cluster.Apply(t.Context(), newer, lanyard.Options{Timeout: time.Second})
 	contains(t, fmt.Sprint(err), "Deployment/worker")
 	same(t, "the domain", r.change(object{"worker": false}).Config["domain"], "cli.example")
 	r.deploy()
@@ -105,7 +108,8 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	node := testenv.Node(t)
 	binary, err := os.ReadFile(testenv.Lanyard(t))
 	must(t, err)
-	image := node.Import(t, "lab.test/console:1", node.Build(t, testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}))
+	content := testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}
+	image := node.Import(t, "lab.test/console:1", node.Build(t, content))
 	r := newRig(t, node.Cluster, node.Namespace(t))
 	// The rights of a namespace's admin are enough to install it.
 	r.kubectl("create", "rolebinding", "operator", "--clusterrole=admin", "--serviceaccount="+r.namespace+":operator")
@@ -152,7 +156,8 @@ func TestTheConsolesSettingsAreCheckedAndRendered(t *testing.T) {
 		deployment := slices.IndexFunc(objects, func(o render.Object) bool { return o.GetKind() == "Deployment" })
 		return fmt.Sprint(objects[deployment].Object)
 	}
-	contains(t, rendered("{enabled: true, hosts: ['https://a'], tlsSecret: A}"), "console.image: is required", "console.hosts[0]: is not a host name", "console.tlsSecret: is not a valid")
+	contains(t, rendered("{enabled: true, hosts: ['https://a'], tlsSecret: A}"),
+		"console.image: is required", "console.hosts[0]: is not a host name", "console.tlsSecret: is not a valid")
 	contains(t, rendered("{enabled: true, image: lanyard, hosts: [admin.example], tlsSecret: admin-tls}"),
 		",admin.example --tls-cert /etc/lanyard/tls.crt", "path:tls.key]] name:admin-tls", "imagePullSecrets:[map[name:mirror]]", "readOnlyRootFilesystem:true")
 }

@@ -74,7 +74,8 @@ func at(path string) string { return fmt.Sprintf(`[data-path="config.%s"]`, path
 
 func (b *tab) see(scope, text string) {
 	b.Helper()
-	b.waitUntil(text+" in "+scope, `(scope, text) => [...document.querySelectorAll(scope)].some(e => e.checkVisibility() && e.innerText.includes(text))`, scope, text)
+	b.waitUntil(text+" in "+scope,
+		`(scope, text) => [...document.querySelectorAll(scope)].some(e => e.checkVisibility() && e.innerText.includes(text))`, scope, text)
 }
 
 func (b *tab) gone(selector string) {

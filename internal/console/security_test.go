@@ -54,12 +54,19 @@ func TestASessionNeedsItsCSRFTokenAndItsOwnSite(t *testing.T) {
 	evaluate(http.StatusOK, csrfHeader, csrfToken, "Origin", r.url)
 	evaluate(http.StatusForbidden)
 	evaluate(http.StatusForbidden, csrfHeader, anothers)
-	for _, header := range [][]string{{"Origin", "http://other.test"}, {"Origin", "null"}, {"Origin", r.url + "0"}, {"Sec-Fetch-Site", "same-site"}, {"Host", "rebound.test"}} {
+	for _, header := range [][]string{
+		{"Origin", "http://other.test"},
+		{"Origin", "null"},
+		{"Origin", r.url + "0"},
+		{"Sec-Fetch-Site", "same-site"},
+		{"Host", "rebound.test"},
+	} {
 		evaluate(http.StatusForbidden, csrfHeader, csrfToken, header[0], header[1])
 	}
 	r.expectWith(http.StatusOK, "DELETE", apiPrefix+"/session", nil, csrfHeader, csrfToken, "Cookie", cookie.Name+"="+cookie.Value)
 	evaluate(http.StatusUnauthorized, csrfHeader, csrfToken)
-	contains(t, r.expectWith(http.StatusOK, "GET", "/", nil, "Sec-Fetch-Site", "cross-site").header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
+	contains(t, r.expectWith(http.StatusOK, "GET", "/", nil, "Sec-Fetch-Site", "cross-site").header.Get("Content-Security-Policy"),
+		"default-src 'none'", "frame-ancestors 'none'")
 }
 
 func TestWrongTokensAreLimitedAndEndNoSession(t *testing.T) {
@@ -70,7 +77,8 @@ func TestWrongTokensAreLimitedAndEndNoSession(t *testing.T) {
 		r.expectWith(http.StatusUnauthorized, "POST", apiPrefix+"/session", object{"token": "wrong"})
 		r.expectWith(http.StatusUnauthorized, "GET", apiPrefix+"/config", nil, "Authorization", "Bearer wrong")
 	}
-	same(t, "Retry-After is set", r.expectWith(http.StatusTooManyRequests, "POST", apiPrefix+"/session", object{"token": token}).header.Get("Retry-After") != "", true)
+	throttled := r.expectWith(http.StatusTooManyRequests, "POST", apiPrefix+"/session", object{"token": token})
+	same(t, "Retry-After is set", throttled.header.Get("Retry-After") != "", true)
 	r.expectWith(http.StatusOK, "GET", apiPrefix+"/config", nil, "Cookie", cookie.Name+"="+cookie.Value)
 }
 
@@ -106,7 +114,15 @@ func TestSessionsExpire(t *testing.T) {
 func TestBadBodiesAreRefusedWithoutAnEcho(t *testing.T) {
 	t.Parallel()
 	r := serveShop(t, inlineConfig)
-	for _, body := range []string{`{"config": {"password": "` + canary, `["` + canary + `"]`, `{"config": "` + canary + `"}`, `{"` + canary + `": 1}`, `{"version": 1}`, `{"config": {}} {}`, ``} {
+	for _, body := range []string{
+		`{"config": {"password": "` + canary,
+		`["` + canary + `"]`,
+		`{"config": "` + canary + `"}`,
+		`{"` + canary + `": 1}`,
+		`{"version": 1}`,
+		`{"config": {}} {}`,
+		``,
+	} {
 		r.expect(http.StatusBadRequest, "POST", "/config/evaluate", body)
 	}
 	r.expect(http.StatusRequestEntityTooLarge, "POST", "/config/evaluate", strings.Repeat(" ", maxBody+1))
@@ -121,7 +137,8 @@ func TestTLSMakesTheCookieSecure(t *testing.T) {
 	r.serve(Options{File: r.file(shop, ""), Certificate: certificate, Hosts: []string{"admin.test"}})
 	trusted := x509.NewCertPool()
 	trusted.AddCert(certificate.lastGood.Load().Leaf)
-	r.url, r.client = "https"+strings.TrimPrefix(r.url, "http"), &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: "localhost"}}}
+	r.url = "https" + strings.TrimPrefix(r.url, "http")
+	r.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: "localhost"}}}
 	cookie, _ := r.logIn()
 	same(t, "Secure", cookie.Secure, true)
 	r.expectWith(http.StatusOK, "GET", "/", nil, "Host", "admin.test", "Origin", "https://admin.test")
