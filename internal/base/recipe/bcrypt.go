@@ -14,7 +14,7 @@ import (
 const (
 	bcryptCost     = 10
 	bcryptMaxBytes = 72
-	// Each try takes tens of milliseconds.
+	// maxCandidates bounds the old hashes that are tried, as each try takes tens of milliseconds.
 	maxCandidates = 2 * maxBcrypts
 	// maxLayers is how many layers of base64 and percent-encoding a hash is looked for under.
 	maxLayers = 6
@@ -62,7 +62,8 @@ func (h *hasher) hash(value []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	h.chosen[string(value)], h.taken[hash] = hash, true
+	h.chosen[string(value)] = hash
+	h.taken[hash] = true
 	return []byte(hash), nil
 }
 

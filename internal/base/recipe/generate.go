@@ -62,8 +62,13 @@ type CertificateSpec struct {
 
 func alphabets() map[string]string {
 	return map[string]string{
-		"alphanumeric": "A-Za-z0-9", "urlSafe": "A-Za-z0-9_-", "hex": "0-9a-f", "numeric": "0-9",
-		"alpha": "A-Za-z", "lowercase": "a-z0-9", "ascii": "!-~",
+		"alphanumeric": "A-Za-z0-9",
+		"urlSafe":      "A-Za-z0-9_-",
+		"hex":          "0-9a-f",
+		"numeric":      "0-9",
+		"alpha":        "A-Za-z",
+		"lowercase":    "a-z0-9",
+		"ascii":        "!-~",
 	}
 }
 
@@ -87,21 +92,23 @@ func Alphabet(charset string) ([]rune, error) {
 	for rest := []rune(charset); len(rest) > 0; rest = rest[1:] {
 		first, last := rest[0], rest[0]
 		if len(rest) > 2 && rest[1] == '-' && rest[2] >= first && rest[2] <= '~' {
-			last, rest = rest[2], rest[2:]
+			last = rest[2]
+			rest = rest[2:]
 		}
 		for c := first; c <= last; c++ {
 			alphabet = append(alphabet, c)
 		}
 	}
 	slices.Sort(alphabet)
-	if alphabet = slices.Compact(alphabet); len(alphabet) < 2 {
+	alphabet = slices.Compact(alphabet)
+	if len(alphabet) < 2 {
 		return nil, errors.New("a charset needs at least two characters")
 	}
 	return alphabet, nil
 }
 
-// Complete returns the data with whatever it lacks made, and a certificate that
-// is due renewed. Everything else stays as it is, whatever the spec now says.
+// Complete generates the values that the data lacks, and renews a certificate that
+// is due. Everything else stays as it is, whatever the spec now says.
 func (g *Generator) Complete(current map[string][]byte, now time.Time) (map[string][]byte, error) {
 	data := map[string][]byte{}
 	maps.Copy(data, current)

@@ -18,6 +18,8 @@ const (
 	caValidity      = 10 * defaultValidity
 	// clockSkew backdates certificates, so that a node whose clock is behind accepts them.
 	clockSkew = 5 * time.Minute
+	// maxCommonName is the number of bytes that X.509 allows.
+	maxCommonName = 64
 )
 
 // RenewAt returns when the certificate in data is to be replaced: with a third
@@ -31,7 +33,9 @@ func (s *CertificateSpec) RenewAt(data map[string][]byte) time.Time {
 	if slices.ContainsFunc(s.DNSNames, func(name string) bool { return !Covers(leaf, name) }) {
 		return time.Time{}
 	}
-	return leaf.NotAfter.Add(-leaf.NotAfter.Sub(leaf.NotBefore.Add(clockSkew)) / 3)
+	issued := leaf.NotBefore.Add(clockSkew)
+	life := leaf.NotAfter.Sub(issued)
+	return leaf.NotAfter.Add(-life / 3)
 }
 
 // Covers reports whether a certificate is good for a name, which may itself be a wildcard.
@@ -39,25 +43,24 @@ func Covers(certificate *x509.Certificate, name string) bool {
 	return slices.Contains(certificate.DNSNames, name) || certificate.VerifyHostname(name) == nil
 }
 
-// issue writes a new certificate and key into data, signed by the CA that is there if that outlives it.
+// issue writes a new certificate and key into data. It keeps the CA that is there, unless the certificate would outlive it.
 func (s *CertificateSpec) issue(data map[string][]byte, now time.Time) (err error) {
 	validity := defaultValidity
 	if s.Duration != "" {
-		if validity, err = time.ParseDuration(s.Duration); err != nil || validity < time.Minute {
+		validity, err = time.ParseDuration(s.Duration)
+		if err != nil || validity < time.Minute {
 			return fmt.Errorf("a certificate cannot be valid for %q", s.Duration)
 		}
 	}
 	leaf := s.template(now, validity)
 	ca, err := tls.X509KeyPair(data[CACertKey], data[caKeyKey])
 	if err != nil || ca.Leaf.NotAfter.Before(leaf.NotAfter) {
-		authority := &x509.Certificate{
-			Subject: pkix.Name{CommonName: truncated(s.CommonName, 61) + " CA"}, NotBefore: leaf.NotBefore, NotAfter: now.Add(max(caValidity, 2*validity)),
-			IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
-		}
-		if data[CACertKey], data[caKeyKey], err = s.sign(authority, nil, nil); err != nil {
+		data[CACertKey], data[caKeyKey], err = s.sign(s.caTemplate(now, validity), nil, nil)
+		if err != nil {
 			return err
 		}
-		if ca, err = tls.X509KeyPair(data[CACertKey], data[caKeyKey]); err != nil {
+		ca, err = tls.X509KeyPair(data[CACertKey], data[caKeyKey])
+		if err != nil {
 			return err
 		}
 	}
@@ -65,11 +68,28 @@ func (s *CertificateSpec) issue(data map[string][]byte, now time.Time) (err erro
 	return err
 }
 
+// caTemplate describes a CA that outlives at least two certificates of that validity.
+func (s *CertificateSpec) caTemplate(now time.Time, validity time.Duration) *x509.Certificate {
+	const suffix = " CA"
+	return &x509.Certificate{
+		Subject:               pkix.Name{CommonName: truncated(s.CommonName, maxCommonName-len(suffix)) + suffix},
+		NotBefore:             now.Add(-clockSkew),
+		NotAfter:              now.Add(max(caValidity, 2*validity)),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		MaxPathLenZero:        true,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
+	}
+}
+
 func (s *CertificateSpec) template(now time.Time, validity time.Duration) *x509.Certificate {
 	leaf := &x509.Certificate{
-		Subject: pkix.Name{CommonName: truncated(s.CommonName, 64)}, NotBefore: now.Add(-clockSkew), NotAfter: now.Add(validity),
-		BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		Subject:               pkix.Name{CommonName: truncated(s.CommonName, maxCommonName)},
+		NotBefore:             now.Add(-clockSkew),
+		NotAfter:              now.Add(validity),
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}
 	if s.PrivateKey == "rsa" {
 		leaf.KeyUsage |= x509.KeyUsageKeyEncipherment
@@ -97,5 +117,4 @@ func (s *CertificateSpec) sign(template, issuer *x509.Certificate, issuerKey cry
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), key, err
 }
 
-// truncated keeps a common name within the 64 bytes that X.509 allows.
 func truncated(name string, limit int) string { return name[:min(len(name), limit)] }

@@ -48,7 +48,7 @@ type Target struct {
 }
 
 // SecretName returns the name of the Secret that holds the recipe for a target.
-// As one follows from the other, the right to edit a recipe is no right to aim it elsewhere.
+// The name is computed from the target's, so whoever may edit a recipe cannot aim it at another Secret.
 func SecretName(installation, target string) string {
 	return names.Object(installation, names.Recipe, target)
 }
@@ -66,10 +66,14 @@ func (r Recipe) Secret(installation, namespace string) (*corev1.Secret, error) {
 		return nil, errors.New("its recipe is larger than the 1 MiB that a Secret can hold")
 	}
 	return &corev1.Secret{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-		ObjectMeta: metav1.ObjectMeta{Name: SecretName(installation, r.Target.Name), Namespace: namespace, Labels: names.Labels(installation, names.Recipe)},
-		Type:       SecretType,
-		Data:       map[string][]byte{DataKey: text.Bytes()},
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:      SecretName(installation, r.Target.Name),
+			Namespace: namespace,
+			Labels:    names.Labels(installation, names.Recipe),
+		},
+		Type: SecretType,
+		Data: map[string][]byte{DataKey: text.Bytes()},
 	}, nil
 }
 

@@ -12,7 +12,7 @@ import (
 // The last two are passed through Encodings, innermost first.
 type Segment struct {
 	Text string `json:"text,omitempty"`
-	// Bytes stands in for Text where the literal is not UTF-8, which JSON cannot hold.
+	// Bytes takes the place of Text where the literal is not UTF-8, which JSON cannot hold.
 	Bytes []byte `json:"bytes,omitempty"`
 
 	// Field is the config field that the Secret serves. It is used only in

@@ -16,47 +16,47 @@ const (
 
 // Validate checks that segments are well formed and cheap enough to evaluate.
 func Validate(segments []Segment) error {
-	return new(workload).add(segments, 1)
+	return new(cost).add(segments, 1)
 }
 
-// A workload counts what the segments seen so far ask for.
-type workload struct{ encodings, bcrypts int }
+// A cost counts what the segments seen so far ask for.
+type cost struct{ encodings, bcrypts int }
 
-func (w *workload) add(segments []Segment, depth int) error {
+func (c *cost) add(segments []Segment, depth int) error {
 	if len(segments) > 0 && depth > maxDepth {
 		return fmt.Errorf("groups nest more than %d deep", maxDepth)
 	}
 	for i, s := range segments {
-		if err := w.addSegment(s, depth); err != nil {
+		if err := c.addSegment(s, depth); err != nil {
 			return fmt.Errorf("segment %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func (w *workload) addSegment(s Segment, depth int) error {
+func (c *cost) addSegment(s Segment, depth int) error {
 	if err := validateForm(s); err != nil {
 		return err
 	}
 	for _, e := range s.Encodings {
-		if err := w.addEncoding(e); err != nil {
+		if err := c.addEncoding(e); err != nil {
 			return err
 		}
 	}
-	return w.add(s.Segments, depth+1)
+	return c.add(s.Segments, depth+1)
 }
 
-func (w *workload) addEncoding(e Encoding) error {
-	w.encodings++
+func (c *cost) addEncoding(e Encoding) error {
+	c.encodings++
 	if e == Bcrypt {
-		w.bcrypts++
+		c.bcrypts++
 	}
 	switch {
 	case e.encoder() == nil:
 		return fmt.Errorf("unknown encoding %q; a newer version of Lanyard may have written it", e)
-	case w.encodings > maxEncodings:
+	case c.encodings > maxEncodings:
 		return fmt.Errorf("more than %d encodings in one value", maxEncodings)
-	case w.bcrypts > maxBcrypts:
+	case c.bcrypts > maxBcrypts:
 		return fmt.Errorf("more than %d bcrypt hashes in one value", maxBcrypts)
 	}
 	return nil

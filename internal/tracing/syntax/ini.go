@@ -80,6 +80,7 @@ func iniValues(text string) []span {
 				openQuote = ""
 			}
 		case continued || key == "":
+			// No value starts on this line.
 		case match != nil:
 			values = append(values, span{at.start + len(key), at.start + len(key) + len(match[1])})
 		case strings.Count(value, goINIQuote(value)) == 1:

@@ -9,13 +9,13 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
-// markers maps the words that stand in a text back to their segments.
+// markers maps the markers in a text back to their segments. They are this package's own, and last for one call of Place.
 type markers struct {
 	pattern  *regexp.Regexp
 	segments []recipe.Segment
 }
 
-// A hole is where a marker stands.
+// A hole is the place of one marker in a text.
 type hole struct {
 	span
 	segment recipe.Segment

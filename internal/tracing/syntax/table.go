@@ -63,7 +63,7 @@ func Names() []Name {
 	return names
 }
 
-// find returns the first entry that matches, or else the zero definition, which understands no place.
+// find returns the first entry that matches. Otherwise it returns the zero definition, which reads nothing.
 func find(matches func(definition) bool) (found definition, ok bool) {
 	for _, d := range table() {
 		if matches(d) {

@@ -35,12 +35,14 @@ func looksLikeURL(_ markers, text string) bool {
 func (p placer) readURL(text string) []edit {
 	var head, userInfo span
 	if at := urlHead.FindStringSubmatchIndex(text); at != nil {
-		head, userInfo = span{at[0], at[1]}, span{at[2], at[3]}
+		head = span{at[0], at[1]}
+		userInfo = span{at[2], at[3]}
 	}
 	var edits []edit
 	for _, h := range p.credentials(text) {
 		switch {
 		case head.contains(h.span) && !userInfo.contains(h.span):
+			continue
 		case endsIn(h.segment, recipe.URL):
 			edits = append(edits, h.encoded())
 		default:

@@ -94,7 +94,8 @@ func (p placer) readYAMLNode(text string, node *yaml.Node, key string) []edit {
 
 func (p placer) readYAMLScalar(text string, node *yaml.Node, key string) []edit {
 	// Under a tag such as !!binary or !include, the application does not read a string.
-	if len(p.credentials(node.Value)) == 0 || node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
+	hasOtherTag := node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str"
+	if hasOtherTag || len(p.credentials(node.Value)) == 0 {
 		return nil
 	}
 	at := locateYAML(text, node)

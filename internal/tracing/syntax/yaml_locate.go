@@ -41,10 +41,12 @@ func yamlOffset(text string, line, column int) int {
 	for i, r := range text {
 		switch {
 		case i == 0 && r == '\uFEFF', strings.HasPrefix(text[i:], "\r\n"):
+			continue // The parser counts neither a byte order mark nor the CR of a CRLF.
 		case atLine == line && atColumn == column:
 			return i
 		case strings.ContainsRune(yamlBreaks, r):
-			atLine, atColumn = atLine+1, 1
+			atLine++
+			atColumn = 1
 		default:
 			atColumn++
 		}
@@ -57,10 +59,11 @@ func yamlOffset(text string, line, column int) int {
 func plainLength(source, content string) int {
 	rest := source
 	for _, word := range strings.FieldsFunc(content, isYAMLSpace) {
-		var found bool
-		if rest, found = strings.CutPrefix(strings.TrimLeftFunc(rest, isYAMLSpace), word); !found {
+		afterWord, found := strings.CutPrefix(strings.TrimLeftFunc(rest, isYAMLSpace), word)
+		if !found {
 			return 0
 		}
+		rest = afterWord
 	}
 	return len(source) - len(rest)
 }
