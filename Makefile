@@ -50,7 +50,7 @@ short-race-build:
 
 # The model test with many seeds. It ends with a count of how the steps ended.
 soak: tools
-	go test -count=1 -vet=off -timeout=0 -v ./internal/testing/model -seed $(SEED) -sequences $(SEQUENCES) -steps $(STEPS)
+	go test -count=1 -vet=off -timeout=0 -v ./internal/testing/model -seed $(SEED) -sequences $(SEQUENCES) -steps $(STEPS) $(TESTFLAGS)
 
 bench: tools
 	@hack/tools bench

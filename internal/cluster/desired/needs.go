@@ -2,7 +2,9 @@ package desired
 
 import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 )
 
@@ -28,8 +30,31 @@ func (n Needs) add(secret, key string, by apply.ID) {
 
 // findNeeds reads the objects themselves, so that it cannot disagree with what is mounted.
 func (s *State) findNeeds() Needs {
+	return s.needsOf(s.Objects, s.Recipes)
+}
+
+// NeedsOfLive returns what the live objects and recipes read, where Needs has what the rendered ones do.
+func (s *State) NeedsOfLive(live apply.Live) Needs {
+	var (
+		objects []apply.Object
+		recipes []*recipe.Recipe
+	)
+	for id, object := range live {
+		o := apply.Object{ID: id, Desired: object}
+		objects = append(objects, o)
+		if RoleOf(o) != names.Recipe {
+			continue
+		}
+		if parsed, err := recipe.FromSecret(AsSecret(object)); err == nil {
+			recipes = append(recipes, parsed)
+		}
+	}
+	return s.needsOf(objects, recipes)
+}
+
+func (s *State) needsOf(objects []apply.Object, recipes []*recipe.Recipe) Needs {
 	n := Needs{Keys: map[string]map[string]apply.ID{}, Pulled: map[string]bool{}, Accounts: map[string]apply.ID{}}
-	for _, o := range s.Objects {
+	for _, o := range objects {
 		if o.Namespace != s.Namespace {
 			continue
 		}
@@ -45,7 +70,7 @@ func (s *State) findNeeds() Needs {
 			n.addLink(link, o.ID, s.CredentialIn(link.Name).Field != "")
 		}
 	}
-	for _, r := range s.Recipes {
+	for _, r := range recipes {
 		for _, source := range r.Sources() {
 			n.add(source.Secret, source.Key, apply.SecretID(s.Namespace, r.Target.Name))
 		}

@@ -77,4 +77,3 @@ func applicationText(app *config.Application, files fs.FS) ([]byte, error) {
 	}
 	return marshalled, nil
 }
-

@@ -9,14 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
-	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
@@ -125,7 +123,7 @@ type storedValue struct {
 }
 
 func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, error) {
-	f := &facts{Input: in, stored: map[location]storedValue{}, rendered: map[location]bool{}, read: readLocations(in.Live)}
+	f := &facts{Input: in, stored: map[location]storedValue{}, rendered: map[location]bool{}, read: readLocations(in.Desired, in.Live)}
 	for _, at := range locations {
 		f.rendered[at] = true
 	}
@@ -150,23 +148,14 @@ func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, e
 	return f, nil
 }
 
-func readLocations(live apply.Live) map[location]bool {
+// readLocations leaves out hooks and Jobs, which may be left from a revision long ago.
+func readLocations(want *desired.State, live apply.Live) map[location]bool {
+	running := maps.Clone(live)
+	maps.DeleteFunc(running, func(id apply.ID, _ *unstructured.Unstructured) bool { return id.Group != "apps" && !id.IsSecret() })
 	read := map[location]bool{}
-	for id, object := range live {
-		if id.IsSecret() && object.GetLabels()[names.RoleLabel] == string(names.Recipe) {
-			if r, err := recipe.FromSecret(desired.AsSecret(object)); err == nil {
-				for _, source := range r.Sources() {
-					read[locationOf(source)] = true
-				}
-			}
-		}
-		if id.Group != "apps" {
-			continue
-		}
-		for _, pod := range podspec.Pods(&manifest.Object{Content: object.Object}) {
-			for _, r := range desired.Reads(pod) {
-				read[location{secret: r.Name, key: r.Key}] = true
-			}
+	for secret, keys := range want.NeedsOfLive(running).Keys {
+		for key := range keys {
+			read[location{secret: secret, key: key}] = true
 		}
 	}
 	return read
@@ -294,11 +283,28 @@ func (f *facts) predecessors(at location) []string {
 
 // hasLostItsRecords is true where a value may have been made before, and the ledger is not there to say so.
 func (f *facts) hasLostItsRecords(at location) bool {
-	if f.hasLedger || f.isAdopting {
+	if f.isAdopting {
+		return false
+	}
+	if f.hasLostPredecessor(at) {
+		return true
+	}
+	if f.hasLedger {
 		return false
 	}
 	latest := f.State.Latest()
 	return latest == nil || latest.Outcome == history.Succeeded && (f.Previous == nil || f.wasInPrevious(at))
+}
+
+// hasLostPredecessor is true where the place has a value that a chart made under another component's name, and that Secret is gone.
+func (f *facts) hasLostPredecessor(at location) bool {
+	for from := range f.read {
+		_, isStored := f.stored[from]
+		if f.isChartMade(at) && f.sightings[at] != nil && from.key == at.key && !f.rendered[from] && !isStored {
+			return true
+		}
+	}
+	return false
 }
 
 // replacesPrevious reports whether a credential or a chart-made value of the latest revision has no successor.

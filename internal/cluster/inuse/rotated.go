@@ -35,7 +35,8 @@ type Rendered struct {
 	Inline []*corev1.Secret
 	// Fingerprints take the place of the state's once the Secrets are written.
 	Fingerprints map[string]map[string]string
-	Warnings     problem.List
+	// Findings has a warning for each value that is kept. Its problems are where Lanyard cannot tell which value is the newer.
+	Findings problem.Findings
 }
 
 // fingerprints is the content of names.FingerprintsAnnotation, a stored format. It is written together with
@@ -48,6 +49,8 @@ type fingerprints struct {
 
 // KeepRotated leaves out of each rendered Secret the keys that someone else has changed and the config has not.
 // Writing those would bring back an old credential, or a chart's default.
+//
+// live are the installation's objects. It is nil if the caller only asks which values the Secrets hold.
 func KeepRotated(ctx context.Context, clients *kube.Clients, want *desired.State, live apply.Live, state *history.State) (Rendered, error) {
 	// A Secret may outlive the revisions that render it, so its fingerprints stay until it is handed over.
 	result := Rendered{Objects: slices.Clone(want.Objects), Fingerprints: maps.Clone(state.Fingerprints)}
@@ -77,6 +80,9 @@ func KeepRotated(ctx context.Context, clients *kube.Clients, want *desired.State
 			o.Claimed = state.Fingerprints[o.Name] != nil
 			o.Replace = existing != nil && existing.Type != secret.Type
 			result.Inline = append(result.Inline, secret)
+			if len(rotated) > 0 && isLeftOver(existing, want, live, state) {
+				result.Findings.Problems.Append(leftOverProblem(want, o.Name))
+			}
 		}
 		o.Desired = o.Desired.DeepCopy()
 		if o.Replace && len(rotated) > 0 {
@@ -87,7 +93,7 @@ func KeepRotated(ctx context.Context, clients *kube.Clients, want *desired.State
 		for _, key := range rotated {
 			// A chart leaves a key empty for the application to fill, which is no news.
 			if len(secret.Data[key]) > 0 {
-				result.Warnings.Append(rotatedWarning(want, o, key, apply.WriterOfKey(existing, key)))
+				result.Findings.Warnings.Append(rotatedWarning(want, o, key, apply.WriterOfKey(existing, key)))
 			}
 			secret.Data[key] = existing.Data[key]
 			o.KeptKeys = append(o.KeptKeys, key)
@@ -135,6 +141,25 @@ func lastRendered(existing *corev1.Secret, state *history.State) (keys map[strin
 	// The first release kept them in the state alone, and a Secret that was created again has lost them.
 	keys = state.Fingerprints[existing.Name]
 	return keys, keys != nil
+}
+
+// isLeftOver is true of an inline field's Secret that nothing reads, and of which no record says what it was given.
+// Its value may be a rotation that is newer than the config's, or one from before the field had another source.
+func isLeftOver(existing *corev1.Secret, want *desired.State, live apply.Live, state *history.State) bool {
+	_, isKnown := lastRendered(existing, state)
+	isNeeded := want.Needs.Keys[existing.Name] != nil
+	return !isKnown && isNeeded && live != nil && want.NeedsOfLive(live).Keys[existing.Name] == nil
+}
+
+func leftOverProblem(want *desired.State, secret string) problem.Problem {
+	c := want.CredentialIn(secret)
+	return problem.Problem{
+		Position: c.Position,
+		Field:    c.Field,
+		Message:  fmt.Sprintf("the Secret %q is left from an earlier install with another value, and no record says which is the newer", secret),
+		Remedy: fmt.Sprintf("to use the config's value, run `kubectl -n %s delete secret %s`; to use the Secret's, refer to it with secretRef",
+			want.Namespace, secret),
+	}
 }
 
 func rotatedWarning(want *desired.State, o apply.Object, key, writer string) problem.Problem {

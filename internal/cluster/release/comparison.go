@@ -83,7 +83,7 @@ func (op operation) compare(ctx context.Context, want *desired.State, state *his
 		return c, err
 	}
 	c.fingerprints = rendered.Fingerprints
-	c.findings.Warnings.Append(rendered.Warnings...)
+	c.findings.Add(rendered.Findings)
 	for _, secret := range rendered.Inline {
 		c.secrets.Expect(secret)
 	}

@@ -22,12 +22,13 @@ import (
 func (r Release) hideValues(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential) {
 	// A value that cannot be read cannot be hidden. The steps that need the Secret report the failure.
 	own := r.ownSecrets(ctx)
+	recipes := recipesByTarget(own)
 	for _, secret := range own {
 		switch names.Role(secret.Labels[names.RoleLabel]) {
 		case names.Recipe:
-			hideDerived(redactor, secret, own, credentials)
+			// It holds no value.
 		case names.Derived:
-			// Most of it is the chart's own text.
+			hideDerived(redactor, secret, recipes[secret.Name], credentials)
 		default:
 			for key, value := range secret.Data {
 				if !isPublic(credentials, secret.Name, key) {
@@ -62,18 +63,35 @@ func (r Release) ownSecrets(ctx context.Context) map[string]*corev1.Secret {
 	return secrets
 }
 
-// hideDerived hides the values in a recipe's Secret. After a rotation they are the ones that the pods still run with.
-func hideDerived(redactor *redact.Redactor, stored *corev1.Secret, own map[string]*corev1.Secret, credentials []render.Credential) {
-	r, err := recipe.FromSecret(stored)
-	if err != nil || own[r.Target.Name] == nil {
-		return
+func recipesByTarget(own map[string]*corev1.Secret) map[string]recipe.Recipe {
+	recipes := map[string]recipe.Recipe{}
+	for _, secret := range own {
+		if secret.Labels[names.RoleLabel] != string(names.Recipe) {
+			continue
+		}
+		if r, err := recipe.FromSecret(secret); err == nil {
+			recipes[r.Target.Name] = *r
+		}
 	}
-	for key, segments := range r.Keys {
-		recipe.Recover(segments, string(own[r.Target.Name].Data[key]), func(source recipe.Segment, value string) {
+	return recipes
+}
+
+// hideDerived hides the values in a derived Secret. After a rotation they are the ones that the pods still run with.
+// The rest is the chart's own text, which messages may need. But where the recipe does not tell the two apart,
+// as after an upgrade that changed the recipe and then failed, all of the key is hidden.
+func hideDerived(redactor *redact.Redactor, derived *corev1.Secret, r recipe.Recipe, credentials []render.Credential) {
+	for key, text := range derived.Data {
+		segments, isInRecipe := r.Keys[key]
+		recovered := 0
+		recipe.Recover(segments, string(text), func(source recipe.Segment, value string) {
+			recovered++
 			if !isPublic(credentials, source.Secret, source.Key) && !readsPublicPart(source) {
 				desired.HideValue(redactor, []byte(value))
 			}
 		})
+		if !isInRecipe || recovered == 0 && len(recipe.Sources(segments)) > 0 {
+			desired.HideValue(redactor, text)
+		}
 	}
 }
 

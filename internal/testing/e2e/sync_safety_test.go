@@ -192,7 +192,7 @@ func TestADroppedKeyStaysForAsLongAsAWorkloadReadsIt(t *testing.T) {
 
 func TestAValueThatNoVariableCanHoldIsHeldBack(t *testing.T) {
 	t.Parallel()
-	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {A: 'db://{{ .Values.password }}'} }"
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {A: 'x-{{ .Values.password }}'} }"
 	for name, test := range map[string]struct {
 		templates     []string
 		value, reason string
@@ -218,7 +218,7 @@ func TestAValueThatNoVariableCanHoldIsHeldBack(t *testing.T) {
 			}
 			s.equal("the restart", s.rotation("web"), "")
 			if derived := s.secret("web"); derived != nil {
-				s.equal("the derived value", string(derived.Data["A"]), "db://first")
+				s.equal("the derived value", string(derived.Data["A"]), "x-first")
 			}
 
 			s.set("outside", "pw", "second")

@@ -45,6 +45,7 @@ func (w *world) rotateFromOutside(s *site) result {
 
 func (w *world) lose(s *site, roles ...names.Role) result {
 	lost := w.secretsWithRole(s, roles...)
+	s.hasLostState = s.hasLostState || slices.Contains(roles, names.State)
 	for _, k := range lost {
 		w.delete(k)
 	}

@@ -16,6 +16,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence")
 	sequences = flag.Uint64("sequences", 8, "how many sequences to run, with consecutive seeds")
+	shrinks   = flag.Bool("shrink", true, "look for a shortest sequence after a failure, which takes a few minutes")
 	length    = flag.Int("steps", 20, "how many steps each sequence has")
 )
 
@@ -33,7 +34,10 @@ func TestEveryStepKeepsThePromises(t *testing.T) {
 			if broken == nil {
 				return
 			}
-			shortest, broken := shrink(steps, broken, func(fewer []step) *breach { return play(t, server, fewer, nil) })
+			shortest := steps[:broken.step+1]
+			if *shrinks {
+				shortest, broken = shrink(shortest, broken, func(fewer []step) *breach { return play(t, server, fewer, nil) })
+			}
 			t.Errorf("%s\nthe shortest sequence found:\n%s\nto run it again: make soak SEED=%d SEQUENCES=1", broken, describe(shortest), seed)
 		})
 	}
@@ -66,17 +70,24 @@ func play(t *testing.T, server *testenv.Cluster, steps []step, tally *tally) *br
 	return nil
 }
 
-// shrink leaves out one step after another, for as long as the same promise is broken without it.
+// shrink leaves out runs of steps, and then single ones, for as long as the same promise is broken without them.
 func shrink(steps []step, broken *breach, play func([]step) *breach) ([]step, *breach) {
 	steps = steps[:broken.step+1]
-	for i := len(steps) - 2; i >= 0; i-- {
-		fewer := slices.Delete(slices.Clone(steps), i, i+1)
-		if again := play(fewer); again != nil && again.promise == broken.promise {
+	for run := max(len(steps)/3, 1); ; run = max(run/2, 1) {
+		lengthBefore := len(steps)
+		for start := 0; start+run < len(steps); {
+			fewer := slices.Delete(slices.Clone(steps), start, start+run)
+			again := play(fewer)
+			if again == nil || again.promise != broken.promise {
+				start += run
+				continue
+			}
 			steps, broken = fewer[:again.step+1], again
-			i = len(steps) - 1
+		}
+		if run == 1 && len(steps) == lengthBefore {
+			return steps, broken
 		}
 	}
-	return steps, broken
 }
 
 func TestShrinkingKeepsOnlyTheStepsThatTheBreachNeeds(t *testing.T) {

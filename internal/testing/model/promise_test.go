@@ -225,8 +225,9 @@ func (c change) stoppedWithoutReason() string {
 	role := c.world.clusterRole()
 	isRoleTaken := c.step.release.hasClusterRole && c.before[role] != nil && c.world.makers[role] != c.site
 	hasState := slices.ContainsFunc(c.world.secretsWithRole(c.site, names.State), func(k key) bool { return c.before[k] != nil })
+	asksWhichValue := c.site.hasLostState && strings.Contains(c.result.err.Error(), "is left from an earlier install")
 	switch {
-	case c.step.kind == applyStep && !isRoleTaken && !c.site.hasLostValues,
+	case c.step.kind == applyStep && !isRoleTaken && !c.site.hasLostValues && !asksWhichValue,
 		c.step.kind == uninstallStep && hasState,
 		c.step.kind == syncStep && c.site.isWhole && !c.site.hasLostValues,
 		c.step.kind == guestStep:

@@ -61,6 +61,8 @@ type site struct {
 	isWhole bool
 	// mayRotate says that a rotate has been run since the generated value last changed.
 	mayRotate bool
+	// hasLostState says that the state was deleted at some time, and with it what tells a rotated inline value from the file's.
+	hasLostState bool
 	// hasLostValues says that the generated and chart-made Secrets were deleted, so that commands may stop.
 	hasLostValues bool
 	// isDeletingData says that an uninstall --delete-data has begun, and no apply has succeeded since.
