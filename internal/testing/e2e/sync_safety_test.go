@@ -204,7 +204,9 @@ func TestAValueThatNoVariableCanHoldIsHeldBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			s.chart(passwordField, `password: "${{ config.password }}"`, test.templates...)
+			s.chart("", "", test.templates...)
+			s.appWith("config: {" + passwordField + `}
+components: [{name: main, syntax: {A: raw}, helm: {chart: ./chart, values: {password: "${{ config.password }}"} } }]`)
 			s.set("outside", "pw", "first")
 			s.apply(passwordFrom("outside"))
 			s.set("outside", "pw", test.value)
