@@ -78,7 +78,7 @@ func (e *Engine) write(ctx context.Context, c Change, revision int) (*unstructur
 	}
 	defer e.writing.Release(1)
 
-	if c.wasRestored() {
+	if c.WasRestored() {
 		if err := e.reclaimFields(ctx, c); err != nil {
 			return nil, c.Discreet(err)
 		}

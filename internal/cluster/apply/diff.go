@@ -193,7 +193,7 @@ func (e *Engine) notOwned(c Change) error {
 func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions, crdChanges bool) (Change, error) {
 	recorded := options.Inventory[c.ID]
 	isNewRendering := recorded.Digest != "" && recorded.Digest != c.Digest
-	isRestored := c.wasRestored()
+	isRestored := c.WasRestored()
 	if isRestored && options.Earlier != nil {
 		c.earlier = options.Earlier(c.ID)
 	}

@@ -52,7 +52,8 @@ func restorers(live metav1.Object) []string {
 	return managers
 }
 
-func (c Change) wasRestored() bool {
+// WasRestored reports whether a restore has left the live object without the record of which fields are Lanyard's.
+func (c Change) WasRestored() bool {
 	if c.Live == nil || c.Adopted || !c.Owned {
 		return false
 	}

@@ -82,6 +82,7 @@ func KeepRotated(ctx context.Context, clients *kube.Clients, want *desired.State
 			result.Inline = append(result.Inline, secret)
 			if len(rotated) > 0 && isLeftOver(existing, want, live, state) {
 				result.Findings.Problems.Append(leftOverProblem(want, o.Name))
+				continue
 			}
 		}
 		o.Desired = o.Desired.DeepCopy()

@@ -88,9 +88,11 @@ func (op operation) compare(ctx context.Context, want *desired.State, state *his
 		c.secrets.Expect(secret)
 	}
 
-	changes, refused, err := op.engine.Diff(ctx, rendered.Objects, op.diffOptions(ctx, c))
+	earlier := sync.OnceValue(func() renderings { return op.earlierRenderings(ctx, c.record) })
+	changes, refused, err := op.engine.Diff(ctx, rendered.Objects, op.diffOptions(c, earlier))
 	c.changes = changes
 	c.findings.Problems.Append(refused...)
+	c.findings.Warnings.Append(warnOfUnknownFields(changes, earlier)...)
 	for _, change := range changes {
 		if change.Adopted && change.Component != "" {
 			// It is installed, so its upgrade hooks run, and not its install hooks.
@@ -104,13 +106,12 @@ func (op operation) compare(ctx context.Context, want *desired.State, state *his
 	return c, err
 }
 
-func (op operation) diffOptions(ctx context.Context, c comparison) apply.DiffOptions {
-	earlier := sync.OnceValue(func() map[apply.ID][]*unstructured.Unstructured { return op.earlierRenderings(ctx, c.record.state) })
+func (op operation) diffOptions(c comparison, earlier func() renderings) apply.DiffOptions {
 	options := apply.DiffOptions{
 		Live:      c.live,
 		Inventory: c.record.inventory,
 		Installed: map[string]bool{},
-		Earlier:   func(id apply.ID) []*unstructured.Unstructured { return earlier()[id] },
+		Earlier:   func(id apply.ID) []*unstructured.Unstructured { return earlier().byObject[id] },
 	}
 	for component := range c.installed {
 		options.Installed[component] = true
@@ -123,23 +124,6 @@ func (op operation) diffOptions(ctx context.Context, c comparison) apply.DiffOpt
 
 func (op operation) adopter(want *desired.State) adopt.Adopter {
 	return adopt.Adopter{Clients: op.Clients, Owner: op.Owner, Desired: want}
-}
-
-// earlierRenderings renders the revisions back to the last that succeeded. Any of them may have written an object.
-// A revision that can no longer be rendered is left out: then a field that it alone had is not removed.
-func (op operation) earlierRenderings(ctx context.Context, state *history.State) map[apply.ID][]*unstructured.Unstructured {
-	renderings := map[apply.ID][]*unstructured.Unstructured{}
-	for _, revision := range slices.Backward(state.Revisions) {
-		if want, err := op.renderRevision(ctx, revision); err == nil {
-			for _, o := range want.Objects {
-				renderings[o.ID] = append(renderings[o.ID], o.Desired)
-			}
-		}
-		if revision.CanBeRestored() {
-			break
-		}
-	}
-	return renderings
 }
 
 // renderRevision renders a revision from the history, but for any components that are Go functions.

@@ -160,7 +160,8 @@ func (c change) differsFromRelease() string {
 		}
 	}
 	for _, variable := range c.after.variables(c.site) {
-		if variable.ValueFrom == nil {
+		isExcused := c.site.mayKeepOldFields && !slices.Contains(want, variable.Name)
+		if variable.ValueFrom == nil && !isExcused {
 			got = append(got, variable.Name)
 		}
 	}

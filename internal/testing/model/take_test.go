@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -34,6 +35,7 @@ func (w *world) take(st step) (result, *breach) {
 			c.result.release = latest
 		}
 	}
+	s.mayKeepOldFields = s.mayKeepOldFields || strings.Contains(c.result.printed, "only an earlier version set stays")
 	c.noteValuesAndPods()
 	if broken := c.check(); broken != nil {
 		return c.result, broken
@@ -66,6 +68,7 @@ func (w *world) act(s *site, st step) result {
 		return w.statusAndDiff(s, st)
 	case uninstallStep:
 		s.isDeletingData = s.isDeletingData || st.variant
+		s.hasLostState = s.hasLostState || st.variant
 		return w.uninstall(s, st)
 	case guestStep:
 		return w.installGuest(s, st)

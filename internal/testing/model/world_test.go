@@ -63,6 +63,8 @@ type site struct {
 	mayRotate bool
 	// hasLostState says that the state was deleted at some time, and with it what tells a rotated inline value from the file's.
 	hasLostState bool
+	// mayKeepOldFields says that a command has warned of this, after a restore without field managers and a lost history.
+	mayKeepOldFields bool
 	// hasLostValues says that the generated and chart-made Secrets were deleted, so that commands may stop.
 	hasLostValues bool
 	// isDeletingData says that an uninstall --delete-data has begun, and no apply has succeeded since.
