@@ -50,34 +50,12 @@ func (c *Cluster) Publish(ctx context.Context, installation *Installation, publi
 		return nil, err
 	}
 
-	// Provision may create or purge a vault, so it is given only the stores that are published to.
-	stores := c.stores(installation)
-	stores.Stores = map[string]config.Store{}
-	for _, p := range publications {
-		stores.Stores[p.Store] = declared.Stores[p.Store]
-	}
-	provisioned := stores.Provision(ctx, false)
+	pass := c.pass(installation.Target())
+	pass.Stores = c.stores(installation)
+	published := pass.PublishOnce(ctx, publications, recipes)
 	report := &SyncReport{Changes: []SyncChange{}}
-	report.add(provisioned)
-	problems := provisioned.Problems
-
-	publish := func(p config.Publication) (event.Action, error) {
-		to, err := stores.Open(p.Store)
-		if err != nil {
-			return "", err
-		}
-		details := c.pass(installation.Target()).Details(recipes[p.Connection])
-		return to.Publish(ctx, p, details, false)
-	}
-	for _, p := range publications {
-		action, err := publish(p)
-		if err != nil {
-			problems.Append(rotation.StoreProblem("connections."+p.Connection, err))
-			continue
-		}
-		report.Changes = append(report.Changes, StoreSecret{Store: p.Store, Name: p.Name}.change(action))
-	}
-	return report, problems.Err()
+	report.add(published)
+	return report, published.Problems.Err()
 }
 
 // connectionRecipes renders the Installation as if it had these publications, and returns the recipes by connection.

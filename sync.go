@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,10 +63,6 @@ type SyncOptions struct {
 	Progress func(Event)
 }
 
-// syncPatience is how long a sync waits for the installation's lock. That is long enough for the lock of a killed
-// process to expire. There is no need to wait out a slow apply, since an apply passes on a rotation itself.
-const syncPatience = 30 * time.Second
-
 // componentPrefix begins a Rotate option that names a component's chart-made values.
 const componentPrefix = "components."
 
@@ -95,7 +90,7 @@ func (c *Cluster) Sync(ctx context.Context, target Target, options SyncOptions) 
 	for _, name := range installations {
 		pass := c.pass(Target{Namespace: target.Namespace, Name: name})
 		pass.Rotate = fieldRotation(options)
-		done, err := syncOne(ctx, pass, options, rotation.Pass.AppliedStores)
+		done, err := pass.Sync(ctx, rotation.Pass.AppliedStores, options.Progress)
 		report.add(done)
 		problems.AddError(problem.Position{}, "", err)
 	}
@@ -131,54 +126,10 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if err != nil {
 		return nil, err
 	}
-	done, err := syncOne(ctx, pass, options, rotation.Pass.PreferAppliedStores)
+	done, err := pass.Sync(ctx, rotation.Pass.PreferAppliedStores, options.Progress)
 	report := &SyncReport{Changes: []SyncChange{}}
 	report.add(done)
 	return report, err
-}
-
-// A storesReader finds the settings of the stores that a pass is to use.
-type storesReader func(rotation.Pass, context.Context) (*rotation.Stores, error)
-
-// syncOne syncs one installation. It reads the recipes and the workloads from the cluster, and makes a dry run.
-// Only if that finds something to write does it take the lock, read them again, and run the pass.
-func syncOne(ctx context.Context, base rotation.Pass, options SyncOptions, storesOf storesReader) (rotation.Report, error) {
-	var storesErr error
-	read := func(ctx context.Context) (rotation.Pass, error) {
-		pass := base
-		parts, err := rotation.ListParts(ctx, pass.Client, pass.Namespace, pass.Installation)
-		if err != nil {
-			return pass, err
-		}
-		// The cluster's recipes take precedence over a file's, because an outdated file would derive from an old source.
-		if len(parts.Recipes) > 0 {
-			pass.Recipes = parts.Recipes
-		}
-		pass.Workloads = parts.Workloads
-		// Without its stores the pass still does the rest.
-		pass.Stores, storesErr = storesOf(pass, ctx)
-		if pass.Stores != nil {
-			base.Stores = pass.Stores // A store that is down is then not waited for twice.
-		}
-		return pass, nil
-	}
-	pass, err := read(ctx)
-	if err != nil {
-		return rotation.Report{}, err
-	}
-
-	operation := "sync"
-	if options.Rotate != "" {
-		operation = "rotate"
-	}
-	lock := kube.InstallationLock(pass.Client, pass.Namespace, pass.Installation, operation, options.Progress)
-	lock.Patience = syncPatience
-	report, err := pass.RunIfNeeded(ctx, lock, read)
-
-	var problems problem.List
-	problems.AddError(problem.Position{}, "", storesErr)
-	problems.AddError(problem.Position{}, "", err)
-	return report, problems.Err()
 }
 
 // hasNamespace is false only if the API server says that the namespace does not exist. The user may have no right to ask.

@@ -115,8 +115,8 @@ func (s *syncer) derivedDetails(p storespec.Publication) store.Source {
 	}
 }
 
-// Details makes a connection's values from the credentials' own Secrets, and writes nothing. It serves one that has no derived Secret.
-func (p Pass) Details(stored *corev1.Secret) store.Source {
+// details makes a connection's values from the credentials' own Secrets, and writes nothing. It serves one that has no derived Secret.
+func (p Pass) details(stored *corev1.Secret) store.Source {
 	return func(ctx context.Context, before store.Values) (store.Values, error) {
 		r, err := recipe.FromSecret(stored)
 		if err != nil {

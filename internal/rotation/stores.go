@@ -108,14 +108,14 @@ func (s *syncer) failInStore(field string, err error, mild bool) {
 
 func (s *Stores) fail(report *Report, field string, err error, mild bool) {
 	if mild && s.Lenient {
-		s.Warnings.Append(StoreProblem(field, err))
+		s.Warnings.Append(storeProblem(field, err))
 	} else {
-		report.Problems.Append(StoreProblem(field, err))
+		report.Problems.Append(storeProblem(field, err))
 	}
 }
 
-// StoreProblem takes a store's error apart into its message and its remedy.
-func StoreProblem(field string, err error) problem.Problem {
+// storeProblem takes a store's error apart into its message and its remedy.
+func storeProblem(field string, err error) problem.Problem {
 	message, remedy, _ := strings.Cut(err.Error(), "\n  ")
 	return problem.Problem{Field: field, Message: message, Remedy: strings.ReplaceAll(remedy, "\n  ", "\n")}
 }
