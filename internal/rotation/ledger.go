@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
-	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // A ledger records which values have been made, so that one which goes missing
@@ -22,6 +20,8 @@ type ledger struct {
 	Version int `json:"version"`
 	// Made is by the name of the Secret.
 	Made map[string]ledgerEntry `json:"made,omitempty"`
+	// Unchecked says that no apply has kept this ledger yet. It may stand in the place of a lost one, and lack some of its entries.
+	Unchecked bool `json:"unchecked,omitempty"`
 }
 
 type ledgerEntry struct {
@@ -40,6 +40,12 @@ const (
 
 // LedgerName returns the name of an installation's ledger.
 func LedgerName(installation string) string { return names.Object(installation, names.Ledger, "") }
+
+// ListsAllValues reports whether a ledger can be trusted to list every value that has been made.
+func ListsAllValues(secret *corev1.Secret) bool {
+	var l ledger
+	return json.Unmarshal(secret.Data[ledgerKey], &l) == nil && !l.Unchecked
+}
 
 // ledger returns the ledger and its Secret. The Secret is nil, and the ledger empty, if there is none yet.
 func (s *syncer) ledger(ctx context.Context) (ledger, *corev1.Secret, error) {
@@ -61,10 +67,12 @@ func (s *syncer) record(ctx context.Context, entries map[string]ledgerEntry) err
 	if err != nil {
 		return err
 	}
-	before := maps.Clone(l.Made)
+	before := l
+	before.Made = maps.Clone(l.Made)
 	maps.Copy(l.Made, entries)
+	l.Unchecked = !s.MayGenerate && (current == nil || l.Unchecked)
 	stampKey := dataOf(current)[stampKeyKey]
-	if len(stampKey) > 0 && reflect.DeepEqual(before, l.Made) {
+	if len(stampKey) > 0 && reflect.DeepEqual(before, l) {
 		return nil
 	}
 	if len(stampKey) == 0 {
@@ -80,30 +88,6 @@ func (s *syncer) record(ctx context.Context, entries map[string]ledgerEntry) err
 	}
 	s.report.Bookkeeping = true
 	return s.write(ctx, desired, current, names.Ledger)
-}
-
-// rebuildLostLedger enters the generated values that workloads have run with, if the ledger is gone.
-// A stamp proves that there was a ledger, as its key was kept there.
-func (s *syncer) rebuildLostLedger(ctx context.Context, recipes []*recipe.Recipe) error {
-	if s.MayGenerate {
-		return nil
-	}
-	entries := map[string]ledgerEntry{}
-	for _, r := range recipes {
-		if r.Generate != nil && slices.ContainsFunc(s.Workloads, func(w Workload) bool { return w.hasRunWith(r.Generate.Field) }) {
-			entries[r.Target.Name] = ledgerEntry{Field: r.Generate.Field, Keys: r.Generate.Keys()}
-		}
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	return s.retry(ctx, func() error {
-		_, current, err := s.ledger(ctx)
-		if current != nil || err != nil {
-			return err
-		}
-		return s.record(ctx, entries)
-	})
 }
 
 // loadStampKey returns the key of the stamps' HMACs, and creates the ledger for it if there is none.

@@ -65,10 +65,12 @@ var (
 	notInName = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
+// hashLength is that of the digest which ends the name of each of Lanyard's own objects.
+const hashLength = 8
+
 // Object names the object that plays a role for a subject, such as a field's
 // path. The readable part is cut to fit a DNS label; the hash keeps names apart.
 func Object(installation string, role Role, subject string) string {
-	const hashLength = 8
 	const maxLabelLength = 63
 	sum := sha256.Sum256([]byte(installation + "\x00" + string(role) + "\x00" + subject))
 	words := wordStart.ReplaceAllString(strings.TrimPrefix(subject, installation+"-"), "$1-$2")
@@ -76,6 +78,11 @@ func Object(installation string, role Role, subject string) string {
 	suffix := "-" + string(role) + "-" + hex.EncodeToString(sum[:])[:hashLength]
 	readable = readable[:min(len(readable), maxLabelLength-len(suffix))]
 	return strings.TrimRight(readable, "-") + suffix
+}
+
+// IsObjectOf reports whether a name has the form that Object gives it for the role. It serves for an object that is gone.
+func IsObjectOf(name string, role Role) bool {
+	return len(name) > hashLength && strings.HasSuffix(name[:len(name)-hashLength], "-"+string(role)+"-")
 }
 
 // Labels returns the labels of one of Lanyard's own objects.

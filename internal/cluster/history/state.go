@@ -88,6 +88,8 @@ type Record struct {
 	Revision
 	Archive blob `json:"archive"`
 	Config  blob `json:"config"`
+	// Outdated marks an uninstall that removed the objects of a later revision than its content, which the state had lost.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // CanBeRestored is true of an install, an upgrade or a rollback that succeeded.

@@ -19,6 +19,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 // Input is a render beside the cluster.
@@ -110,9 +111,10 @@ type facts struct {
 	stored map[location]storedValue
 	// rendered are the locations that the render uses, and read those that a live recipe or pod reads.
 	rendered, read map[location]bool
-	hasLedger      bool
-	isAdopting     bool
-	sightings      map[location]*sighting
+	// hasLedger is false also where the ledger may lack entries.
+	hasLedger  bool
+	isAdopting bool
+	sightings  map[location]*sighting
 	// volumes are the installation's claims that exist.
 	volumes []string
 }
@@ -138,7 +140,7 @@ func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, e
 	for _, secret := range list.Items {
 		role := names.Role(secret.Labels[names.RoleLabel])
 		if role == names.Ledger {
-			f.hasLedger = true
+			f.hasLedger = rotation.ListsAllValues(&secret)
 			continue
 		}
 		for key, value := range secret.Data {

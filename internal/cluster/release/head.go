@@ -47,7 +47,7 @@ func (r Release) ApplyAfter(ctx context.Context, latest int, in render.Input, op
 			return nil, err
 		case p.record.state.LatestNumber() != latest:
 			return nil, ErrConflict
-		case latest != 0 && p.record.isBehind():
+		case latest != 0 && p.record.lacksLatestConfig():
 			// The input comes from an old revision, and may have an old source of a credential.
 			return nil, problem.New(problem.Position{}, "", p.record.describeBehind(), "apply the present Installation with `lanyard apply` first")
 		}

@@ -29,7 +29,16 @@ type record struct {
 // isBehind reports whether a revision has been applied that the state does not know of.
 func (r record) isBehind() bool { return r.newestRevision > r.state.LatestNumber() }
 
+// lacksLatestConfig is isBehind that stays true after an uninstall has removed the objects that show it.
+func (r record) lacksLatestConfig() bool {
+	latest := r.state.Latest()
+	return r.isBehind() || latest != nil && latest.Outdated
+}
+
 func (r record) describeBehind() string {
+	if !r.isBehind() {
+		return "the installation's record lacks the revisions that came just before its uninstall"
+	}
 	if r.state.Latest() == nil {
 		return fmt.Sprintf("the installation's record is lost, and its objects were last written by revision %d", r.newestRevision)
 	}
@@ -49,8 +58,7 @@ func (op operation) checkRecord(ctx context.Context, state *history.State, live 
 	if isLost || condition.HasUnknown || found.isBehind() || len(found.inventory) > len(state.Inventory) {
 		return op.searchForRecord(ctx, state, condition)
 	}
-	found.previous, err = op.records().LatestConfig(ctx, state)
-	return found, err
+	return op.withPrevious(ctx, found)
 }
 
 // searchForRecord completes the state with every object in the cluster that has the installation's mark.
@@ -59,9 +67,12 @@ func (op operation) searchForRecord(ctx context.Context, state *history.State, c
 	if err != nil {
 		return record{}, err
 	}
-	found := newRecord(state, condition, marked)
-	if !found.isBehind() {
-		found.previous, err = op.records().LatestConfig(ctx, state)
+	return op.withPrevious(ctx, newRecord(state, condition, marked))
+}
+
+func (op operation) withPrevious(ctx context.Context, found record) (_ record, err error) {
+	if !found.lacksLatestConfig() {
+		found.previous, err = op.records().LatestConfig(ctx, found.state)
 	}
 	return found, err
 }

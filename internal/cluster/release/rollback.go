@@ -43,7 +43,7 @@ func (op operation) planRollback(ctx context.Context, state *history.State, targ
 		return nil, err
 	}
 	p, err := op.plan(ctx, request{input: in, rollbackTo: target.Number}, state)
-	if err == nil && p.record.isBehind() {
+	if err == nil && p.record.lacksLatestConfig() {
 		// The revisions that the record lacks may have given a credential another source.
 		return nil, problem.New(problem.Position{}, "", p.record.describeBehind(), remedy)
 	}

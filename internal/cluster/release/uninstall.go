@@ -122,6 +122,7 @@ func (u *uninstallation) begin(ctx context.Context) error {
 		Application: next.Application,
 		Version:     next.Version,
 	}
+	next.Outdated = u.record.lacksLatestConfig()
 	state.Begin(next, u.record.newestRevision)
 	state.Inventory = u.record.inventory.Entries()
 	if err := u.records().Save(ctx, state); err != nil {

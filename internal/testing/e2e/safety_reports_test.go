@@ -41,8 +41,8 @@ func TestRestoredObjectsAreChangedPrunedAndUninstalled(t *testing.T) {
 	s.equal("what is left", s.resourceVersions(), "")
 }
 
-func TestAnOldStateIsNoticedAndStopsARollback(t *testing.T) {
-	t.Parallel()
+// outdatedSite has the objects of revision 3, and the state of revision 2.
+func outdatedSite(t *testing.T) *site {
 	s := newSite(t)
 	s.app("step: {type: string}", siteConfigMap("'in-${{ config.step }}'", ""))
 	s.apply("step: one")
@@ -51,7 +51,23 @@ func TestAnOldStateIsNoticedAndStopsARollback(t *testing.T) {
 	old := string(s.secret(name).Data["state.json.gz"])
 	s.apply("step: three")
 	s.kubectl("patch", "secret", name, "-p", `{"data": {"state.json.gz": "`+base64.StdEncoding.EncodeToString([]byte(old))+`"}}`)
+	return s
+}
 
+func TestAnUninstallDoesNotMakeAnOldStateFitForARollback(t *testing.T) {
+	t.Parallel()
+	s := outdatedSite(t)
+	s.uninstall(false)
+	_, err := s.Rollback(t.Context(), s.target(), 0, s.options)
+	s.mentions("the rollback", err, "nothing was changed", "lacks the revisions")
+	s.apply("step: four")
+	s.rollBack(2)
+	s.equal("the older ConfigMap is back", s.has("configmap/in-two"), true)
+}
+
+func TestAnOldStateIsNoticedAndStopsARollback(t *testing.T) {
+	t.Parallel()
+	s := outdatedSite(t)
 	s.mentions("status", s.status().Problems, "ends at revision 2", "revision 3")
 	_, err := s.Rollback(t.Context(), s.target(), 0, s.options)
 	s.mentions("the rollback", err, "nothing was changed", "ends at revision 2")

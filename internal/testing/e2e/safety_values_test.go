@@ -96,6 +96,26 @@ func TestNothingIsGeneratedAnewBesideAVolumeWhenAllRecordsAreGone(t *testing.T) 
 	}
 }
 
+func TestASyncDoesNotHideThatAChartMadeValueIsLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.madeChart("main")
+	s.apply("")
+	password := s.sees("web", "PASSWORD")
+	s.lose("state, history, ledger, chart-made")
+
+	_, err := s.Sync(t.Context(), s.target(), lanyard.SyncOptions{})
+	s.mentions("the sync", err, "keeps its last good value")
+	_, err = s.SyncInstallation(t.Context(), s.load(""), lanyard.SyncOptions{})
+	s.mentions("the sync with a file", err, "was drawn before")
+	_, err = s.tryApply("")
+	s.mentions("the apply", err, "was drawn before")
+	s.madeChart("renamed")
+	_, err = s.tryApply("")
+	s.mentions("the apply under another name", err, "PersistentVolumeClaim/data")
+	s.equal("the password", s.sees("web", "PASSWORD"), password)
+}
+
 func TestARotationThatAFailedUpgradeCarriedReachesThePodsOfTheRollback(t *testing.T) {
 	t.Parallel()
 	neverReady := func(s *site, step string) {
