@@ -7,7 +7,7 @@ import (
 
 // A Cost is an amount of work.
 type Cost struct {
-	// Steps stand for time. One step is about as much work as one action of a template.
+	// Steps stand for time. One step is about as much work as one call in a template.
 	Steps int64
 	// Bytes stand for memory. They count all that is made, whether or not it is kept.
 	Bytes int64

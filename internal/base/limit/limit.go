@@ -23,7 +23,7 @@ const (
 )
 
 const (
-	defaultSteps     = 10_000_000
+	defaultSteps     = 5_000_000
 	defaultMebibytes = 384
 	defaultSeconds   = 120
 )

@@ -10,9 +10,13 @@ import (
 // because their result is short or has been counted already.
 
 // needsOutputCount reports whether what the action prints must be charged.
-func (a *action) needsOutputCount() bool {
+func (a *action) needsOutputCount(isInLoop bool) bool {
 	if a.keyword != "" || a.assigns {
 		return false
+	}
+	if isInLoop {
+		// Text that was counted when it was made takes more memory still as it piles up in the output.
+		return true
 	}
 	switch a.lastCommand() {
 	case "include", "fail", "len", "int", "int64", "add", "sub", "mul", "div", "sha256sum":

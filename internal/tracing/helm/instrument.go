@@ -33,7 +33,7 @@ type body struct {
 	// opening is the action that starts the body. For a file it is the zero action.
 	opening action
 	line    int
-	// cost counts each action and each byte of text once, whether or not a condition skips it. It leaves out nested bodies.
+	// cost counts each command and each byte of text once, whether or not a condition skips it. It leaves out nested bodies.
 	cost limit.Cost
 	// isBlank says that the body has only white space and comments. Go gives such a definition a meaning of its own.
 	isBlank bool
@@ -117,10 +117,10 @@ func (in *instrumenter) add(a action) {
 	}
 	outer := *in.innermost()
 	if a.keyword != "define" && a.keyword != "end" {
-		outer.body.cost.Steps++
+		outer.body.cost.Steps += max(a.steps, 1)
 		outer.body.isBlank = false
 	}
-	in.addPipeline(&a, outer.template)
+	in.addPipeline(&a, outer)
 
 	switch a.keyword {
 	case "if", "with":
@@ -139,7 +139,8 @@ func (in *instrumenter) add(a action) {
 }
 
 // addPipeline counts the calls and the output of an action within a file or a definition.
-func (in *instrumenter) addPipeline(a *action, template *body) {
+func (in *instrumenter) addPipeline(a *action, within block) {
+	template := within.template
 	template.runsTemplates = template.runsTemplates || a.namesTemplate()
 	for _, c := range a.calls {
 		template.runsTemplates = template.runsTemplates || c.name == "include" || c.name == "tpl"
@@ -148,7 +149,8 @@ func (in *instrumenter) addPipeline(a *action, template *body) {
 			in.calls = append(in.calls, c)
 		}
 	}
-	if !a.needsOutputCount() {
+	isInLoop := within.body != template
+	if !a.needsOutputCount(isInLoop) {
 		return
 	}
 	template.usesMeter = true

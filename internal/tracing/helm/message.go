@@ -84,7 +84,7 @@ func newMeterEraser() meterEraser {
 		added: regexp.MustCompile(strings.Join([]string{
 			`\{\{(- )?` + variable + `(:=\(lookup .*?\)\.meter|\.Turn \d+ \d+|\.Leave)( -)?\}\}`,
 			`\|` + variable + `\.Output ?`,
-			` \| (` + variable + `\.(Made|Slow)|` + includeTpl + `) ?`,
+			` \| (` + variable + `\.(Made|Grown|Slow)|` + includeTpl + `) ?`,
 		}, "|")),
 		before: regexp.MustCompile(variable + `\.(Walked|Parsed|Compared)( +\|)? *`),
 		method: regexp.MustCompile(`(` + variable + `\.|error calling |wrong number of args for )([A-Z])(\w*)`),

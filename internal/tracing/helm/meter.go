@@ -23,6 +23,8 @@ const (
 	maxCount = 1_000_000
 	// maxDepth bounds how deeply templates run each other. Helm has the same bound for the includes of one name.
 	maxDepth = 1000
+	// growthFactor is how many bytes Go allocates for each byte of a buffer or a list that grows piece by piece.
+	growthFactor = 4
 )
 
 // The costs of calls that take much longer than an action, in steps.
@@ -32,7 +34,7 @@ const (
 	// tplBytesPerStep pays for parsing the text of a tpl.
 	tplBytesPerStep = 16
 	// slowSteps pays for a key, a certificate or a password hash.
-	slowSteps = 25_000
+	slowSteps = 10_000
 	// comparisonsPerStep pays for uniq, which compares each item with all before it.
 	comparisonsPerStep = 32
 )
@@ -151,22 +153,29 @@ func (m *meter) Leave() string {
 
 // Turn charges for one turn of a range.
 func (m *meter) Turn(steps, bytes int64) string {
-	m.charge(limit.Cost{Steps: steps, Bytes: bytes})
+	m.charge(limit.Cost{Steps: steps, Bytes: bytes * growthFactor})
 	return ""
 }
 
 // Output charges for a value that is about to be printed.
 // Like the methods below, it passes a reflect.Value on, so that even a missing value stays exactly what it was.
-func (m *meter) Output(value reflect.Value) reflect.Value { return m.Walked(value) }
+func (m *meter) Output(value reflect.Value) reflect.Value {
+	m.charge(limit.Cost{Bytes: m.chargeReflected(value) * (growthFactor - 1)})
+	return value
+}
 
 // Walked charges for a value that a function is about to encode or copy.
 func (m *meter) Walked(value reflect.Value) reflect.Value {
-	if value.Kind() == reflect.String {
-		m.charge(limit.Cost{Bytes: int64(value.Len())})
-	} else if value.IsValid() && value.CanInterface() {
-		m.chargeValue(value.Interface())
-	}
+	m.chargeReflected(value)
 	return value
+}
+
+// chargeReflected is chargeValue for a value that may be missing.
+func (m *meter) chargeReflected(value reflect.Value) int64 {
+	if !value.IsValid() || !value.CanInterface() {
+		return 0
+	}
+	return m.chargeValue(value.Interface())
 }
 
 // Parsed charges for text that a function is about to parse.
@@ -200,6 +209,14 @@ func (m *meter) Made(value reflect.Value) reflect.Value {
 		m.charge(limit.Cost{Bytes: int64(made.Len()) * int64(made.Type().Elem().Size())})
 	case reflect.Map:
 		m.charge(limit.Cost{Bytes: int64(made.Len()) * bytesPerValue})
+	}
+	return value
+}
+
+// Grown charges for a list that a function has built item by item.
+func (m *meter) Grown(value reflect.Value) reflect.Value {
+	if list := concrete(value); list.Kind() == reflect.Slice {
+		m.charge(limit.Cost{Bytes: int64(list.Len()) * bytesPerItem * growthFactor})
 	}
 	return value
 }

@@ -52,11 +52,14 @@ func meteringOf(function string) metering {
 		"wrap", "abbrev", "abbrevboth", "clean", "osClean", "dir", "osDir", "regexQuoteMeta", "html", "js", "urlquery", "urlJoin",
 		"b64enc", "b64dec", "b32enc", "b32dec", "encryptAES", "decryptAES", "date", "dateInZone", "date_in_zone":
 		return metering{method: "Made", placement: after, countsText: true}
-	case "append", "mustAppend", "push", "mustPush", "prepend", "mustPrepend", "concat", "rest", "mustRest", "initial", "mustInitial",
+	case "append", "mustAppend", "push", "mustPush", "prepend", "mustPrepend", "rest", "mustRest", "initial", "mustInitial",
 		"reverse", "mustReverse", "compact", "mustCompact", "without", "mustWithout", "chunk", "mustChunk", "keys", "values", "omit":
 		return metering{method: "Made", placement: after}
+	case "concat":
+		return metering{method: "Grown", placement: after}
+	// bcrypt and htpasswd are slow too, but every render replaces them.
 	case "genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "genCAWithKey", "genSelfSignedCertWithKey",
-		"genSignedCertWithKey", "bcrypt", "htpasswd", "derivePassword":
+		"genSignedCertWithKey", "derivePassword":
 		return metering{method: "Slow", placement: after}
 	}
 	return metering{}

@@ -20,7 +20,9 @@ type action struct {
 	assigns bool
 	// commands has the first word of each command of the pipeline, or "" where that is no name.
 	commands []string
-	calls    []call
+	// steps counts the commands, also those within parentheses.
+	steps int64
+	calls []call
 }
 
 func (a *action) lastCommand() string { return a.commands[len(a.commands)-1] }
@@ -116,6 +118,9 @@ func (a *action) addName(template string, c call, depth int) {
 			a.keyword = c.name
 		}
 		return
+	}
+	if !c.isArgument {
+		a.steps++
 	}
 	if depth == 0 && !c.isArgument {
 		c.command = len(a.commands) - 1

@@ -105,7 +105,7 @@ func (f *fileSystem) readChecked(name string) ([]byte, error) {
 	if err := yamldoc.CheckAliases(name, data); err != nil {
 		return nil, err
 	}
-	if err := f.meter.chargeFile(string(data)); err != nil {
+	if err := f.meter.chargeFile(name, string(data)); err != nil {
 		return nil, err
 	}
 	return data, refuseOutsideInput(name, data)

@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// stepsPerFile is the work of finding a file and setting up for it, which for a kustomization is considerable.
+	// stepsPerFile is the work of finding and checking a file.
 	stepsPerFile = 200
+	// stepsPerKustomization is the work of setting up the transformers, which kustomize does for each base.
+	stepsPerKustomization = 3000
 	// bytesPerCopy is what one copy of a value is taken to cost. Its real size is not known before the patch runs.
 	bytesPerCopy = 16 << 10
 	// maxCopies keeps the count from overflowing. It is far more than any budget allows.
@@ -25,8 +27,11 @@ type meter struct {
 	objects int64
 }
 
-func (m *meter) chargeFile(text string) error {
+func (m *meter) chargeFile(name, text string) error {
 	cost := limit.ParseCost(text)
+	if isKustomizationFile(name) {
+		cost.Steps += stepsPerKustomization
+	}
 	// Kustomize compares each object with all that it has already.
 	added := int64(strings.Count(text, "apiVersion"))
 	cost.Steps += stepsPerFile + added*(m.objects+added/2)/4
