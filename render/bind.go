@@ -29,13 +29,14 @@ func (r *Renderer) bind(ctx context.Context, options Options) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	bound, err := limit.Run(ctx, func(context.Context) (*bind.Config, error) {
+	bound, err := limit.Run(ctx, func(ctx context.Context) (*bind.Config, error) {
 		return r.declaration.Bind(bind.Input{
 			Installation: installation,
 			Variables:    variables,
 			LookupEnv:    r.in.LookupEnv,
 			ReadFile:     r.in.ReadFile,
 			Sources:      r.in.Sources,
+			Budget:       limit.NewBudget(ctx),
 		})
 	})
 	problems := slices.Clone(r.installationProblems)

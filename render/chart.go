@@ -150,7 +150,7 @@ func (c *chart) values(p *pass) (map[string]any, error) {
 }
 
 func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, error) {
-	values, err := c.values(p)
+	values, err := c.values(p.budgeted(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
@@ -21,8 +23,6 @@ func billionLaughs() string {
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
-	// Other tests share this process, and must not decide which limit comes first.
-	t.Setenv(limit.MebibytesVariable, "4096")
 	largeAliases := "x-a: &a " + strings.Repeat("x", 50_000) + "\nx-b: [" + strings.Repeat("*a, ", 1000) + "]\n"
 	nested := func(depth int) string { return "x-a: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	const ten = "[1,2,3,4,5,6,7,8,9,10]"
@@ -51,6 +51,42 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			"app/all.yaml:4:4: x: the expression costs more than the limit"},
 	} {
 		t.Run(name, func(t *testing.T) { c.refused(t, c.want) })
+	}
+}
+
+func TestARefusalLeavesNothingRunningAndHarmsNoOtherRender(t *testing.T) {
+	t.Setenv(limit.StepsVariable, "20000")
+	const (
+		ten    = "[0,1,2,3,4,5,6,7,8,9]"
+		costly = `"${{ string(` + ten + ".map(a, " + ten + `.map(b, a + b)).size()) }}"`
+	)
+	var fields, entries strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&fields, "f%d: {type: string, default: %s}\n", i, costly)
+		fmt.Fprintf(&entries, "f%d: %s\n", i, costly)
+	}
+	data := "data:\n" + indented(entries.String(), 2)
+	for name, p := range map[string]project{
+		"a template":       {template: `{{ range 1000000000000 }}{{ end }}`},
+		"a chart's values": {template: oneConfigMap, values: entries.String()},
+		"manifests":        {manifests: oneConfigMap + data},
+		"defaults":         {manifests: oneConfigMap, fields: fields.String()},
+		"a patch":          {manifests: oneConfigMap, extra: "patches:\n- patch:\n" + indented(oneConfigMap+data, 4)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The bubble fails the test if a goroutine that a render started is still there at its end.
+			synctest.Test(t, func(t *testing.T) {
+				beside := make(chan error, 1)
+				go func() {
+					_, err := project{template: "{{ range 15000 }}{{ end }}" + oneConfigMap}.try(t)
+					beside <- err
+				}()
+				if _, err := p.try(t); !problem.Is(err, limit.ErrExceeded) {
+					t.Errorf("got %.300v", err)
+				}
+				noError(t, <-beside)
+			})
+		})
 	}
 }
 

@@ -39,6 +39,8 @@ func (r *run) patch(ctx context.Context, objects []*manifest.Object) (patched, e
 		}
 		for _, document := range documents {
 			changed, err := limit.Run(ctx, func(ctx context.Context) ([]*manifest.Object, error) {
+				scope := scope
+				scope.Budget = limit.NewBudget(ctx)
 				return applyPatch(ctx, objects, scope, patch, document, field)
 			})
 			problems.AddError(patch.At(), field, err)

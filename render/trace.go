@@ -52,7 +52,7 @@ func (r *run) renderAndTrace(ctx context.Context) ([]*renderedComponent, error) 
 			if running.Err() == nil {
 				traced[i], errs[i] = r.renderComponent(running, c)
 			}
-			// A component that is past a limit ends all the others, as it may still be using up memory.
+			// A component that is past a limit ends all the others, so that the user does not wait for each to run away in turn.
 			if limit.Abandoned(errs[i]) {
 				return traced[i].locate(errs[i])
 			}

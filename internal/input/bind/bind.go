@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
@@ -26,6 +27,8 @@ type Input struct {
 	ReadFile  func(path string) ([]byte, error)
 	// Sources replace the settings of credential fields, by path. They are in the form of Snapshot.Sources.
 	Sources map[string]string
+	// Budget, if set, is charged for all the config's expressions together.
+	Budget *limit.Budget
 }
 
 // A Config is a bound config.
@@ -56,7 +59,9 @@ func (d *Declaration) Bind(in Input) (*Config, error) {
 	values := map[string]any{}
 	b.config.variables["config"] = values
 	root := place{name: "config", at: in.Installation.At("config"), isSet: true}
-	b.scope(d.root, bound.plainScope(d.Env), in.Installation.Config.Reveal(), root, values)
+	expressions := bound.plainScope(d.Env)
+	expressions.Budget = in.Budget
+	b.scope(d.root, expressions, in.Installation.Config.Reveal(), root, values)
 	for _, finish := range b.deferred {
 		finish()
 	}
