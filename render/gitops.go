@@ -72,17 +72,22 @@ func (r *run) gitOpsWarnings(recipes []recipe.Recipe) problem.List {
 func protectData(objects []*manifest.Object, tool Tool) error {
 	for _, o := range objects {
 		holdsData := o.IsCRD() || o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume")
-		if !holdsData && o.Annotation("helm.sh/resource-policy") != "keep" {
+		policy := manifest.PolicyOf(o.Content)
+		if !holdsData && !policy.OutlivesUninstall {
 			continue
 		}
 		if err := o.ParseFully(); err != nil {
 			return err
 		}
 		annotations := manifest.Ensure(o.Content, "metadata", "annotations")
-		if tool == ArgoCD {
-			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Prune=false,Delete=false", ",")
-		} else {
+		switch {
+		case tool == Flux:
+			// Flux has one switch for both a prune and the deletion of the whole.
 			annotations[fluxPrune] = "disabled"
+		case holdsData || policy.OutlivesUpgrade:
+			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Prune=false,Delete=false", ",")
+		default:
+			annotations[argoOptions] = strings.TrimPrefix(o.Annotation(argoOptions)+",Delete=false", ",")
 		}
 	}
 	return nil

@@ -77,7 +77,7 @@ func TestWhenAnObjectIsReady(t *testing.T) {
 	}
 	for name, c := range cases {
 		live := parse(t, c.live)
-		if got := Ready(Change{Object: Object{ID: IDOf(live)}, Live: live}); got.Done != c.done || got.Failed != c.failed {
+		if got := ready(Change{Object: Object{ID: IDOf(live)}, Live: live}); got.Done != c.done || got.Failed != c.failed {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

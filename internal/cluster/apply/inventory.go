@@ -30,6 +30,8 @@ type Entry struct {
 	Retained bool `json:"retained,omitempty"`
 	// Unrecorded says that the object was found by its mark alone, after a record was lost.
 	Unrecorded bool `json:"unrecorded,omitempty"`
+	// HasPolicy says that the object was rendered with a resource policy. Helm's uninstall goes by that, not by the live object.
+	HasPolicy bool `json:"hasPolicy,omitempty"`
 	// Claims are the names of a StatefulSet's volume claims, up to their ordinals.
 	Claims []string `json:"claims,omitempty"`
 }
@@ -117,6 +119,7 @@ func (c Change) intent(before Entry) Entry {
 		Fields:    before.Fields,
 		Seen:      before.Seen,
 		Found:     !c.Owned,
+		HasPolicy: manifest.PolicyOf(c.Desired.Object).OutlivesUninstall,
 		Claims:    slices.Clone(before.Claims),
 	}
 	if c.Live != nil {

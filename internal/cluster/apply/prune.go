@@ -48,6 +48,8 @@ type PruneOptions struct {
 	Needed map[ID]string
 	// DeleteData selects the objects that are deleted even though they hold data. It may be nil.
 	DeleteData func(ID) bool
+	// Uninstall says that the whole installation goes, which more resource policies protect from than an upgrade.
+	Uninstall bool
 }
 
 // PlanPrune decides from the live objects what becomes of each entry. The result is in Helm's order for deleting.
@@ -135,7 +137,7 @@ func (o Owner) judge(r Removal, options PruneOptions, ancestors map[types.UID]ID
 	case r.isNamespace() && r.Name == o.Namespace:
 		r.Reason = "it holds what the installation refers to"
 	case !deleteData:
-		r.Reason = whyItHoldsData(r)
+		r.Reason = whyItHoldsData(r, options.Uninstall)
 	}
 	r.staysOnRecord = r.Reason != ""
 	if !r.staysOnRecord {
@@ -144,13 +146,16 @@ func (o Owner) judge(r Removal, options PruneOptions, ancestors map[types.UID]ID
 	return r
 }
 
-func whyItHoldsData(r Removal) string {
+func whyItHoldsData(r Removal, isUninstall bool) string {
+	policy := manifest.PolicyOf(r.live.Object)
 	role := roleOf(r.live)
 	switch {
 	case r.HoldsData():
 		return "it holds data"
-	case annotationOf(r.live, "helm.sh/resource-policy") == "keep":
+	case policy.OutlivesUpgrade:
 		return "its resource policy is keep"
+	case isUninstall && (policy.OutlivesUninstall || r.HasPolicy):
+		return "it has a resource policy"
 	case !r.IsSecret() || role == names.Recipe:
 		return ""
 	case r.Unrecorded && !isSynced(r.live):

@@ -27,8 +27,18 @@ type Verdict struct {
 // A Condition judges the Live object of a Change.
 type Condition func(Change) Verdict
 
-// Ready is the Condition of an ordinary object.
-func Ready(c Change) Verdict {
+// Ready returns the Condition of an ordinary object.
+func (e *Engine) Ready(ctx context.Context) Condition {
+	return func(c Change) Verdict {
+		if c.isClaim() && c.Live != nil && e.awaitsFirstConsumer(ctx, c.Live) {
+			return Verdict{Done: true}
+		}
+		return ready(c)
+	}
+}
+
+// ready judges by the object alone.
+func ready(c Change) Verdict {
 	switch {
 	case c.Live == nil:
 		// A Job of an earlier apply may have cleaned up after itself.
@@ -59,7 +69,7 @@ func completed(c Change) Verdict {
 			Detail: cmp.Or(manifest.Get[string](failure, "message"), "it has not completed"),
 		}
 	case c.isCRD():
-		return Ready(c)
+		return ready(c)
 	}
 	phase := manifest.Get[string](c.Live.Object, "status", "phase")
 	return Verdict{Done: phase == "Succeeded", Failed: phase == "Failed", Detail: "its phase is " + phase}

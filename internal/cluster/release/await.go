@@ -21,7 +21,7 @@ func (d *deployment) awaitUnchanged(ctx context.Context) error {
 		return nil
 	}
 	for _, c := range d.desired.Result.Components {
-		if err := d.engine.Wait(ctx, ordinaryObjects(d.changes, c), d.options.timeoutOf(c), apply.Ready); err != nil {
+		if err := d.engine.Wait(ctx, ordinaryObjects(d.changes, c), d.options.timeoutOf(c), d.engine.Ready(ctx)); err != nil {
 			return fmt.Errorf("component %s: %w", c.Name, err)
 		}
 	}
@@ -34,7 +34,7 @@ func (d *deployment) awaitOwn(ctx context.Context, own apply.ChangeSet) error {
 		return nil
 	}
 	workloads := own.Where(func(c apply.Change) bool { return c.Group == "apps" })
-	return d.engine.Wait(ctx, workloads, d.options.timeoutOf(render.Component{}), apply.Ready)
+	return d.engine.Wait(ctx, workloads, d.options.timeoutOf(render.Component{}), d.engine.Ready(ctx))
 }
 
 // awaitControllers waits for the Secrets of cert-manager and External Secrets that recipes read.

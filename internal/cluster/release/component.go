@@ -66,7 +66,7 @@ func (d *deployment) applyComponent(ctx context.Context, c render.Component, cha
 		return err
 	}
 	if !d.options.NoWait {
-		if err := d.engine.Wait(ctx, applied, d.options.timeoutOf(c), apply.Ready); err != nil {
+		if err := d.engine.Wait(ctx, applied, d.options.timeoutOf(c), d.engine.Ready(ctx)); err != nil {
 			return err
 		}
 	}

@@ -158,7 +158,7 @@ func (d *deployment) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := d.engine.Wait(ctx, shared, d.options.timeoutOf(own), apply.Ready); err != nil {
+	if err := d.engine.Wait(ctx, shared, d.options.timeoutOf(own), d.engine.Ready(ctx)); err != nil {
 		return err
 	}
 	ownObjects, err := d.write(ctx, own, ordinaryObjects(d.changes, own))

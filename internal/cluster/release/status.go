@@ -126,7 +126,7 @@ func (op operation) objectStatuses(ctx context.Context, entries []apply.Entry, l
 	err := kube.EachIndex(ctx, len(entries), func(ctx context.Context, i int) error {
 		entry := entries[i]
 		object := live[entry.ID]
-		verdict := apply.Ready(apply.Change{Object: apply.Object{ID: entry.ID}, Action: event.Unchanged, Live: object})
+		verdict := op.engine.Ready(ctx)(apply.Change{Object: apply.Object{ID: entry.ID}, Action: event.Unchanged, Live: object})
 		statuses[i] = ObjectStatus{Component: entry.Component, Object: entry.String(), Ready: verdict.Done, Drift: drift[entry.ID]}
 		if !verdict.Done {
 			statuses[i].Detail = cmp.Or(op.engine.Reason(ctx, object), verdict.Detail)

@@ -76,7 +76,7 @@ func (r Release) planUninstall(ctx context.Context, j *journal, deleteData bool,
 		return nil, err
 	}
 	state.References = union(state.References, unknown)
-	spared := apply.PruneOptions{Referenced: map[apply.ID]bool{}}
+	spared := apply.PruneOptions{Referenced: map[apply.ID]bool{}, Uninstall: true}
 	for _, id := range state.References {
 		spared.Referenced[id] = true
 	}
