@@ -17,7 +17,7 @@ import (
 )
 
 type (
-	// Options vary Apply, Rollback and Uninstall: NoWait, NoHooks, Timeout, By and Progress.
+	// Options vary Apply, Rollback and Uninstall: NoWait, NoHooks, Atomic, Timeout, By and Progress.
 	Options = release.Options
 	// An Event is one step of an operation: a Component, an Object, an Action and a Detail.
 	Event = event.Event
@@ -143,6 +143,15 @@ func (c *Cluster) Rollback(ctx context.Context, target Target, revision int, opt
 		return nil, err
 	}
 	return c.release(target).Rollback(ctx, revision, options)
+}
+
+// DiffRollback says what Rollback would do, and writes nothing. Like Diff, it may return both the Diff and what would stop it.
+func (c *Cluster) DiffRollback(ctx context.Context, target Target, revision int) (*Diff, error) {
+	target, err := c.Find(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return c.release(target).DiffRollback(ctx, revision)
 }
 
 // UninstallOptions vary Uninstall.

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"slices"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lanyard-dev/lanyard"
-	"github.com/lanyard-dev/lanyard/internal/base/event"
 )
 
 func newApply() *cobra.Command {
@@ -22,11 +21,18 @@ func newApply() *cobra.Command {
   4. restart the workloads whose credentials have changed
   5. prune what an earlier revision had and this one does not; data stays
 
-With nothing to change it writes nothing. One that was interrupted is completed by the next.`,
+With nothing to change it writes nothing. One that was interrupted is completed by the next.
+
+With --atomic, an upgrade that fails or is interrupted is rolled back, and a first install is
+uninstalled with its data kept. The exit status is 1 all the same.`,
 		Example: `  lanyard apply -f install.yaml
+  lanyard apply -f install.yaml --atomic
   lanyard apply -f install.yaml --wait=false --context production`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if flags.options.Atomic && !flags.wait {
+				return errors.New("--atomic has to wait, to learn whether the apply works\n  leave out --wait=false")
+			}
 			cluster, installation, err := flags.installation(cmd)
 			if err != nil {
 				return err
@@ -45,6 +51,7 @@ With nothing to change it writes nothing. One that was interrupted is completed 
 	flags.addPermissions(cmd)
 	flags.addOptions(cmd)
 	flags.addWait(cmd)
+	cmd.Flags().BoolVar(&flags.options.Atomic, "atomic", false, "if it fails, roll an upgrade back, and uninstall a first install")
 	return cmd
 }
 
@@ -54,9 +61,7 @@ func (f *operationFlags) showDiff(cmd *cobra.Command, cluster *lanyard.Cluster, 
 	if diff == nil {
 		return err
 	}
-	if f.options.NoHooks {
-		diff.Changes = slices.DeleteFunc(diff.Changes, func(c lanyard.Change) bool { return c.Action == event.Ran })
-	}
+	f.dropSkippedHooks(diff)
 	p := newPrinter(cmd.ErrOrStderr())
 	printDiff(p, diff, wantsColour(cmd.ErrOrStderr()))
 	err = p.Flush()

@@ -13,9 +13,10 @@ import (
 
 func newDiff() *cobra.Command {
 	var (
-		flags  clusterFlags
-		output outputFlag
-		colour string
+		flags   clusterFlags
+		output  outputFlag
+		colour  string
+		summary bool
 	)
 	cmd := &cobra.Command{
 		Use:   "diff -f install.yaml",
@@ -25,6 +26,7 @@ the restarts, the hooks and what would be pruned. It says which key of a Secret 
 
 The exit status is 0 for no changes, 2 for changes, and 1 where an apply would fail.`,
 		Example: `  lanyard diff -f install.yaml
+  lanyard diff -f install.yaml --summary
   lanyard diff -f install.yaml --color always | less -R`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -37,23 +39,49 @@ The exit status is 0 for no changes, 2 for changes, and 1 where an apply would f
 				return err
 			}
 			diff, err := cluster.Diff(cmd.Context(), installation)
-			if diff == nil {
-				return err
+			if summary {
+				dropHunks(diff)
+				return reportDiff(cmd, output, diff, err, func(p *printer) { printDiffSummary(p, diff) })
 			}
-			printWarnings(cmd, diff.Warnings)
-			printErr := output.print(cmd, diff, func(p *printer) { printDiff(p, diff, coloured) })
-			err = errors.Join(err, printErr)
-			if err == nil && len(diff.Changes) > 0 {
-				return errFound
-			}
-			return err
+			return reportDiff(cmd, output, diff, err, func(p *printer) { printDiff(p, diff, coloured) })
 		},
 	}
 	flags.add(cmd)
 	flags.addPermissions(cmd)
 	output.add(cmd)
 	cmd.Flags().StringVar(&colour, "color", "auto", "auto, always or never")
+	cmd.Flags().BoolVar(&summary, "summary", false, "show one line for each change, and their count")
 	return cmd
+}
+
+// reportDiff prints a diff, which is nil if none could be made. It returns the refusal, or else errFound if anything would change.
+func reportDiff(cmd *cobra.Command, output outputFlag, diff *lanyard.Diff, refusal error, text func(*printer)) error {
+	if diff == nil {
+		return refusal
+	}
+	printWarnings(cmd, diff.Warnings)
+	err := errors.Join(refusal, output.print(cmd, diff, text))
+	if err == nil && len(diff.Changes) > 0 {
+		return errFound
+	}
+	return err
+}
+
+// dropHunks accepts nil.
+func dropHunks(diff *lanyard.Diff) {
+	if diff == nil {
+		return
+	}
+	for i := range diff.Changes {
+		diff.Changes[i].Unified = ""
+	}
+}
+
+func printDiffSummary(p *printer, diff *lanyard.Diff) {
+	for _, change := range diff.Changes {
+		p.line("%s", describeEvent(change.Event))
+	}
+	p.line("%s", count(len(diff.Changes), "change"))
 }
 
 func parseColourFlag(value string, w io.Writer) (coloured bool, err error) {

@@ -20,7 +20,7 @@ import (
 
 func main() { os.Exit(run()) }
 
-// errFound says that diff or status --check has found something, which is no failure of the command.
+// errFound says that diff, rollback --dry-run or status --check has found something, which is no failure of the command.
 var errFound = errors.New("something was found")
 
 func run() int {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/event"
 )
 
 // operationFlags are those of the commands that change an installation.
@@ -28,6 +29,13 @@ func (f *operationFlags) addOptions(cmd *cobra.Command) {
 
 func (f *operationFlags) addWait(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "wait until each component is ready; hooks are waited for either way")
+}
+
+// dropSkippedHooks takes out of a diff the hooks that --no-hooks leaves out. The diff may be nil.
+func (f *operationFlags) dropSkippedHooks(diff *lanyard.Diff) {
+	if diff != nil && f.options.NoHooks {
+		diff.Changes = slices.DeleteFunc(diff.Changes, func(c lanyard.Change) bool { return c.Action == event.Ran })
+	}
 }
 
 // run shows an operation's progress, and then its outcome. done is the word for a success, such as "applied".

@@ -10,13 +10,20 @@ import (
 )
 
 func newRollback() *cobra.Command {
-	var flags operationFlags
+	var (
+		flags  operationFlags
+		dryRun bool
+	)
 	cmd := &cobra.Command{
 		Use:   "rollback [N] -n NAMESPACE",
 		Short: "Go back to a revision, with today's credentials",
 		Long: `Restore the Application and plain config of revision N, or of the last one that succeeded
-before the present one. Every credential keeps its present source and value. It needs no file.`,
+before the present one. Every credential keeps its present source and value. It needs no file.
+
+With --dry-run it writes nothing, and reports as diff does: the exit status is 0 for no changes,
+2 for changes, and 1 where the rollback would be refused.`,
 		Example: `  lanyard rollback -n forge
+  lanyard rollback 3 -n forge --dry-run
   lanyard rollback 3 -n forge`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -28,6 +35,11 @@ before the present one. Every credential keeps its present source and value. It 
 			if err != nil {
 				return err
 			}
+			if dryRun {
+				diff, err := cluster.DiffRollback(cmd.Context(), target, revision)
+				flags.dropSkippedHooks(diff)
+				return reportDiff(cmd, flags.output, diff, err, func(p *printer) { printDiff(p, diff, wantsColour(cmd.OutOrStdout())) })
+			}
 			return flags.run(cmd, "rolled back", func(options lanyard.Options) (*lanyard.Outcome, error) {
 				return cluster.Rollback(cmd.Context(), target, revision, options)
 			})
@@ -37,6 +49,7 @@ before the present one. Every credential keeps its present source and value. It 
 	flags.addForce(cmd)
 	flags.addOptions(cmd)
 	flags.addWait(cmd)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would change, and write nothing")
 	return cmd
 }
 

@@ -28,6 +28,9 @@ type planner func(context.Context, *journal) (*plan, error)
 
 // deploy makes a plan, and carries it out under the lock.
 func (r Release) deploy(ctx context.Context, verb string, options Options, makePlan planner) (*Outcome, error) {
+	if options.Atomic && options.NoWait {
+		return nil, errAtomicWithoutWait
+	}
 	j := &journal{progress: options.Progress}
 	p, err := makePlan(ctx, j)
 	if err != nil {
@@ -49,30 +52,40 @@ func (r Release) deploy(ctx context.Context, verb string, options Options, makeP
 	}
 	j.warn(d.findings.Warnings...)
 	err = j.failure(err)
-	return j.outcome(d.record.state.LatestNumber(), d.hasBegun), err
+	outcome := j.outcome(d.record.state.LatestNumber(), d.hasBegun)
+	outcome.Undone = d.isUndone
+	return outcome, err
 }
 
-// deployLocked gives the deployment a new plan if another operation has run since its plan was made.
 func (r Release) deployLocked(ctx context.Context, verb string, d *deployment, makePlan planner) error {
 	if err := d.createNamespace(ctx); err != nil {
 		return err
 	}
+	if d.options.Atomic {
+		return r.deployAtomically(ctx, verb, d, makePlan)
+	}
 	return r.locked(ctx, verb, d.journal, func(ctx context.Context, waited bool) error {
-		state, err := r.records().Load(ctx)
-		if err != nil {
+		if err := d.renewPlan(ctx, waited, makePlan); err != nil {
 			return err
-		}
-		if waited || state.Version != d.record.state.Version {
-			fresh, err := makePlan(ctx, d.journal)
-			if err != nil {
-				return err
-			}
-			d.plan = fresh
-			fresh.findings.Add(fresh.checkRights(ctx))
-			if err := fresh.findings.Problems.Err(); err != nil {
-				return err
-			}
 		}
 		return d.run(ctx)
 	})
+}
+
+// renewPlan gives the deployment a new plan if another operation has run since its plan was made.
+func (d *deployment) renewPlan(ctx context.Context, waited bool, makePlan planner) error {
+	state, err := d.records().Load(ctx)
+	if err != nil {
+		return err
+	}
+	if !waited && state.Version == d.record.state.Version {
+		return nil
+	}
+	fresh, err := makePlan(ctx, d.journal)
+	if err != nil {
+		return err
+	}
+	d.plan = fresh
+	fresh.findings.Add(fresh.checkRights(ctx))
+	return fresh.findings.Problems.Err()
 }

@@ -63,9 +63,9 @@ func (d *deployment) awaitControllers(ctx context.Context) error {
 	return d.engine.Wait(ctx, awaited, d.options.timeoutOf(render.Component{}), isWritten)
 }
 
-// withTimeoutRemedy says what to do after a wait that ran out.
-func withTimeoutRemedy(err error) error {
-	if _, timedOut := errors.AsType[*apply.TimeoutError](err); timedOut {
+// withTimeoutRemedy says what to do after a wait that ran out. An atomic apply says that itself, once it has tried to undo.
+func (d *deployment) withTimeoutRemedy(err error) error {
+	if _, timedOut := errors.AsType[*apply.TimeoutError](err); timedOut && !d.options.Atomic {
 		return fmt.Errorf("%w\n  nothing was pruned; mend the cause and apply again, or run `lanyard rollback`", err)
 	}
 	return err

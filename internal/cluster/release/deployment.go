@@ -26,6 +26,8 @@ type deployment struct {
 	options Options
 	// hasBegun says that a new revision is on record.
 	hasBegun bool
+	// isUndone says that the revision has failed, and that a later one has undone it.
+	isUndone bool
 	// mutex guards the record, since components are applied side by side.
 	mutex sync.Mutex
 }
@@ -186,7 +188,7 @@ func (d *deployment) install(ctx context.Context) error {
 	report, err := pass.Run(ctx)
 	d.journal.notePass("", report)
 	d.journal.warn(d.stores.Warnings...)
-	return withTimeoutRemedy(err)
+	return d.withTimeoutRemedy(err)
 }
 
 // write applies changes, and records those that were reached.

@@ -34,6 +34,12 @@ func (r Release) Diff(ctx context.Context, in render.Input) (*Diff, error) {
 	if err != nil {
 		return nil, j.failure(err)
 	}
+	return p.diff()
+}
+
+// diff describes the plan. The error is its problems.
+func (p *plan) diff() (*Diff, error) {
+	j := p.journal
 	diff := &Diff{Changes: []Change{}, Grants: p.desired.Result.Grants}
 	add := func(e event.Event) { diff.Changes = append(diff.Changes, Change{Event: e}) }
 	if p.createsNamespace {

@@ -43,6 +43,10 @@ type Options struct {
 	NoWait bool
 	// NoHooks leaves out Helm hooks.
 	NoHooks bool
+	// Atomic has Apply undo a revision that fails: an upgrade is rolled back, and a first install is uninstalled with its data kept.
+	// That also happens when the context is cancelled, so Apply may return up to a Timeout for each component later.
+	// It cannot be combined with NoWait. The other operations ignore it.
+	Atomic bool
 	// Timeout is for each component that sets none of its own. The default is five minutes.
 	Timeout time.Duration
 	// By is recorded as who made the revision. The default is the user that the API server sees.
@@ -66,6 +70,8 @@ type Outcome struct {
 	Changes     []event.Event    `json:"changes"`
 	Stale       []rotation.Stale `json:"stale,omitempty"`
 	Warnings    problem.List     `json:"warnings,omitempty"`
+	// Undone says that an atomic apply has failed, and that Revision is the rollback or the uninstall that undid it.
+	Undone bool `json:"undone,omitempty"`
 }
 
 func (r Release) records() history.Store {
@@ -82,6 +88,8 @@ type operation struct {
 	apis    *kube.APIs
 	engine  *apply.Engine
 	journal *journal
+	// rendersTests has the operation's renders include the test hooks.
+	rendersTests bool
 }
 
 // start asks the cluster which APIs it serves.
