@@ -61,6 +61,9 @@ func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) (
 	if p.options.AllHooks {
 		operations = append(operations, "delete", "rollback")
 	}
+	if p.options.TestHooks {
+		operations = append(operations, "test")
+	}
 	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
 		wanted, whenErr := c.conditionHolds(p, o)
 		err = errors.Join(err, whenErr)

@@ -45,6 +45,8 @@ type Options struct {
 	Reloader bool
 	// AllHooks includes the hooks that run only on delete or rollback.
 	AllHooks bool
+	// TestHooks includes the test hooks. They read Secrets too, so the other objects may then differ from those to install.
+	TestHooks bool
 	// Settle is given each component's chart-made values, as the chart has just generated
 	// them, by the name of the Secret that keeps them. It returns the values to use.
 	// Without it, a chart-made value outside a Secret is an error.

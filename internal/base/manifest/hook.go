@@ -12,6 +12,9 @@ func HookEvents(annotation string) []release.HookEvent {
 	var events []release.HookEvent
 	for event := range strings.SplitSeq(annotation, ",") {
 		event = strings.ToLower(strings.TrimSpace(event))
+		if event == "test-success" {
+			event = release.HookTest.String() // Helm 3 still accepts Helm 2's name.
+		}
 		// Helm 2 marked CRDs with crd-install; they are ordinary objects here.
 		if event != "" && event != "crd-install" {
 			events = append(events, release.HookEvent(event))
@@ -27,7 +30,10 @@ func (o *Object) IsHook() bool { return len(HookEvents(o.Annotation(release.Hook
 func (o *Object) RunsOn(operations ...string) bool {
 	events := HookEvents(o.Annotation(release.HookAnnotation))
 	return len(events) == 0 || slices.ContainsFunc(events, func(event release.HookEvent) bool {
-		_, operation, _ := strings.Cut(string(event), "-")
+		operation := strings.TrimPrefix(strings.TrimPrefix(string(event), "pre-"), "post-")
+		if operation == string(event) && event != release.HookTest {
+			return false // Helm skips a hook that it does not know.
+		}
 		return slices.Contains(operations, operation)
 	})
 }

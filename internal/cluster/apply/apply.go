@@ -25,6 +25,8 @@ type Options struct {
 	Revision int
 	// Timeout bounds each wait.
 	Timeout time.Duration
+	// HookEnded, if set, is told of each hook that was started, and why it failed if it did, before a delete policy removes it.
+	HookEnded func(hook Change, failure error)
 }
 
 // Apply carries out changes: one kind after another, and the objects of a kind side by side.

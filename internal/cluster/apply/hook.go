@@ -47,6 +47,9 @@ func (e *Engine) RunHooks(ctx context.Context, hooks ChangeSet, on helmrelease.H
 		if err == nil {
 			written = append(written, hook)
 			err = e.awaitHook(ctx, hook, on, options)
+			if options.HookEnded != nil {
+				options.HookEnded(hook, err)
+			}
 		}
 		policy := helmrelease.HookSucceeded
 		if err != nil {

@@ -19,6 +19,8 @@ type Entry struct {
 	UID       types.UID `json:"uid,omitempty"`
 	Component string    `json:"component,omitempty"`
 	Hook      bool      `json:"hook,omitempty"`
+	// Test says that the object is a hook that only the test verb creates. No render for an apply has it, and no apply prunes it.
+	Test bool `json:"test,omitempty"`
 	// Digest is the Object's as it was last applied.
 	Digest string `json:"digest,omitempty"`
 	// Fields is a digest of which fields Lanyard then owned, and Seen is one of the live object as it then was.

@@ -52,7 +52,7 @@ func (op operation) render(ctx context.Context, in render.Input, carried inuse.V
 		chartMade[secret] = kept
 		return kept, err
 	}
-	result, err := renderer.Render(ctx, render.Options{Cluster: op.cluster(), AllHooks: true, Settle: keep})
+	result, err := renderer.Render(ctx, render.Options{Cluster: op.cluster(), AllHooks: true, TestHooks: op.rendersTests, Settle: keep})
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 )
 
-// unwantedEntries returns the part of the inventory that the render no longer has.
+// unwantedEntries returns the part of the inventory that the render no longer has, but for what tests have left.
 func unwantedEntries(inventory apply.Inventory, want *desired.State) []apply.Entry {
 	wanted := want.Wanted()
-	return slices.DeleteFunc(inventory.Entries(), func(e apply.Entry) bool { return wanted[e.ID] })
+	return slices.DeleteFunc(inventory.Entries(), func(e apply.Entry) bool { return wanted[e.ID] || e.Test })
 }
 
 // planPrune decides what becomes of the objects that a render no longer has.

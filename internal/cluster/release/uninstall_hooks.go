@@ -37,7 +37,7 @@ func (u *uninstallation) planDeleteHooks(ctx context.Context) (deleteHooks, erro
 		u.journal.warn(problem.Problem{Message: u.record.describeBehind(), Remedy: "any delete hooks are those of the recorded revision"})
 	}
 	want, err := u.renderRevision(ctx, *state.Latest())
-	hasHooks := slices.ContainsFunc(state.Inventory, func(e apply.Entry) bool { return e.Hook })
+	hasHooks := slices.ContainsFunc(state.Inventory, func(e apply.Entry) bool { return e.Hook && !e.Test })
 	if errors.Is(err, history.ErrLost) && !hasHooks {
 		u.journal.warn(problem.Problem{Message: err.Error(), Remedy: "no hook is on record, so none is run"})
 		return deleteHooks{}, nil
