@@ -1,5 +1,5 @@
 // Package release holds the verbs that work on an installation in a cluster:
-// preflight, diff, apply, status, history, rollback and uninstall. Each has a file, and is a short sequence of steps.
+// preflight, diff, apply, status, test, history, rollback and uninstall. Each has a file, and is a short sequence of steps.
 //
 // A verb that writes first makes a plan, by reading only. It then takes the installation's lock, and records
 // what it intends before it acts. Each write can be repeated, so the next command completes one that was killed.
