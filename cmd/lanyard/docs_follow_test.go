@@ -77,7 +77,7 @@ func (r *reader) follow(ts *testscript.TestScript, args []string) {
 	}
 	for range count {
 		command, status := r.runNext(ts)
-		foundChanges := status == 2 && command.calls[0][0] == "diff"
+		foundChanges := status == 2 && (command.calls[0][0] == "diff" || slices.Contains(command.calls[0], "--dry-run"))
 		if status != 0 && !foundChanges {
 			ts.Fatalf("%s: %s exited with %d", command.at, command.text, status)
 		}

@@ -88,7 +88,7 @@ func TestRealTestPodsGetTheirCredentialsAndTheirLogsShowNone(t *testing.T) {
 	s.chart(testedField, testedValues,
 		siteConfigMap("look", ""),
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: file, annotations: {helm.sh/hook: test, helm.sh/hook-weight: "-1"} },
-  data: {login.xml: "<login><password>{{ .Values.password }}</password></login>"} }`,
+  data: {login.xml: "<login><password>{{ .Values.password }}</password></login>", plain: text} }`,
 		siteTestPod("check", "helm.sh/hook-delete-policy: hook-succeeded",
 			`command: [sh, -c, 'env; cat /file/login.xml; echo; echo "length ${#WHOLE}"; echo $URL | grep -c s3cr3t%2F'], volumeMounts: [{name: file, mountPath: /file}], `+
 				siteEnv("WHOLE", "{{ .Values.password }}", "URL", "db://app:{{ .Values.password }}@db"),
