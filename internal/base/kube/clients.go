@@ -32,10 +32,7 @@ func NewClients(config *rest.Config) (c *Clients, err error) {
 	if config.QPS == 0 {
 		config.QPS = -1
 	}
-	if config.WarningHandler == nil {
-		// The default logs them, and a library does not print.
-		config.WarningHandler = rest.NoWarnings{}
-	}
+	config.WarningHandlerWithContext = warningHandler{plain: config.WarningHandler, withContext: config.WarningHandlerWithContext}
 	timeout := cmp.Or(config.Timeout, requestTimeout)
 	config.Timeout = 0
 	if c.Watching, err = kubernetes.NewForConfig(config); err != nil {

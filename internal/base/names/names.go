@@ -38,6 +38,9 @@ const (
 // FieldManager owns the fields that Lanyard applies.
 const FieldManager = "lanyard"
 
+// PatchManager owns the fields that Lanyard had to create or patch, until its next write gives them to FieldManager.
+const PatchManager = "lanyard-patch"
+
 // A Role says what one of Lanyard's own objects is for. Each role has one writer.
 type Role string
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,28 +64,32 @@ func (e *Engine) applyOne(ctx context.Context, c Change, options Options) (Chang
 		}
 		c.Live = nil
 	}
-	written, err := e.write(ctx, c, options.Revision)
+	if err := e.growClaims(ctx, c); err != nil {
+		return Change{}, err
+	}
+	c, err := e.write(ctx, c, options.Revision)
 	if err != nil {
 		return Change{}, err
 	}
-	c.Live = written
 	if c.Action != event.Unchanged {
 		e.notify(c.Event())
 	}
 	return c, nil
 }
 
-func (e *Engine) write(ctx context.Context, c Change, revision int) (*unstructured.Unstructured, error) {
+// write returns the change with the object as written.
+func (e *Engine) write(ctx context.Context, c Change, revision int) (Change, error) {
 	if err := e.writing.Acquire(ctx, 1); err != nil {
-		return nil, err
+		return c, err
 	}
 	defer e.writing.Release(1)
 
 	if c.WasRestored() {
 		if err := e.reclaimFields(ctx, c); err != nil {
-			return nil, c.Discreet(err)
+			return c, c.Discreet(err)
 		}
 	}
+	ctx, heard := kube.CollectWarnings(ctx)
 	written, err := kube.Fetch(ctx, func() (*unstructured.Unstructured, error) {
 		body, err := e.bodyNow(ctx, c)
 		if err != nil {
@@ -95,13 +100,18 @@ func (e *Engine) write(ctx context.Context, c Change, revision int) (*unstructur
 		}
 		return e.send(ctx, c, body)
 	})
-	return written, c.Discreet(err)
+	if err != nil {
+		return c, c.Discreet(err)
+	}
+	c.Live = written
+	c.Warnings = unknownFields(c.Object, heard.Texts())
+	return c, nil
 }
 
 // bodyNow looks at the live object once more where a write could lose something: minutes may have passed since Diff.
 // The write then holds only for the version that was looked at.
 func (e *Engine) bodyNow(ctx context.Context, c Change) (*unstructured.Unstructured, error) {
-	isFragile := c.isCRD() || c.IsSecret() && c.Live != nil || c.Namespace != e.owner.Namespace && c.Live == nil
+	isFragile := c.isCRD() || c.mayBeFilled() || c.IsSecret() && c.Live != nil || c.Namespace != e.owner.Namespace && c.Live == nil
 	if !isFragile || c.Desired.GetName() == "" {
 		return e.body(c), nil
 	}
@@ -140,12 +150,13 @@ func withoutKeysChangedSince(desired, compared, now manifest.Map) manifest.Map {
 	return kept
 }
 
-// body returns what is sent for an object: its desired content with the owner's mark.
+// body returns what is sent for an object: its desired content with the owner's mark, but for what is left to controllers.
 func (e *Engine) body(c Change) *unstructured.Unstructured {
 	body := withMetadata(c.Desired)
 	if c.isCRD() && c.Live != nil {
 		body.Object["spec"] = widen(c.Desired, c.Live).spec
 	}
+	body = c.withFilledFields(body)
 	if c.Owned || c.Live == nil {
 		manifest.Ensure(body.Object, "metadata", "annotations")[names.OwnerAnnotation] = e.owner.Mark(c.ID)
 		return body
@@ -158,15 +169,6 @@ func (e *Engine) body(c Change) *unstructured.Unstructured {
 		manifest.Ensure(body.Object, "metadata", "labels")[names.InstallationLabel] = others
 	}
 	return body
-}
-
-// send forces conflicts: what the manifest says of a field holds.
-func (e *Engine) send(ctx context.Context, c Change, body *unstructured.Unstructured, dryRun ...string) (*unstructured.Unstructured, error) {
-	client := e.client(c.Resource, c.Namespace)
-	if body.GetName() == "" {
-		return client.Create(ctx, body, metav1.CreateOptions{FieldManager: names.FieldManager, DryRun: dryRun})
-	}
-	return client.Apply(ctx, c.Name, body, metav1.ApplyOptions{FieldManager: names.FieldManager, Force: true, DryRun: dryRun})
 }
 
 func (e *Engine) dryRun(ctx context.Context, c Change) (*unstructured.Unstructured, error) {
@@ -184,6 +186,10 @@ func (e *Engine) dryRunAsSoleManager(ctx context.Context, c Change, droppedKeys 
 		manifest.Ensure(patch, "data")[key] = nil
 	}
 	merged, err := e.mergePatch(ctx, c, patch, metav1.DryRunAll)
+	if apierrors.IsInvalid(err) {
+		// A merge patch keeps all that it does not name, such as the settings of another strategy.
+		return e.dryRun(ctx, c)
+	}
 	return merged, c.Discreet(err)
 }
 

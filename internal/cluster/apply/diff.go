@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,7 +25,8 @@ type DiffOptions struct {
 	// Adopter, if set, may take over objects that are not the owner's.
 	Adopter Adopter
 	// Earlier, if set, gives the renderings from which an object may last have been applied.
-	// It is called only for an object that a restore has left without Lanyard's field manager.
+	// It is called only for an object that a restore has left without Lanyard's field manager,
+	// and where it matters whether an autoscaled workload's rendered replicas have changed.
 	Earlier func(ID) []*unstructured.Unstructured
 }
 
@@ -43,11 +43,14 @@ func (e *Engine) Diff(ctx context.Context, objects []Object, options DiffOptions
 	changes := make(ChangeSet, len(objects))
 	faults := make([]error, len(objects))
 	changingCRDs := map[string]bool{}
+	scalers := e.findAutoscalers(ctx, objects, options.Inventory)
 	// CRDs go first, since a dry run of an object says nothing while its CRD is about to change.
 	for _, shared := range []bool{true, false} {
 		err := kube.EachIndex(ctx, len(objects), func(ctx context.Context, i int) error {
 			if o := objects[i]; o.IsShared() == shared {
-				changes[i], faults[i] = e.diff(ctx, o, options, changingCRDs[o.Resource.Resource+"."+o.Group])
+				c := Change{Object: o, Action: event.Unchanged, Live: options.Live[o.ID], Owned: true}
+				c.crdChanges = changingCRDs[o.Resource.Resource+"."+o.Group]
+				changes[i], faults[i] = e.diffAndWarn(ctx, c, options, scalers)
 			}
 			return ctx.Err()
 		})
@@ -67,9 +70,27 @@ func (e *Engine) Diff(ctx context.Context, objects []Object, options DiffOptions
 	return changes, problems, nil
 }
 
-func (e *Engine) diff(ctx context.Context, o Object, options DiffOptions, crdChanges bool) (Change, error) {
+// diffAndWarn adds to a change what its write will not achieve.
+func (e *Engine) diffAndWarn(ctx context.Context, c Change, options DiffOptions, scalers autoscalers) (Change, error) {
+	ctx, heard := kube.CollectWarnings(ctx)
+	c, err := e.diff(ctx, c, options, scalers)
+	if err != nil || c.Action == event.Unchanged {
+		return c, err
+	}
+	if c.Action == event.Created {
+		c.growths, c.Warnings, err = e.planGrowth(ctx, c.Object)
+	}
+	c.Warnings.Append(c.ignoredReplicas()...)
+	c.Warnings.Append(c.staysHeadless()...)
+	if !c.crdChanges {
+		c.Warnings.Append(unknownFields(c.Object, heard.Texts())...)
+	}
+	return c, err
+}
+
+func (e *Engine) diff(ctx context.Context, c Change, options DiffOptions, scalers autoscalers) (Change, error) {
+	o := c.Object
 	recorded := options.Inventory[o.ID]
-	c := Change{Object: o, Action: event.Unchanged, Live: options.Live[o.ID], Owned: true}
 	if err := e.findUnlisted(ctx, &c); err != nil {
 		return c, err
 	}
@@ -89,7 +110,7 @@ func (e *Engine) diff(ctx context.Context, o Object, options DiffOptions, crdCha
 		}
 		if c.Live == nil {
 			c.Action = event.Created
-			return c, explainDryRun(c, err, crdChanges)
+			return c, explainDryRun(c, err)
 		}
 	}
 	if c.Live == nil {
@@ -101,7 +122,7 @@ func (e *Engine) diff(ctx context.Context, o Object, options DiffOptions, crdCha
 	if o.IsHook() || c.LeftAlone != "" || e.isKnownUnchanged(c, recorded) {
 		return c, nil
 	}
-	return e.diffExisting(ctx, c, options, crdChanges)
+	return e.diffExisting(ctx, c, options, scalers)
 }
 
 // findUnlisted reads the objects for which no dry run will tell whether they exist.
@@ -190,7 +211,7 @@ func (e *Engine) notOwned(c Change) error {
 	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already, and %s", c.ID, whose), remedy)
 }
 
-func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions, crdChanges bool) (Change, error) {
+func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions, scalers autoscalers) (Change, error) {
 	recorded := options.Inventory[c.ID]
 	isNewRendering := recorded.Digest != "" && recorded.Digest != c.Digest
 	isRestored := c.WasRestored()
@@ -199,6 +220,16 @@ func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions
 	}
 
 	var err error
+	c.scaledBy, err = scalers.of(c, func() []*unstructured.Unstructured {
+		if !isNewRendering || options.Earlier == nil {
+			return nil
+		}
+		return options.Earlier(c.ID)
+	})
+	if err != nil {
+		return c, err
+	}
+
 	switch {
 	case c.Adopted && c.isJob():
 		return c, nil // It has run. Changing it would run it again.
@@ -218,46 +249,7 @@ func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions
 	case err != nil || c.Adopted || isNewRendering || !reflect.DeepEqual(Content(c.Live), Content(c.Merged)):
 		c.Action = event.Updated
 	default:
-		c.NeedsRepair = isRestored || e.lacksBookkeeping(c)
+		c.NeedsRepair = isRestored || isHalfPatched(c.Live) || e.lacksBookkeeping(c)
 	}
-	return c, explainDryRun(c, err, crdChanges)
-}
-
-// The API server says why it refuses an object only in words, so these go by its text.
-
-func says(err error, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(err.Error(), phrase) {
-			return true
-		}
-	}
-	return false
-}
-
-func isImmutable(err error) bool {
-	return apierrors.IsInvalid(err) && says(err, "immutable", "updates to", "may not change")
-}
-
-// explainDryRun adds a remedy to a refusal. It passes over those that come only from this apply's earlier steps not having run.
-func explainDryRun(c Change, err error, crdChanges bool) error {
-	switch {
-	case err == nil, c.Action == event.Recreated, apierrors.IsNotFound(err), crdChanges:
-		return nil
-	case apierrors.IsForbidden(err) && says(err, "not found", "was found"):
-		return nil // A binding's role, a pod's account or its priority class is yet to be made.
-	case apierrors.IsInternalError(err) && says(err, "failed calling webhook"):
-		return nil // This apply may be what repairs the webhook.
-	case isImmutable(err):
-		howToDelete := "delete it, so that it is created anew"
-		if c.HoldsData() || c.IsSecret() {
-			howToDelete = "save what it holds before you delete it, as that is lost with it"
-		}
-		return problem.New(problem.Position{}, "", err.Error(), "nothing was changed: set that back, or "+howToDelete)
-	case says(err, "may not be specified when `value` is not empty"):
-		remedy := "someone has set that variable by hand: remove it with `kubectl set env " + c.String() + " NAME-`"
-		return problem.New(problem.Position{}, "", err.Error(), remedy)
-	case c.Component != "" && (apierrors.IsInvalid(err) || says(err, "typed patch object")):
-		return problem.New(problem.Position{}, "component "+c.Component, err.Error(), "correct the component's values, or the object with a patch")
-	}
-	return err
+	return c, explainDryRun(c, err)
 }

@@ -12,6 +12,8 @@
 //	PlanPrune Entries                  -> Removals to carry out
 //	Delete    Removals                 -> the Entries that remain
 //
+// What server-side apply refuses and Helm lets through is created or patched instead. The table in rules.go lists it.
+//
 // Whether an object may be changed or deleted is decided from the live object, by its owner mark.
 // An Inventory says where to look, and saves dry runs. It is never taken as proof.
 package apply

@@ -19,6 +19,15 @@ func isLanyardsApply(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == names.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil
 }
 
+// isLanyardsRendering is true of the managers that hold what Lanyard has rendered, however it was sent.
+func isLanyardsRendering(entry metav1.ManagedFieldsEntry) bool {
+	return isLanyardsApply(entry) || entry.Manager == names.PatchManager
+}
+
+func isLanyards(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == names.FieldManager || entry.Manager == names.PatchManager
+}
+
 // appliedFields returns the set of fields that Lanyard has applied, or nil.
 func appliedFields(live metav1.Object) json.RawMessage {
 	for _, entry := range live.GetManagedFields() {
@@ -45,7 +54,7 @@ func fieldsDigest(live metav1.Object) string {
 func restorers(live metav1.Object) []string {
 	var managers []string
 	for _, entry := range kube.Managers(live, "metadata", "labels", names.InstallationLabel) {
-		if entry.Manager != names.FieldManager {
+		if !isLanyards(entry) {
 			managers = append(managers, entry.Manager)
 		}
 	}
@@ -79,17 +88,25 @@ func (e *Engine) reclaimFields(ctx context.Context, c Change) error {
 		for _, key := range c.KeptKeys {
 			delete(manifest.Get[manifest.Map](fields, "f:data"), "f:"+key)
 		}
-		patch, err := json.Marshal(manifest.Map{"metadata": manifest.Map{
-			"resourceVersion": live.GetResourceVersion(),
-			"managedFields":   managersAfterReclaim(live, fields),
-		}})
-		if err != nil {
-			return err
-		}
-		options := metav1.PatchOptions{FieldManager: names.FieldManager}
-		_, err = e.client(c.Resource, c.Namespace).Patch(ctx, c.Name, types.MergePatchType, patch, options)
+		removed := restorers(live)
+		_, err = e.setManagers(ctx, c, live, withApplied(live, fields, func(entry metav1.ManagedFieldsEntry) bool {
+			return isLanyardsApply(entry) || entry.Subresource == "" && slices.Contains(removed, entry.Manager)
+		}))
 		return err
 	})
+}
+
+// setManagers replaces the record of who owns which fields, unless the object has changed since it was read.
+func (e *Engine) setManagers(ctx context.Context, c Change, live metav1.Object, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	patch, err := json.Marshal(manifest.Map{"metadata": manifest.Map{
+		"resourceVersion": live.GetResourceVersion(),
+		"managedFields":   entries,
+	}})
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.PatchOptions{FieldManager: names.FieldManager}
+	return e.client(c.Resource, c.Namespace).Patch(ctx, c.Name, types.MergePatchType, patch, options)
 }
 
 // withKeysStillHeld leaves out the data that someone has changed since, which must not become Lanyard's to remove.
@@ -102,18 +119,15 @@ func withKeysStillHeld(rendering, live *unstructured.Unstructured) *unstructured
 	return trimmed
 }
 
-func managersAfterReclaim(live *unstructured.Unstructured, fields manifest.Map) []metav1.ManagedFieldsEntry {
-	removed := restorers(live)
-	entries := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return isLanyardsApply(entry) || entry.Subresource == "" && slices.Contains(removed, entry.Manager)
-	})
-	text, _ := json.Marshal(fields) // It came from JSON.
+// withApplied returns an object's managers with Lanyard as the applier of the fields, in place of the replaced ones.
+func withApplied(live *unstructured.Unstructured, fields manifest.Map, isReplaced func(metav1.ManagedFieldsEntry) bool) []metav1.ManagedFieldsEntry {
+	entries := slices.DeleteFunc(live.GetManagedFields(), isReplaced)
 	return append(entries, metav1.ManagedFieldsEntry{
 		Manager:    names.FieldManager,
 		Operation:  metav1.ManagedFieldsOperationApply,
 		APIVersion: live.GetAPIVersion(),
 		FieldsType: "FieldsV1",
-		FieldsV1:   metav1.NewFieldsV1(string(text)),
+		FieldsV1:   metav1.NewFieldsV1(asText(fields)),
 	})
 }
 
@@ -139,7 +153,7 @@ func OtherWriter(live *unstructured.Unstructured) string {
 // WriterOfKey names who has written a key of a Secret. It is empty if that is Lanyard.
 func WriterOfKey(live metav1.Object, key string) string {
 	managers := kube.Managers(live, "data", key)
-	if slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == names.FieldManager }) {
+	if slices.ContainsFunc(managers, isLanyards) {
 		return ""
 	}
 	if len(managers) == 0 {

@@ -83,12 +83,11 @@ func (e *Engine) startHook(ctx context.Context, hook Change, options Options) (C
 		}
 		hook.Live = nil
 	}
-	live, err := e.write(ctx, hook, options.Revision)
+	hook, err := e.write(ctx, hook, options.Revision)
 	if err != nil {
 		return hook, err
 	}
-	hook.Live = live
-	hook.Name = live.GetName()
+	hook.Name = hook.Live.GetName()
 	return hook, nil
 }
 

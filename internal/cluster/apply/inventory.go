@@ -48,8 +48,12 @@ func (e Entry) IsAsRecorded(live *unstructured.Unstructured) bool {
 }
 
 // HasLostFields reports whether someone has changed or removed a field that Lanyard applied. Either takes the field from Lanyard.
+// Replicas that an autoscaler has set, and the like, do not count.
 func (e Entry) HasLostFields(live *unstructured.Unstructured) bool {
-	return e.Fields != "" && e.UID == live.GetUID() && e.Fields != fieldsDigest(live)
+	if e.Fields == "" || e.UID != live.GetUID() {
+		return false
+	}
+	return e.Fields != fieldsDigest(live) && e.Fields != Digest(withCededFields(live))
 }
 
 func seenDigest(id ID, live *unstructured.Unstructured) string {
@@ -105,6 +109,10 @@ func (inv Inventory) Confirm(applied ChangeSet) {
 			entry.Digest = change.Digest
 			entry.Fields = fieldsDigest(change.Live)
 			entry.Seen = seenDigest(change.ID, change.Live)
+			if len(change.ignoredReplicas()) > 0 {
+				// The object is right only while its autoscaler exists, which the digest would not show.
+				entry.Seen = ""
+			}
 		}
 		inv[change.ID] = entry
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
 // An Object is one that the cluster should hold.
@@ -42,6 +43,14 @@ func (o Object) IsHook() bool { return len(o.HookEvents) > 0 }
 // Manifest returns the desired content, for the functions that find pods in it.
 func (o Object) Manifest() *manifest.Object { return &manifest.Object{Content: o.Desired.Object} }
 
+func (o Object) warning(message, remedy string) problem.Problem {
+	warning := problem.Problem{Message: o.String() + ": " + message, Remedy: remedy}
+	if o.Component != "" {
+		warning.Field = "component " + o.Component
+	}
+	return warning
+}
+
 // A Change is what applying an Object does.
 type Change struct {
 	Object
@@ -61,7 +70,15 @@ type Change struct {
 	LeftAlone string
 	// Owned says that the live object, if there is one, is the Owner's. Only a shared object may not be.
 	Owned bool
+	// Warnings say what of the rendering the cluster does not get. In what Apply returns, they are those of the write.
+	Warnings problem.List
 
+	// crdChanges says that this apply also writes the object's CRD, so that a dry run proves nothing.
+	crdChanges bool
+	// scaledBy names the autoscaler that decides on the object's replicas, if one does.
+	scaledBy string
+	// growths are the claims that are enlarged before a StatefulSet is created.
+	growths []growth
 	// earlier are the renderings that a restored object may have been applied from.
 	earlier []*unstructured.Unstructured
 }
@@ -71,7 +88,11 @@ func (c Change) Writes() bool { return c.Action != event.Unchanged || c.NeedsRep
 
 // Event describes the change.
 func (c Change) Event() event.Event {
-	return event.Event{Component: c.Component, Object: c.String(), Action: c.Action}
+	described := event.Event{Component: c.Component, Object: c.String(), Action: c.Action}
+	if len(c.growths) > 0 {
+		described.Detail = fmt.Sprintf("with %d of its volume claims enlarged", len(c.growths))
+	}
+	return described
 }
 
 // A ChangeSet has a Change for each object, in the order of applying.

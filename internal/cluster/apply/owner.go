@@ -70,8 +70,8 @@ func (o Owner) mayDelete(recorded Entry, live metav1.Object) bool {
 		return recorded.IsShared() || cmp.Or(labelled, o.Name) == o.Name
 	}
 	isAtHome := live.GetNamespace() == o.Namespace
-	isLanyards := WasApplied(live) || live.GetLabels()[names.RoleLabel] != ""
-	return isAtHome && labelled == o.Name && isLanyards
+	isWritten := WasApplied(live) || live.GetLabels()[names.RoleLabel] != ""
+	return isAtHome && labelled == o.Name && isWritten
 }
 
 // mayChange reports whether a live object may be applied over. Unlike mayDelete it accepts

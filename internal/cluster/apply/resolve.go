@@ -2,7 +2,6 @@ package apply
 
 import (
 	"maps"
-	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
-	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 )
 
 // Resolve completes objects of which only Component and Desired are set, and makes their content fit for server-side apply.
@@ -32,7 +30,7 @@ func Resolve(apis *kube.APIs, rendered []Object) (objects, unserved []Object) {
 			unserved = append(unserved, o)
 			continue
 		}
-		dropRepeatedVariables(o.Manifest())
+		prepare(o.Manifest())
 		if o.isJob() {
 			keepFinishedJob(o.Desired.Object)
 		}
@@ -55,28 +53,6 @@ func resourcesDefinedBy(crd *unstructured.Unstructured) map[schema.GroupVersionK
 		}
 	}
 	return resources
-}
-
-// dropRepeatedVariables keeps the last variable of each name, which is the one that a container gets.
-// Helm lets a chart repeat a name, and server-side apply does not.
-func dropRepeatedVariables(o *manifest.Object) {
-	for _, pod := range podspec.Pods(o) {
-		for _, container := range pod.Containers() {
-			variables := manifest.Maps(container, "env")
-			lastIndex := map[string]int{}
-			for i, variable := range variables {
-				lastIndex[manifest.Get[string](variable, "name")] = i
-			}
-			if len(lastIndex) == len(variables) {
-				continue
-			}
-			var kept []manifest.Map
-			for _, i := range slices.Sorted(maps.Values(lastIndex)) {
-				kept = append(kept, variables[i])
-			}
-			manifest.SetMaps(container, "env", kept)
-		}
-	}
 }
 
 // keepFinishedJob keeps a Job from being cleaned up before its result has been seen.

@@ -94,6 +94,7 @@ func (op operation) compare(ctx context.Context, want *desired.State, state *his
 	c.findings.Problems.Append(refused...)
 	c.findings.Warnings.Append(warnOfUnknownFields(changes, earlier)...)
 	for _, change := range changes {
+		c.findings.Warnings.Append(change.Warnings...)
 		if change.Adopted && change.Component != "" {
 			// It is installed, so its upgrade hooks run, and not its install hooks.
 			c.installed[change.Component] = cmp.Or(c.installed[change.Component], history.Unfinished)

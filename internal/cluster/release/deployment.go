@@ -206,6 +206,9 @@ func (d *deployment) confirm(applied apply.ChangeSet) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.record.inventory.Confirm(applied)
+	for _, change := range applied {
+		d.journal.warn(change.Warnings...)
+	}
 }
 
 // prune looks at the unwanted objects again, since the plan's view of them is as old as the wait for readiness.

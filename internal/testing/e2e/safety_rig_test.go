@@ -59,10 +59,11 @@ func (s *site) applyKilledAt(path, settings string) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if siteIsWrite(r) && strings.HasSuffix(r.URL.Path, path) {
-			defer kill()
+		response, err := server.RoundTrip(r)
+		if err == nil && response.StatusCode < http.StatusBadRequest && siteIsWrite(r) && strings.HasSuffix(r.URL.Path, path) {
+			kill()
 		}
-		return server.RoundTrip(r)
+		return response, err
 	})
 	if _, err := dying.Apply(ctx, s.load(settings), s.options); err == nil {
 		s.t.Fatalf("the apply did not write %s", path)
