@@ -124,9 +124,12 @@ func TestAStatefulSetThatIsCreatedAnewEnlargesItsClaimsOrSaysThatItDidNot(t *tes
 func TestTheStepsForAStatefulSetKeepItsData(t *testing.T) {
 	t.Parallel()
 	s, _ := newNodeSite(t)
+	s.kubectlApply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s},
+  spec: {storageClassName: %[1]s, capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce], hostPath: {path: %s} } }`, s.namespace, t.TempDir()))
 	install := func(spec, size, label string) error {
 		set := siteWorkload("StatefulSet", "db", spec+` persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
-  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: `+size+`} } } }],`,
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: `+s.namespace+`,
+    accessModes: [ReadWriteOnce], resources: {requests: {storage: `+size+`} } } }],`,
 			"command: [sleep, '9999'], volumeMounts: [{name: data, mountPath: /data}]")
 		s.app("", strings.ReplaceAll(set, "app: db", "app: "+label))
 		_, err := s.tryApply("")
