@@ -31,7 +31,8 @@ func isImmutable(err error) bool {
 	if apierrors.IsForbidden(err) {
 		return says(err, "can be resized")
 	}
-	return apierrors.IsInvalid(err) &&
+	// The decoder may name a field that is called immutable.
+	return apierrors.IsInvalid(err) && !says(err, "cannot unmarshal") &&
 		says(err, "immutable", "updates to", "may not change", "may not be changed", "cannot change", "can not be less than")
 }
 
@@ -78,7 +79,7 @@ func explainImmutable(c Change, err error) error {
 	case c.isClaim():
 		fields = c.changedFields("storageClassName", "accessModes", "volumeMode", "volumeName", "selector", "dataSource", "resources")
 		steps = claimSteps(c, err)
-	case c.HoldsData() || c.IsSecret():
+	case c.HoldsData() || c.IsSecret() || c.isCustom():
 		steps = "save what it holds, as that is lost with it; then " + steps
 	case c.Is("", "Service"):
 		steps += "; it does not answer in between, and may get another address"

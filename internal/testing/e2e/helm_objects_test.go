@@ -277,6 +277,29 @@ func TestAnUnknownFieldIsNamedInAWarning(t *testing.T) {
 	s.isSettled("")
 }
 
+func TestAValueOfTheWrongTypeIsRefusedWithoutQuotingTheObject(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	objects := func(secret, container string) []string {
+		return []string{
+			"{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {a: canary-canary}, " + secret + "}",
+			siteDeployment("web", "args: [canary], "+container),
+		}
+	}
+	refused := func(s *site) {
+		_, err := s.tryApply("")
+		s.equal("it suggests a delete", strings.Contains(fmt.Sprint(err), "delete"), false)
+		s.mentions("the error", err, "Secret/own", "Deployment/web", "workingDir")
+		s.equal("it quotes the object", strings.Contains(fmt.Sprint(err), "canary") || strings.Contains(fmt.Sprint(err), "Y2FuYXJ5"), false)
+	}
+	s.app("", objects("", "")...)
+	s.apply("")
+
+	s.app("", objects("immutable: maybe", "workingDir: 1")...)
+	refused(s)
+	refused(s.sibling())
+}
+
 func TestEmptyKeysOfACustomResourceAreDroppedAsHelmDropsThem(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
