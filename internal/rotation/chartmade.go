@@ -74,13 +74,18 @@ func (s *syncer) keepChartMade(
 }
 
 func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[string][]byte, replace bool) (map[string][]byte, error) {
-	l, _, err := s.ledger(ctx)
+	l, ledgerSecret, err := s.ledger(ctx)
 	if err != nil {
 		return nil, err
 	}
 	current, err := s.own(ctx, name, names.ChartMade)
 	if err != nil {
 		return nil, err
+	}
+	if _, isRecorded := l.Made[name]; current == nil && !isRecorded && !replace {
+		if err := s.checkMayMake(name, ledgerSecret); err != nil {
+			return nil, err
+		}
 	}
 	data := s.withExisting(name, current)
 	added := fresh

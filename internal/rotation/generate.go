@@ -20,7 +20,7 @@ import (
 func (s *syncer) generate(ctx context.Context, r *recipe.Recipe, anew bool) error {
 	g := r.Generate
 	target := r.Target.Name
-	l, _, err := s.ledger(ctx)
+	l, ledgerSecret, err := s.ledger(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,12 @@ func (s *syncer) generate(ctx context.Context, r *recipe.Recipe, anew bool) erro
 	origin, err := s.own(ctx, originName, names.Generated)
 	if err != nil {
 		return err
+	}
+
+	if _, isRecorded := l.Made[originName]; origin == nil && !isRecorded && !anew {
+		if err := s.checkMayMake(target, ledgerSecret); err != nil {
+			return err
+		}
 	}
 
 	var data map[string][]byte

@@ -2,7 +2,10 @@ package rotation
 
 import (
 	"context"
+	"fmt"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
@@ -59,4 +62,15 @@ func sourcesOf(consumed names.Consumed, recipes []*recipe.Recipe) []recipe.Segme
 		}
 	}
 	return []recipe.Segment{{Secret: consumed.Secret, Key: consumed.Key}}
+}
+
+// checkMayMake refuses to make a missing Secret's values for an installation that `lanyard apply` looks after, unless its ledger
+// can tell that none were made before. Such an apply writes the ledger, and only an apply looks for volumes that hold old data.
+func (s *syncer) checkMayMake(secret string, ledgerSecret *corev1.Secret) error {
+	isApplied := func(stored *corev1.Secret) bool { return stored.Annotations[names.OwnerAnnotation] != "" }
+	if s.MayGenerate || !slices.ContainsFunc(s.Recipes, isApplied) || ledgerSecret != nil && ListsAllValues(ledgerSecret) {
+		return nil
+	}
+	return withRemedy(fmt.Errorf("the Secret %q does not exist, and no record says whether it did", secret),
+		"restore it, or apply the Installation, which checks whether any data depends on its values")
 }
