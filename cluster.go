@@ -25,6 +25,8 @@ type (
 	Action = event.Action
 	// An Outcome is what an operation did: its Revision, Changes, Stale workloads and Warnings.
 	Outcome = release.Outcome
+	// Notes are the Text of the NOTES.txt of a Component's chart, with no credential in it.
+	Notes = release.Notes
 	// A Diff is the Changes that an apply would make, with the Grants of service accounts and Warnings.
 	Diff = release.Diff
 	// A Change is an Event with a Unified diff, in which no Secret's value shows.
@@ -179,7 +181,7 @@ func (c *Cluster) describe(ctx context.Context, stated render.Cluster) (render.C
 	if err != nil {
 		return stated, err
 	}
-	return render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions, Complete: true}, nil
+	return release.Describe(c.clients, apis), nil
 }
 
 // notOneInstallation is the error for a namespace that has no installation, or several.

@@ -110,7 +110,15 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 		pass.ChartMade[secret] = values
 		return values, nil
 	}
-	result, err := installation.Render(ctx, render.Options{Cluster: cluster, Settle: collect})
+	installed, err := c.release(installation.Target()).Installed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if installed == nil {
+		// The objects come from `render`, which could look nothing up, and need the values that the chart made then.
+		cluster.Lookup = nil
+	}
+	result, err := installation.Render(ctx, render.Options{Cluster: cluster, Installed: installed, Settle: collect})
 	if err != nil {
 		return nil, err
 	}

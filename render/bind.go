@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 )
 
 // A run is what the steps of one render work from: the Renderer, the options and the bound config. No step changes it.
@@ -16,6 +18,7 @@ type run struct {
 	options Options
 	config  *bind.Config
 	rounds  [2]*round
+	live    *liveAnswers
 }
 
 // bind gives the Application's fields their values from the Installation.
@@ -55,5 +58,6 @@ func (r *Renderer) bind(ctx context.Context, options Options) (*run, error) {
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
-	return &run{Renderer: r, options: options, config: bound, rounds: newRounds(bound)}, nil
+	live := &liveAnswers{answers: map[lookup.Query][]manifest.Map{}}
+	return &run{Renderer: r, options: options, config: bound, rounds: newRounds(bound), live: live}, nil
 }

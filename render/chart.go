@@ -57,7 +57,9 @@ func (r *Renderer) newChart(c *component, problems *problem.List) *chart {
 	_, err := r.declaration.Env.Check(yamldoc.FromValue(c.ReleaseName, c.At("releaseName")), c.field("releaseName"))
 	problems.AddError(c.At(), "", err)
 	for _, name := range c.Helm.ValuesFiles {
-		source.layers = append(source.layers, valuesLayer{values: r.valuesFile(c, name, problems)})
+		for _, document := range r.valuesFile(c, name, problems) {
+			source.layers = append(source.layers, valuesLayer{values: document})
+		}
 	}
 	source.layers = append(source.layers, valuesLayer{field: c.field("helm.values"), values: c.Helm.Values})
 	for i, optional := range c.Helm.OptionalValues {
@@ -78,16 +80,17 @@ func (c *chart) badReleaseName() error {
 		"use at most 53 lowercase letters, digits and -")
 }
 
-func (r *Renderer) valuesFile(c *component, name string, problems *problem.List) *yamldoc.Node {
+// valuesFile returns the documents of a file, which are merged in their order.
+func (r *Renderer) valuesFile(c *component, name string, problems *problem.List) []*yamldoc.Node {
 	at, field := c.At("helm", "valuesFiles"), c.field("helm.valuesFiles")
 	local, ok := r.localPath(name, at, field, problems)
 	if !ok {
 		return nil
 	}
 	data, err := fs.ReadFile(r.in.Files, local)
-	var values *yamldoc.Node
+	var values []*yamldoc.Node
 	if err == nil {
-		values, err = yamldoc.Parse(r.displayName(local), data)
+		values, err = yamldoc.ParseAll(r.displayName(local), data)
 	}
 	problems.AddError(at, field, err)
 	return values
@@ -161,19 +164,29 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 	if chartutil.ValidateReleaseName(name) != nil {
 		return nil, c.badReleaseName()
 	}
+	cluster := p.options.Cluster
 	release := helm.Release{
-		Name: name, Namespace: p.in.Installation.Namespace, Values: values,
-		KubeVersion: p.options.Cluster.KubeVersion, APIVersions: p.options.Cluster.APIVersions,
-		Rewrites: helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned, MockKeys: !p.first || p.options.Settle == nil},
+		Name:        name,
+		Namespace:   p.in.Installation.Namespace,
+		Values:      values,
+		KubeVersion: cluster.KubeVersion,
+		APIVersions: slices.Concat(cluster.APIVersions, manifest.APIsDefinedBy(p.earlier, cluster.APIVersions)),
+		IsConnected: cluster.Lookup != nil,
+		Revision:    p.revision,
+		Rewrites:    helm.Rewrites{BcryptFormat: p.host.table.BcryptFormat(), Pinned: p.pinned, MockKeys: !p.first || p.options.Settle == nil},
+		Notes:       func(text string) { p.notes = text },
 	}
 	if p.first {
 		release.Schema = &helm.SchemaCheck{HoldsMarker: p.host.table.Holds}
 		release.Inspect = func(coalesced map[string]any) { p.suspects = unbound.Suspects(coalesced, p.host.table) }
 	}
-	documents, err := c.loaded.Render(ctx, release)
+	documents, err := c.renderRelease(ctx, p, release)
 	if p.first && len(release.Schema.Skipped) > 0 {
 		p.warnings.Add(c.At("helm", "chart"), c.field("helm.chart"),
 			"its values schema refers to other files or hosts, which are not loaded, so some values are not checked", "")
+	}
+	if err != nil && cluster.Lookup == nil && len(p.lookups) > 0 && !limit.Abandoned(err) {
+		err = fmt.Errorf("%w\nthe chart has looked for objects in the cluster, which only commands that connect can find", err)
 	}
 	return documents, err
 }

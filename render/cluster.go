@@ -2,7 +2,10 @@ package render
 
 import (
 	"cmp"
+	"context"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 )
@@ -17,6 +20,9 @@ type Cluster struct {
 	APIVersions []string `json:"apiVersions,omitempty"`
 	// Complete says that APIVersions are all there are. Otherwise those built into Kubernetes are added.
 	Complete bool `json:"complete,omitempty"`
+	// Lookup, if set, answers a chart's lookup: with the object of that name, or with all of the kind if there is no name.
+	// Before a template sees a Secret, its values are replaced by markers. Without Lookup a chart finds nothing.
+	Lookup func(ctx context.Context, apiVersion, kind, namespace, name string) ([]unstructured.Unstructured, error) `json:"-"`
 }
 
 func (c Cluster) withDefaults() Cluster {

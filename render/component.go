@@ -13,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/unbound"
 )
@@ -37,7 +38,13 @@ type pass struct {
 	first bool
 	// pinned makes the templates' clock and random text repeat from one render to the next.
 	pinned bool
+	// revision is what a chart is told, and earlier are the objects of other components that it may know of.
+	revision int
+	earlier  []*manifest.Object
 
+	// notes and lookups are those of a chart.
+	notes    string
+	lookups  []lookup.Query
 	warnings problem.List
 	// suspects are values that look like credentials, and were given as plain text.
 	suspects []unbound.Suspect

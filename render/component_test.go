@@ -125,7 +125,8 @@ func TestComponentsFollowTheirDependenciesThroughDisabledOnes(t *testing.T) {
 		manifests: named("Service", "db", ""), files: map[string]string{"web/a.yaml": named("ConfigMap", "web", "")},
 	}.render(t)
 	same(t, r.names(), []string{"Service/db", "ConfigMap/web"})
-	same(t, r.Components, []render.Component{{Name: "db"}, {Name: "web", DependsOn: []string{"db"}}})
+	install := render.Release{Revision: 1}
+	same(t, r.Components, []render.Component{{Name: "db", Release: install}, {Name: "web", DependsOn: []string{"db"}, Release: install}})
 }
 
 func TestAnObjectWhoseConditionIsFalseIsLeftOut(t *testing.T) {

@@ -21,10 +21,10 @@ type explanation struct {
 
 // explain reads the uses of the credentials off the final objects, so that what it says is what is mounted.
 // It also annotates each workload with the Secret keys whose change calls for its restart.
-func (r *run) explain(output own.Set, chartMade []ChartMade) explanation {
+func (r *run) explain(output own.Set, rewired rewired) explanation {
 	e := &explainer{
 		credentials: r.config.Credentials,
-		keys:        indexSecretKeys(r.config.Credentials, chartMade, output.Recipes),
+		keys:        indexSecretKeys(r.config.Credentials, rewired, output.Recipes),
 		policies:    r.rotationPolicies(),
 		uses:        map[string][]Use{},
 	}
@@ -68,7 +68,7 @@ type secretKey struct {
 	used bool
 }
 
-func indexSecretKeys(credentials []*bind.Credential, chartMade []ChartMade, recipes []recipe.Recipe) secretKeys {
+func indexSecretKeys(credentials []*bind.Credential, rewired rewired, recipes []recipe.Recipe) secretKeys {
 	keys := secretKeys{}
 	for _, c := range credentials {
 		for _, name := range c.Keys {
@@ -78,7 +78,10 @@ func indexSecretKeys(credentials []*bind.Credential, chartMade []ChartMade, reci
 			}
 		}
 	}
-	for _, made := range chartMade {
+	for _, source := range rewired.lookedUp {
+		keys.ensure(source.Secret, source.Key).fields = []string{source.Field}
+	}
+	for _, made := range rewired.chartMade {
 		keys.ensure(made.Secret, made.Key)
 	}
 	for _, made := range recipes {

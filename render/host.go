@@ -29,6 +29,10 @@ func newRounds(bound *bind.Config) [2]*round {
 	}
 }
 
+func (r *run) tables() [2]*marker.Table {
+	return [2]*marker.Table{r.rounds[marker.First].table, r.rounds[marker.Second].table}
+}
+
 // varying returns the first round with one field's markers taken from the second.
 func (r *run) varying(field string) *round {
 	return newRound(r.config, r.rounds[marker.First].table, func(part bind.Part) string {

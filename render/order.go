@@ -56,7 +56,14 @@ func (r *Renderer) componentsOf(traced []*renderedComponent) []Component {
 	var components []Component
 	for _, c := range traced {
 		timeout, _ := time.ParseDuration(c.Timeout) // It was checked with the Application.
-		components = append(components, Component{Name: c.Name, DependsOn: r.enabledDependencies(c.component, enabled), Timeout: timeout})
+		components = append(components, Component{
+			Name:      c.Name,
+			DependsOn: r.enabledDependencies(c.component, enabled),
+			Timeout:   timeout,
+			Release:   c.release,
+			Fields:    c.fields,
+			Notes:     c.notes,
+		})
 	}
 	return components
 }

@@ -47,6 +47,11 @@ type Options struct {
 	AllHooks bool
 	// TestHooks includes the test hooks. They read Secrets too, so the other objects may then differ from those to install.
 	TestHooks bool
+	// IsUpgrade tells each chart that it is upgraded. By default it is installed.
+	IsUpgrade bool
+	// Installed takes the place of IsUpgrade for a caller who keeps each component's Release from the last render.
+	// A component whose Input differs from that gets the next revision. One that is not listed is installed.
+	Installed map[string]Release
 	// Settle is given each component's chart-made values, as the chart has just generated
 	// them, by the name of the Secret that keeps them. It returns the values to use.
 	// Without it, a chart-made value outside a Secret is an error.
@@ -121,7 +126,7 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	if err := bound.relocateImages(output); err != nil {
 		return nil, err
 	}
-	explained := bound.explain(output, rewired.chartMade)
+	explained := bound.explain(output, rewired)
 	objects, err := bound.assemble(output)
 	if err != nil {
 		return nil, err
@@ -133,12 +138,14 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 
 	warnings := output.Warnings
 	warnings.Append(explained.warnings...)
+	warnings.Append(bound.live.warnings...)
 	warnings.Append(bound.gitOpsWarnings(output.Recipes)...)
 	return &Result{
 		Components:  components,
 		Credentials: explained.credentials,
 		Derived:     explained.derived,
 		ChartMade:   rewired.chartMade,
+		LookedUp:    secretsOf(rewired.lookedUp),
 		Grants:      rewired.grants,
 		Warnings:    warnings.Sorted(),
 		Snapshot:    Snapshot(bound.config.Snapshot),

@@ -24,6 +24,8 @@ type Result struct {
 	Grants      []Grant         `json:"grants,omitempty"`
 	Warnings    config.Problems `json:"warnings,omitempty"`
 	Snapshot    Snapshot        `json:"-"`
+	// LookedUp names the Secrets, other than the credentials', that the objects refer to because a chart has looked them up.
+	LookedUp []string `json:"lookedUp,omitempty"`
 
 	objects []*manifest.Object
 	inputs  *inputsRead
@@ -46,6 +48,12 @@ type Component struct {
 	// DependsOn names enabled components only. It passes through those that are disabled.
 	DependsOn []string      `json:"dependsOn,omitempty"`
 	Timeout   time.Duration `json:"-"`
+	// Release is what it was rendered as. Its Input is set only under Options.Installed.
+	Release Release `json:"-"`
+	// Fields are the credential fields whose values it was given.
+	Fields []string `json:"-"`
+	// Notes are its chart's NOTES.txt, with no credential and no chart-made value.
+	Notes string `json:"-"`
 }
 
 // A Credential is a credential field that is set.

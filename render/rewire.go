@@ -5,7 +5,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
+	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 	"github.com/lanyard-dev/lanyard/internal/tracing/rewire"
 )
@@ -15,6 +17,8 @@ type rewired struct {
 	output    own.Set
 	grants    []Grant
 	chartMade []ChartMade
+	// lookedUp are the keys of other people's Secrets that charts have taken values from.
+	lookedUp []recipe.Segment
 	// leftovers are the values that could not be delivered. They are errors unless a patch removes them.
 	leftovers *rewire.Leftovers
 }
@@ -33,6 +37,11 @@ func (r *run) rewire(traced []*renderedComponent) (rewired, error) {
 		surveys[c.Name] = c.survey
 	}
 	manifest.SetNamespace(objects, installation.Namespace)
+
+	var lookedUp []recipe.Segment
+	if r.options.Cluster.Lookup != nil {
+		lookedUp = lookup.SourcesIn(objects)
+	}
 
 	assigned, err := account.Assign(account.Input{
 		Namespace:   installation.Namespace,
@@ -63,6 +72,7 @@ func (r *run) rewire(traced []*renderedComponent) (rewired, error) {
 		output:    own.Set{Objects: out.Objects, Recipes: out.Recipes, Warnings: warnings},
 		grants:    grants,
 		chartMade: listChartMade(traced),
+		lookedUp:  lookedUp,
 		leftovers: rewire.Seal(out.Objects, installation.Namespace, chartMadeValue),
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +14,9 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
+	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
 	"github.com/lanyard-dev/lanyard/internal/tracing/unbound"
@@ -29,8 +32,16 @@ type renderedComponent struct {
 	// survey is nil unless the component reads a credential that is a service account.
 	survey   *account.Survey
 	warnings problem.List
+	release  Release
+	notes    string
+	// fields are the credential fields whose values it was given.
+	fields []string
+	// lookups are those that its chart has made.
+	lookups []lookup.Query
 
 	run *run
+	// earlier are the objects of the components before it, if it is rendered with those in view.
+	earlier []*manifest.Object
 	// withAccounts says that the component could not render without its credentials that are service accounts.
 	withAccounts bool
 	// parsed are the first render's objects by document, so that later renders parse only what differs.
@@ -50,7 +61,7 @@ func (r *run) renderAndTrace(ctx context.Context) ([]*renderedComponent, error) 
 	for i, c := range enabled {
 		group.Go(func() error {
 			if running.Err() == nil {
-				traced[i], errs[i] = r.renderComponent(running, c)
+				traced[i], errs[i] = r.renderComponent(running, c, nil)
 			}
 			// A component that is past a limit ends all the others, so that the user does not wait for each to run away in turn.
 			if limit.Abandoned(errs[i]) {
@@ -62,22 +73,45 @@ func (r *run) renderAndTrace(ctx context.Context) ([]*renderedComponent, error) 
 	if err := group.Wait(); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	var problems problem.List
+	var (
+		problems problem.List
+		earlier  []*manifest.Object
+	)
 	for i, c := range traced {
+		// Few charts care what the components before them bring, so only those are rendered a second time, in turn.
+		if len(problems) == 0 && c.wouldSee(earlier) {
+			traced[i], errs[i] = r.renderComponent(ctx, c.component, earlier)
+		}
 		problems.AddError(c.At(), "", c.locate(errs[i]))
+		earlier = append(earlier, traced[i].objects...)
 	}
 	return traced, problems.Err()
 }
 
-func (r *run) renderComponent(ctx context.Context, c *component) (rendered *renderedComponent, err error) {
+func (r *run) renderComponent(ctx context.Context, c *component, earlier []*manifest.Object) (rendered *renderedComponent, err error) {
 	defer limit.Recover(&err)
-	rendered = &renderedComponent{component: c, run: r, chartMadeSecret: names.Object(r.in.Installation.Name, names.ChartMade, c.Name)}
+	rendered = &renderedComponent{
+		component:       c,
+		run:             r,
+		earlier:         earlier,
+		chartMadeSecret: names.Object(r.in.Installation.Name, names.ChartMade, c.Name),
+	}
 	if helmChart, ok := c.source.(*chart); ok {
 		if err := helmChart.load(ctx, r.in); err != nil {
 			return rendered, err
 		}
 	}
+	if rendered.release, err = rendered.nextRelease(ctx); err != nil {
+		return rendered, err
+	}
 	return rendered, rendered.trace(ctx)
+}
+
+func (c *renderedComponent) newPass(round *round, withAccounts bool) *pass {
+	p := c.run.newPass(round, withAccounts)
+	p.revision = c.release.Revision
+	p.earlier = c.earlier
+	return p
 }
 
 // locate gives each problem a position, and takes the markers out of its message.
@@ -116,31 +150,37 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.fields = recipe.Fields(first.host.table.Split(strings.Join(first.host.markedTexts, " ")))
+	c.noteDocuments(documents[marker.First])
+	install := slices.Clone(documents[marker.Second])
 	c.objects, err = c.parse(ctx, first, documents[marker.First])
 	if err != nil {
 		return err
 	}
-	second, err := c.parse(ctx, c.run.newPass(c.run.rounds[marker.Second], c.withAccounts), documents[marker.Second])
+	second, err := c.parse(ctx, c.newPass(c.run.rounds[marker.Second], c.withAccounts), documents[marker.Second])
 	if err != nil {
 		return err
 	}
 	c.chartMade, err = trace.Trace(trace.Input{
 		First:           c.objects,
 		Second:          second,
-		Tables:          [2]*marker.Table{c.run.rounds[marker.First].table, c.run.rounds[marker.Second].table},
+		Tables:          c.run.tables(),
 		Again:           func(field string) ([]*manifest.Object, error) { return c.renderAgain(ctx, field) },
 		MarkedTexts:     first.host.markedTexts,
 		ChartMadeSecret: c.chartMadeSecret,
 	})
 	c.warnings = slices.Concat(first.warnings, unbound.Warnings(c.objects, first.suspects, c.At(), c.field("")))
+	if err == nil {
+		c.warnIfUpgradeDiffers(ctx, install)
+	}
 	return err
 }
 
 // renderBoth renders the two rounds side by side.
 func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, documents [2][]manifest.Document, err error) {
-	first = c.run.newPass(c.run.rounds[marker.First], c.withAccounts)
+	first = c.newPass(c.run.rounds[marker.First], c.withAccounts)
 	first.first = true
-	second := c.run.newPass(c.run.rounds[marker.Second], c.withAccounts)
+	second := c.newPass(c.run.rounds[marker.Second], c.withAccounts)
 	second.pinned = true
 	if _, isKustomization := c.source.(kustomization); isKustomization {
 		documents, err = c.renderInTurn(ctx, first, second)
@@ -153,6 +193,8 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 	both.Go(func() { documents[marker.Second], secondErr = c.documents(ctx, second) })
 	documents[marker.First], err = c.documents(ctx, first)
 	both.Wait()
+	c.lookups = first.lookups
+	c.notes = trace.Notes([2]string{first.notes, second.notes}, c.run.tables())
 	if err == nil {
 		err = secondErr
 	}
@@ -177,7 +219,7 @@ func (c *renderedComponent) documents(ctx context.Context, p *pass) ([]manifest.
 
 // renderAgain is trace.Input.Again.
 func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*manifest.Object, error) {
-	p := c.run.newPass(c.run.varying(field), c.withAccounts)
+	p := c.newPass(c.run.varying(field), c.withAccounts)
 	p.pinned = field == ""
 	documents, err := c.documents(ctx, p)
 	if err != nil {
@@ -188,7 +230,7 @@ func (c *renderedComponent) renderAgain(ctx context.Context, field string) ([]*m
 
 // surveyAccounts renders with markers for the credentials that are service accounts, to learn which pods would read them.
 func (c *renderedComponent) surveyAccounts(ctx context.Context) error {
-	p := c.run.newPass(c.run.rounds[marker.First], true)
+	p := c.newPass(c.run.rounds[marker.First], true)
 	documents, err := c.documents(ctx, p)
 	if err != nil {
 		return err

@@ -61,6 +61,7 @@ func (f *operationFlags) run(cmd *cobra.Command, done string, operation func(lan
 			// The caller prints the error.
 		case outcome.NewRevision:
 			p.line("revision %d: %s, with %s", outcome.Revision, done, count(len(outcome.Changes), "change"))
+			printNotes(p, outcome.Notes)
 		case len(outcome.Changes) > 0:
 			p.line("%s, and no new revision", count(len(outcome.Changes), "change"))
 		default:

@@ -53,6 +53,7 @@ Secrets of their own, and in nothing else.`,
 	file.add(cmd)
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
+	cmd.Flags().BoolVar(&options.IsUpgrade, "is-upgrade", false, "tell charts that they are upgraded, and not installed")
 	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
 	cmd.Flags().StringVar(&tool, "for", "",
 		"argocd or flux: refuse inline credentials and keep data from being pruned; for argocd, also add sync waves")

@@ -77,6 +77,7 @@ func printStatus(p *printer, status *lanyard.Status) {
 	if len(status.Problems) > 0 {
 		p.line("\n%s", status.Problems)
 	}
+	printNotes(p, status.Notes)
 }
 
 func printCredentialStatus(p *printer, credentials []lanyard.CredentialStatus) {

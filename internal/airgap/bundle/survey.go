@@ -154,7 +154,24 @@ func (s *survey) render(ctx context.Context, in render.Input) error {
 	keep := func(_ string, chartMade map[string]config.Sensitive) (map[string]config.Sensitive, error) {
 		return chartMade, nil
 	}
-	result, err := renderer.Render(ctx, render.Options{Cluster: s.cluster, AllHooks: true, Settle: keep})
+	options := render.Options{Cluster: s.cluster, AllHooks: true, Settle: keep}
+	if err := s.scan(ctx, renderer, options); err != nil {
+		return err
+	}
+	s.renders++
+
+	// A chart may have a Job, with an image of its own, that only an upgrade renders.
+	options.IsUpgrade = true
+	if err := s.scan(ctx, renderer, options); err != nil {
+		s.warnings.Add(in.Application.At(), "",
+			"it does not render as an upgrade without a cluster, so images that only an upgrade uses are missing:\n"+err.Error(),
+			"list any such image in images.extra")
+	}
+	return ctx.Err()
+}
+
+func (s *survey) scan(ctx context.Context, renderer *render.Renderer, options render.Options) error {
+	result, err := renderer.Render(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -165,7 +182,6 @@ func (s *survey) render(ctx context.Context, in render.Input) error {
 	for _, c := range result.Components {
 		s.enabled[c.Name] = true
 	}
-	s.renders++
 	return err
 }
 

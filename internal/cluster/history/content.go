@@ -30,6 +30,8 @@ type Config struct {
 	PatchFiles   map[string][]byte   `json:"patchFiles,omitempty"`
 	Credentials  []render.Credential `json:"credentials"`
 	ChartMade    []render.ChartMade  `json:"chartMade,omitempty"`
+	// LookedUp names the Secrets from which charts have taken values.
+	LookedUp []string `json:"lookedUp,omitempty"`
 }
 
 // NewContent gives the same bytes for the same input.
@@ -52,6 +54,7 @@ func NewContent(in render.Input, result *render.Result) (*Content, error) {
 		PatchFiles:   inputs.Patches,
 		Credentials:  result.Credentials,
 		ChartMade:    result.ChartMade,
+		LookedUp:     result.LookedUp,
 	}}
 	if content.packedConfig, err = pack(content.Config); err != nil {
 		return nil, err
@@ -108,6 +111,9 @@ func (c *Config) References(namespace string) []apply.ID {
 		if credential.Source == config.SourceServiceAccountRef {
 			ids = append(ids, apply.AccountID(namespace, credential.ServiceAccount))
 		}
+	}
+	for _, name := range c.LookedUp {
+		ids = append(ids, apply.SecretID(namespace, name))
 	}
 	var installation struct {
 		Images struct{ PullSecret string }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 // maxRevisions bounds the history.
@@ -35,6 +36,8 @@ type State struct {
 	HandedOver []apply.ID `json:"handedOver,omitempty"`
 	// Components has the digest of each component as it was last installed in full, or else Unfinished.
 	Components map[string]string `json:"components,omitempty"`
+	// Releases has what each component was last rendered as. The first release left it out.
+	Releases map[string]Release `json:"releases,omitempty"`
 	// Fingerprints has, by Secret and key, an HMAC under Salt of the value that was last rendered for it.
 	Fingerprints map[string]map[string]string `json:"given,omitempty"`
 	Salt         string                       `json:"salt"`
@@ -46,8 +49,24 @@ type State struct {
 // Unfinished stands for the digest of a component that is installed, and whose objects may be of any version.
 const Unfinished = "unfinished"
 
+// A Release is the record of one component.
+type Release struct {
+	render.Release
+	// HookValues is an HMAC under Salt of the values that its upgrade hooks read, as those were when the hooks last ran.
+	HookValues string `json:"hookValues,omitempty"`
+	Notes      string `json:"notes,omitempty"`
+}
+
+// RevisionOf returns the revision that a component was last rendered with. The first release rendered each as an install.
+func (s *State) RevisionOf(component string) int { return max(s.Releases[component].Revision, 1) }
+
 func newState() *State {
-	return &State{Salt: rand.Text(), Components: map[string]string{}, Fingerprints: map[string]map[string]string{}}
+	return &State{
+		Salt:         rand.Text(),
+		Components:   map[string]string{},
+		Releases:     map[string]Release{},
+		Fingerprints: map[string]map[string]string{},
+	}
 }
 
 // A Revision is one apply, rollback or uninstall.

@@ -54,6 +54,9 @@ func (r Release) deploy(ctx context.Context, verb string, options Options, makeP
 	err = j.failure(err)
 	outcome := j.outcome(d.record.state.LatestNumber(), d.hasBegun)
 	outcome.Undone = d.isUndone
+	if err == nil {
+		outcome.Notes = notesOf(d.record.state)
+	}
 	return outcome, err
 }
 

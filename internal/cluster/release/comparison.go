@@ -29,14 +29,16 @@ type comparison struct {
 	record  record
 	// installed has the digest of each component that is installed.
 	installed map[string]string
-	changes   apply.ChangeSet
+	// upgrades has the next revision of each of those that has changed.
+	upgrades map[string]int
+	changes  apply.ChangeSet
 	// fingerprints take the place of the state's once the rendered Secrets are written.
 	fingerprints map[string]map[string]string
 	findings     problem.Findings
 }
 
 // render renders with the chart-made values that the cluster has kept. Carried values take the place of those.
-func (op operation) render(ctx context.Context, in render.Input, carried inuse.Values) (*desired.State, error) {
+func (op operation) render(ctx context.Context, in render.Input, installed releases, carried inuse.Values) (*desired.State, error) {
 	renderer, err := render.New(in)
 	if err != nil {
 		return nil, err
@@ -52,7 +54,13 @@ func (op operation) render(ctx context.Context, in render.Input, carried inuse.V
 		chartMade[secret] = kept
 		return kept, err
 	}
-	result, err := renderer.Render(ctx, render.Options{Cluster: op.cluster(), AllHooks: true, TestHooks: op.rendersTests, Settle: keep})
+	result, err := renderer.Render(ctx, render.Options{
+		Cluster:   op.cluster(),
+		Installed: installed,
+		AllHooks:  true,
+		TestHooks: op.rendersTests,
+		Settle:    keep,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -136,5 +144,14 @@ func (op operation) renderRevision(ctx context.Context, revision history.Record)
 	if err != nil && !errors.Is(err, history.ErrHasFunctions) {
 		return nil, err
 	}
-	return op.render(ctx, in, nil)
+	return op.renderAsInstalled(ctx, in)
+}
+
+// renderAsInstalled tells each chart what it was told when it was last applied.
+func (op operation) renderAsInstalled(ctx context.Context, in render.Input) (*desired.State, error) {
+	state, err := op.records().Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return op.render(ctx, in, releasesAsRendered(state), nil)
 }

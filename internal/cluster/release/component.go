@@ -10,6 +10,8 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -55,6 +57,8 @@ func ordinaryObjects(changes apply.ChangeSet, c render.Component) apply.ChangeSe
 }
 
 func (d *deployment) applyComponent(ctx context.Context, c render.Component, changes apply.ChangeSet, restart rotation.Restart) error {
+	// The values are read before the hooks run, so that one which is rotated meanwhile has them run again.
+	hookValues := d.desired.HookValues(ctx, c.Name, desired.NewSecrets(d.Clients, d.Namespace), d.record.state.Salt)
 	hooks, err := d.runHooks(ctx, c, changes, "pre-")
 	if err != nil {
 		return err
@@ -65,18 +69,24 @@ func (d *deployment) applyComponent(ctx context.Context, c render.Component, cha
 	if err := errors.Join(err, restartErr); err != nil {
 		return err
 	}
-	if !d.options.NoWait {
-		if err := d.engine.Wait(ctx, applied, d.options.timeoutOf(c), d.engine.Ready(ctx)); err != nil {
-			return err
-		}
-	}
-	if _, err := d.runHooks(ctx, c, changes, "post-"); err != nil {
+	if err := d.finishComponent(ctx, c, changes, applied); err != nil {
 		return err
 	}
+	d.recordComponent(c, hookValues)
+	return nil
+}
+
+func (d *deployment) recordComponent(c render.Component, hookValues string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.record.state.Components[c.Name] = d.desired.ComponentDigest(c.Name)
-	return nil
+	state := d.record.state
+	// An upgrade hook that has not run has not seen a new value.
+	operation := d.hookOperation(c.Name)
+	if last := state.Releases[c.Name].HookValues; last != "" && operation != history.Install && operation != history.Upgrade {
+		hookValues = last
+	}
+	state.Components[c.Name] = d.desired.ComponentDigest(c.Name)
+	state.Releases[c.Name] = history.Release{Release: c.Release, HookValues: hookValues, Notes: d.journal.redactor.Text(c.Notes)}
 }
 
 // hooksOf returns the hooks that a component runs in a phase, which is "pre-" or "post-", and their event.

@@ -115,9 +115,15 @@ func (d *deployment) begin(ctx context.Context) error {
 	state.HandedOver = slices.DeleteFunc(state.HandedOver, func(id apply.ID) bool { return wanted[id] })
 
 	for component := range d.installed {
-		if d.hookOperation(component) != "" {
+		isRendered := slices.ContainsFunc(d.desired.Result.Components, func(c render.Component) bool { return c.Name == component })
+		if !isRendered || d.upgrades[component] != 0 {
 			state.Components[component] = history.Unfinished
 		}
+	}
+	for _, c := range d.desired.Result.Components {
+		recorded := state.Releases[c.Name]
+		recorded.Release = c.Release
+		state.Releases[c.Name] = recorded
 	}
 	if err := d.records().Save(ctx, state); err != nil {
 		return err
@@ -226,5 +232,6 @@ func (d *deployment) prune(ctx context.Context, unwanted []apply.Entry) error {
 	maps.DeleteFunc(state.Components, func(name, _ string) bool {
 		return !slices.ContainsFunc(d.desired.Result.Components, func(c render.Component) bool { return c.Name == name })
 	})
+	maps.DeleteFunc(state.Releases, func(name string, _ history.Release) bool { return state.Components[name] == "" })
 	return nil
 }

@@ -80,7 +80,7 @@ func (r Release) inlineValues(ctx context.Context, in render.Input) (*desired.St
 	if err != nil {
 		return nil, nil, err
 	}
-	want, err := op.render(ctx, in, nil)
+	want, err := op.renderAsInstalled(ctx, in)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -107,14 +108,31 @@ func isPublic(credentials []render.Credential, secret, key string) bool {
 	return false
 }
 
-// keepHiding has the journal hide the credentials' values now, and again whenever it is about to relay text from the cluster.
-func (op operation) keepHiding(ctx context.Context, credentials []render.Credential) {
+// hideReferenced hides all values of the referenced Secrets that are none of the credentials'. A chart has looked those up,
+// or they are from a revision before one that failed, and pods may still have them.
+func (r Release) hideReferenced(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential, referenced []apply.ID) {
+	_ = kube.Each(ctx, referenced, func(ctx context.Context, id apply.ID) error {
+		if !id.IsSecret() || slices.ContainsFunc(credentials, func(c render.Credential) bool { return c.Secret == id.Name }) {
+			return nil
+		}
+		if secret, _ := r.Clients.Secret(ctx, r.Namespace, id.Name); secret != nil {
+			for _, value := range secret.Data {
+				desired.HideValue(redactor, value)
+			}
+		}
+		return nil
+	})
+}
+
+// keepHiding has the journal hide the installation's values now, and again whenever it is about to relay text from the cluster.
+func (op operation) keepHiding(ctx context.Context, credentials []render.Credential, referenced []apply.ID) {
 	const patience = 10 * time.Second
 	reread := func() {
 		// An interrupted operation still reports its error.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
 		op.hideValues(ctx, &op.journal.redactor, credentials)
+		op.hideReferenced(ctx, &op.journal.redactor, credentials, referenced)
 	}
 	reread()
 	op.journal.setRereadValues(reread)

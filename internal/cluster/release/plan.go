@@ -47,19 +47,20 @@ type plan struct {
 
 // plan returns an error only where it cannot go on. What would make the apply fail is in the plan's findings.
 func (op operation) plan(ctx context.Context, req request, state *history.State) (*plan, error) {
-	want, err := op.render(ctx, req.input, nil)
+	compared, err := op.compareAsUpgrade(ctx, req.input, state)
 	if err != nil {
 		return nil, err
 	}
-	content, err := history.NewContent(req.input, want.Result)
+	content, err := history.NewContent(req.input, compared.desired.Result)
 	if err != nil {
 		return nil, err
 	}
-	compared, err := op.compare(ctx, want, state)
+	unknown, err := op.records().UnknownReferences(ctx, compared.record.condition)
 	if err != nil {
 		return nil, err
 	}
-	op.keepHiding(ctx, credentialsOf(content.Config, compared.record.previous))
+	referenced := slices.Concat(state.References, unknown, content.Config.References(op.Namespace))
+	op.keepHiding(ctx, credentialsOf(content.Config, compared.record.previous), referenced)
 
 	carried, found, err := op.findValuesInUse(ctx, req, compared, content)
 	if err != nil {
@@ -67,13 +68,11 @@ func (op operation) plan(ctx context.Context, req request, state *history.State)
 	}
 	if len(carried) > 0 {
 		// A render may hold chart-made values themselves, as in a webhook's caBundle.
-		if want, err = op.render(ctx, req.input, carried); err != nil {
-			return nil, err
-		}
-		if compared, err = op.compare(ctx, want, state); err != nil {
+		if compared, err = op.compareAgain(ctx, compared, carried); err != nil {
 			return nil, err
 		}
 	}
+	want := compared.desired
 	p := &plan{operation: op, request: req, comparison: compared, content: content, carried: carried}
 	p.findings.Add(found)
 
@@ -187,11 +186,11 @@ func (p *plan) historyWarnings() (warnings problem.List) {
 
 // hookOperation names the hooks that a component runs. It is empty for one that has not changed.
 func (p *plan) hookOperation(component string) string {
-	switch installed := p.installed[component]; {
-	case installed == p.desired.ComponentDigest(component):
-		return ""
-	case installed == "":
+	switch {
+	case p.installed[component] == "":
 		return history.Install
+	case p.upgrades[component] == 0:
+		return ""
 	case p.rollbackTo != 0:
 		return history.Rollback
 	}

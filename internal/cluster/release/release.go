@@ -70,6 +70,8 @@ type Outcome struct {
 	Changes     []event.Event    `json:"changes"`
 	Stale       []rotation.Stale `json:"stale,omitempty"`
 	Warnings    problem.List     `json:"warnings,omitempty"`
+	// Notes are those of the charts, after an apply or a rollback that succeeded.
+	Notes []Notes `json:"notes,omitempty"`
 	// Undone says that an atomic apply has failed, and that Revision is the rollback or the uninstall that undid it.
 	Undone bool `json:"undone,omitempty"`
 }
@@ -102,8 +104,16 @@ func (r Release) start(ctx context.Context, j *journal) (operation, error) {
 }
 
 // cluster is what charts are told.
-func (op operation) cluster() render.Cluster {
-	return render.Cluster{KubeVersion: op.apis.KubeVersion, APIVersions: op.apis.Versions, Complete: true}
+func (op operation) cluster() render.Cluster { return Describe(op.Clients, op.apis) }
+
+// Describe returns what charts are told of a cluster.
+func Describe(clients *kube.Clients, apis *kube.APIs) render.Cluster {
+	return render.Cluster{
+		KubeVersion: apis.KubeVersion,
+		APIVersions: apis.Versions,
+		Complete:    true,
+		Lookup:      kube.Finder{Clients: clients, APIs: apis}.Find,
+	}
 }
 
 // locked runs work under the installation's lock, and tells work whether it had to wait for another holder.

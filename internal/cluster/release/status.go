@@ -23,6 +23,7 @@ type Status struct {
 	Credentials []CredentialStatus `json:"credentials"`
 	// Problems are missing Secrets and keys, lost records, and what a sync would fail on.
 	Problems problem.List `json:"problems,omitempty"`
+	Notes    []Notes      `json:"notes,omitempty"`
 }
 
 // An ObjectStatus is the readiness of one object.
@@ -73,6 +74,7 @@ func (r Release) status(ctx context.Context, j *journal) (*Status, error) {
 		return nil, err
 	}
 	status.Problems = recordProblems(found)
+	status.Notes = notesOf(state)
 
 	drift := op.findDrift(ctx, found, entries, live)
 	if status.Objects, err = op.objectStatuses(ctx, entries, live, drift); err != nil {
@@ -83,7 +85,7 @@ func (r Release) status(ctx context.Context, j *journal) (*Status, error) {
 		return nil, err
 	}
 	// The values are read after the text that may quote them, so that none is newer than the redactor.
-	op.keepHiding(ctx, credentialsOf(stored))
+	op.keepHiding(ctx, credentialsOf(stored), state.References)
 
 	report, err := r.previewSync(ctx)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 func (p *testPlan) logFilter(ctx context.Context) func(string) string {
 	credentials := p.tested.Result.Credentials
 	p.hideValues(ctx, &p.journal.redactor, credentials)
+	p.hideReferenced(ctx, &p.journal.redactor, credentials, p.state.References)
 
 	read := p.sourceReader(ctx, p.tested)
 	for _, r := range p.tested.Recipes {

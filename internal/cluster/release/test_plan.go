@@ -52,7 +52,7 @@ func (r Release) planTest(ctx context.Context, j *journal) (*testPlan, error) {
 		return nil, err
 	}
 	p.installed = p.revision.Wanted()
-	op.keepHiding(ctx, p.revision.Result.Credentials)
+	op.keepHiding(ctx, p.revision.Result.Credentials, state.References)
 	if err := op.checkIsLatest(ctx, state, p.revision); err != nil {
 		return nil, err
 	}

@@ -69,13 +69,13 @@ func (r Release) planUninstall(ctx context.Context, j *journal, deleteData bool,
 	if err != nil {
 		return nil, err
 	}
-	op.keepHiding(ctx, credentialsOf(found.previous))
 
 	unknown, err := r.records().UnknownReferences(ctx, condition)
 	if err != nil {
 		return nil, err
 	}
 	state.References = union(state.References, unknown)
+	op.keepHiding(ctx, credentialsOf(found.previous), state.References)
 	spared := apply.PruneOptions{Referenced: map[apply.ID]bool{}, Uninstall: true}
 	for _, id := range state.References {
 		spared.Referenced[id] = true

@@ -11,6 +11,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -105,7 +106,9 @@ func (p *proposer) result() (result *Result, err error) {
 
 // MergeValues lays one values file over the others.
 func MergeValues(base map[string]any, file string, data []byte) error {
-	node, err := config.ParseNode(file, string(data))
-	helm.MergeValues(base, manifest.Get[manifest.Map](node.Value()))
+	documents, err := yamldoc.ParseAll(file, data)
+	for _, document := range documents {
+		helm.MergeValues(base, manifest.Get[manifest.Map](document.Value()))
+	}
 	return err
 }

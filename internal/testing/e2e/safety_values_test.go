@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
 
 func TestARotatedInlineValueOutlivesAKillAndALostState(t *testing.T) {
@@ -96,6 +97,21 @@ func TestNothingIsGeneratedAnewBesideAVolumeWhenAllRecordsAreGone(t *testing.T) 
 	}
 }
 
+func TestASyncGeneratesNothingWhereAnApplysLedgerIsLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.app("key: {type: secret, default: {generate: {} } }", siteClaim, siteDeployment("web", siteEnv("KEY", "${{ config.key }}")))
+	s.apply("")
+	// Without its stamp, as after a kill, the workload does not show that it has had a value.
+	s.kubectl("annotate", "deployment/web", names.StampAnnotation+"-")
+	s.lose("state, history, ledger, generated")
+	for range 2 {
+		_, err := s.Sync(t.Context(), s.target(), lanyard.SyncOptions{})
+		s.mentions("the sync", err, "no record says", "apply the Installation")
+		s.equal("the key", s.sees("web", "KEY"), "")
+	}
+}
+
 func TestASyncDoesNotHideThatAChartMadeValueIsLost(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -162,6 +178,26 @@ func TestARotationThatAFailedUpgradeCarriedReachesThePodsOfTheRollback(t *testin
 			s.equal("the first template's pods are replaced", !reflect.DeepEqual(s.deployment("web").Spec.Template, oldPods), c.restarts)
 		})
 	}
+}
+
+func TestAValueFromBeforeAFailedUpgradeIsNotShown(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const value = "what-the-old-pods-have"
+	s.set("outside", "pw", value)
+	s.app("password: {type: secret}", siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}")))
+	s.apply(siteReference)
+	_, err := s.Apply(t.Context(), s.load("password: of-the-failed-upgrade"), lanyard.Options{Timeout: time.Millisecond})
+	s.mentions("the upgrade", err, "not ready")
+	probe := &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: "probe"},
+		InvolvedObject: corev1.ObjectReference{Namespace: s.namespace, UID: s.deployment("web").UID},
+		Type:           corev1.EventTypeWarning,
+		Message:        "probe said " + value,
+	}
+	_, err = s.Client.CoreV1().Events(s.namespace).Create(t.Context(), probe, metav1.CreateOptions{})
+	s.must(err)
+	s.mentions("status", s.status(), "probe said [redacted]")
 }
 
 func TestRelayedTextShowsNoValueInAnyForm(t *testing.T) {

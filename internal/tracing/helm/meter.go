@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -48,6 +49,9 @@ type execution struct {
 	refusal error
 	// client hands the templates their meters.
 	client *meterClient
+	// lookup and isConnected are the Release's.
+	lookup      func(apiVersion, kind, namespace, name string) ([]manifest.Map, error)
+	isConnected bool
 	// tplTexts has the instrumented form of each text that was passed to tpl.
 	tplTexts map[string]string
 }

@@ -22,12 +22,23 @@ type Release struct {
 	Values          map[string]any
 	KubeVersion     string
 	APIVersions     []string
-	Rewrites        Rewrites
+	// IsConnected says that there is a cluster. As in Helm's install, the APIs of the chart's crds folders
+	// then count as served, and a lookup that lists nothing gives an empty list.
+	IsConnected bool
+	// Revision is 1, or left out, for an install.
+	Revision int
+	Rewrites Rewrites
+	// Lookup, if set, answers the chart's lookups. With no name it is asked for a list.
+	Lookup func(apiVersion, kind, namespace, name string) ([]manifest.Map, error)
+	// Notes, if set, is given the chart's NOTES.txt. As in Helm, those of subcharts are left out.
+	Notes func(string)
 	// Schema, if set, checks the values against the chart's values.schema.json.
 	Schema *SchemaCheck
 	// Inspect, if set, is shown the values with the charts' defaults filled in.
 	Inspect func(values map[string]any)
 }
+
+const notesFile = "NOTES.txt"
 
 // DefaultAPIVersions are those that `helm template` assumes.
 func DefaultAPIVersions() []string { return slices.Clone(chartutil.DefaultVersionSet) }
@@ -46,12 +57,9 @@ func (c *Chart) Render(ctx context.Context, r Release) ([]manifest.Document, err
 }
 
 func (c *Chart) render(budget *limit.Budget, r Release) ([]manifest.Document, error) {
-	version, err := chartutil.ParseKubeVersion(r.KubeVersion)
+	version, err := c.kubeVersion(r.KubeVersion)
 	if err != nil {
 		return nil, err
-	}
-	if wanted := c.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
 	}
 	rewritten := c.rewritten(r.Rewrites)
 	working := rewritten.chart
@@ -63,7 +71,16 @@ func (c *Chart) render(budget *limit.Budget, r Release) ([]manifest.Document, er
 		APIVersions: r.APIVersions,
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}
-	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
+	if r.IsConnected && c.Mentions("APIVersions") {
+		capabilities.APIVersions = withAPIsOf(crdDocuments(working), r.APIVersions)
+	}
+	options := chartutil.ReleaseOptions{
+		Name:      r.Name,
+		Namespace: r.Namespace,
+		Revision:  max(r.Revision, 1),
+		IsInstall: r.Revision <= 1,
+		IsUpgrade: r.Revision > 1,
+	}
 	// Helm's own validator would fetch whatever a $ref names.
 	const skipSchemaValidation = true
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(working, r.Values, options, capabilities, skipSchemaValidation)
@@ -79,11 +96,35 @@ func (c *Chart) render(budget *limit.Budget, r Release) ([]manifest.Document, er
 			return nil, err
 		}
 	}
-	rendered, err := newExecution(budget).run(rewritten, top)
+	execution := newExecution(budget)
+	execution.lookup = r.Lookup
+	execution.isConnected = r.IsConnected
+	rendered, err := execution.run(rewritten, top)
 	if err != nil {
 		return nil, err
 	}
+	if r.Notes != nil {
+		r.Notes(rendered[path.Join(working.Name(), chartutil.TemplatesDir, notesFile)])
+	}
 	return documents(working, rendered), nil
+}
+
+// kubeVersion keeps a suffix such as -eks-7f9249a, by which a chart tells the distribution.
+// To a range of versions a suffix means a pre-release, so the chart's own range is also tried without it.
+func (c *Chart) kubeVersion(text string) (*chartutil.KubeVersion, error) {
+	version, err := chartutil.ParseKubeVersion(text)
+	if err != nil {
+		return nil, err
+	}
+	plain := version.Version
+	if suffix := strings.IndexAny(text, "-+"); suffix >= 0 {
+		version.Version += text[suffix:]
+	}
+	wanted := c.chart.Metadata.KubeVersion
+	if wanted != "" && !chartutil.IsCompatibleRange(wanted, plain) && !chartutil.IsCompatibleRange(wanted, version.Version) {
+		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", wanted, version)
+	}
+	return version, nil
 }
 
 // A rewrittenChart is a copy of a chart for one render, with its templates rewritten and instrumented.
@@ -120,12 +161,9 @@ func (c *Chart) calls(matches func(function string) bool) bool {
 }
 
 func documents(c *chart.Chart, rendered map[string]string) []manifest.Document {
-	var all []manifest.Document
-	for _, crd := range c.CRDObjects() {
-		all = append(all, manifest.SplitDocuments(crd.Filename, string(crd.File.Data))...)
-	}
+	all := crdDocuments(c)
 	for _, name := range slices.Sorted(maps.Keys(rendered)) {
-		if strings.HasSuffix(name, "NOTES.txt") || strings.HasPrefix(path.Base(name), "_") {
+		if strings.HasSuffix(name, notesFile) || strings.HasPrefix(path.Base(name), "_") {
 			continue
 		}
 		for _, document := range manifest.SplitDocuments(name, rendered[name]) {

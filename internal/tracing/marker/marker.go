@@ -38,6 +38,10 @@ const (
 	Text = "(text)"
 	// Account is a credential that a service account replaces.
 	Account = "(account)"
+	// Elsewhere is a value that a chart has looked up in another namespace.
+	Elsewhere = "(elsewhere)"
+	// Kept is a value from one of the chart's own Secrets, held in the segment's Key. Tracing makes it a chart-made value.
+	Kept = "(kept)"
 )
 
 // A Table knows what each marker of one round means. It is safe for concurrent use.

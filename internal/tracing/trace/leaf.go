@@ -39,7 +39,10 @@ func (t *tracer) explainLeaf(first, second any, at place) any {
 	if !ok || t.hidesCredential(t.chartMade[alreadyFound:], secondPieces, at) {
 		return t.unexplained(first, at)
 	}
-	return resolveText(marker.Tidy(segments), at)
+	if refusal := refuseOtherNamespace(segments); refusal != nil {
+		return refusal
+	}
+	return resolveText(t.keepInherited(marker.Tidy(segments), at), at)
 }
 
 func fault(field, message, remedy string) *Value {

@@ -1,0 +1,79 @@
+package render
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
+	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
+)
+
+// renderRelease renders a chart as an install or as an upgrade, and answers its lookups.
+func (c *chart) renderRelease(ctx context.Context, p *pass, release helm.Release) ([]manifest.Document, error) {
+	cluster := p.lookupCluster(ctx, release.Name)
+	if release.Revision > 1 && c.mayTellUpgrade(release.Values) {
+		return c.renderUpgrade(ctx, p, release, cluster)
+	}
+	_, documents, err := c.renderWithoutOwn(ctx, p, release, cluster)
+	return documents, err
+}
+
+// mayTellUpgrade is false for a chart that needs no second look on an upgrade. tpl can run the text of a value.
+func (c *chart) mayTellUpgrade(values map[string]any) bool {
+	words := append(releaseWords(), "lookup")
+	text, _ := json.Marshal(values) // What cannot be marshalled holds no template.
+	return c.loaded.Mentions(words...) || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(string(text), word) })
+}
+
+func (c *chart) renderUnder(ctx context.Context, p *pass, release helm.Release, view *lookup.View) ([]manifest.Document, error) {
+	release.Lookup = func(apiVersion, kind, namespace, name string) ([]manifest.Map, error) {
+		return view.Find(lookup.Query{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
+	}
+	documents, err := c.loaded.Render(ctx, release)
+	p.lookups = view.Asked()
+	return documents, err
+}
+
+// renderWithoutOwn renders a chart that finds none of its own objects.
+func (c *chart) renderWithoutOwn(ctx context.Context, p *pass, release helm.Release, cluster lookup.Cluster) (*lookup.View, []manifest.Document, error) {
+	view := cluster.ForInstall()
+	documents, err := c.renderUnder(ctx, p, release, view)
+	if view.HideRendered(documents) {
+		documents, err = c.renderUnder(ctx, p, release, view)
+	}
+	return view, documents, err
+}
+
+// renderUpgrade first renders an install, to have the chart's own Secrets to show it. If the upgrade then fails, it tries again:
+// with real keys, which the chart may parse; and with the keys that are new in this version, which some charts insist on.
+func (c *chart) renderUpgrade(ctx context.Context, p *pass, release helm.Release, cluster lookup.Cluster) ([]manifest.Document, error) {
+	attempts := []struct{ mockKeys, completeSecrets bool }{{mockKeys: release.Rewrites.MockKeys}, {}, {completeSecrets: true}}
+	var firstErr error
+	for _, attempt := range slices.Compact(attempts) {
+		release.Rewrites.MockKeys = attempt.mockKeys
+		install := release
+		install.Revision = 1
+		install.Schema = nil
+		// A chart that cannot be installed with these values may still be upgraded.
+		installView, own, err := c.renderWithoutOwn(ctx, p, install, cluster)
+		if limit.Abandoned(err) {
+			return nil, err
+		}
+		view := installView.ForUpgrade(own, attempt.completeSecrets)
+		documents, err := c.renderUnder(ctx, p, release, view)
+		if err == nil {
+			return view.WithMadeOnce(documents), nil
+		}
+		if limit.Abandoned(err) {
+			return nil, err
+		}
+		if firstErr == nil {
+			firstErr = err
+		}
+	}
+	return nil, firstErr
+}
