@@ -192,8 +192,3 @@ func (s *State) Provided() map[string]bool {
 	}
 	return provided
 }
-
-// IsWrittenByController is true of a credential whose Secret comes from cert-manager or External Secrets.
-func IsWrittenByController(c render.Credential) bool {
-	return c.Source == config.SourceExternalSecret || c.Source == config.SourceCertificate
-}

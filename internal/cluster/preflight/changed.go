@@ -10,7 +10,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -42,7 +42,7 @@ func mayHaveChanged(old, c render.Credential) bool {
 	isSameReference := !c.Source.IsInline() && old.Secret == c.Secret && maps.Equal(old.Keys, c.Keys)
 	// Only an immutable field cares whether an inline value has changed.
 	isUnguardedInline := c.Source.IsInline() && !c.Immutable
-	return old.Secret != "" && c.Secret != "" && !staysGenerated && !isSameReference && !isUnguardedInline && !desired.IsWrittenByController(c)
+	return old.Secret != "" && c.Secret != "" && !staysGenerated && !isSameReference && !isUnguardedInline && !sourcekind.IsWrittenByController(c.Source)
 }
 
 // compareCredential takes a nil newSecret for one that is yet to be made.

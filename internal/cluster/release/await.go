@@ -11,7 +11,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
-	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -42,7 +42,7 @@ func (d *deployment) awaitControllers(ctx context.Context) error {
 	keys := map[string][]string{}
 	for _, r := range d.desired.Recipes {
 		for _, source := range r.Sources() {
-			if desired.IsWrittenByController(d.desired.CredentialIn(source.Secret)) {
+			if sourcekind.IsWrittenByController(d.desired.CredentialIn(source.Secret).Source) {
 				keys[source.Secret] = append(keys[source.Secret], source.Key)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -40,7 +40,7 @@ func (p *plan) previewPass(ctx context.Context) rotation.Report {
 	pass.DryRun = true
 	pass.Cached = func(name string) (*corev1.Secret, error) {
 		secret, err := p.secrets.Get(ctx, name)
-		if c := p.desired.CredentialIn(name); secret == nil && err == nil && desired.IsWrittenByController(c) {
+		if c := p.desired.CredentialIn(name); secret == nil && err == nil && sourcekind.IsWrittenByController(c.Source) {
 			return placeholderFor(c), nil
 		}
 		return secret, err
