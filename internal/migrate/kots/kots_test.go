@@ -81,7 +81,11 @@ func TestDefaultsConditionsAndTypesAreThoseOfKOTS(t *testing.T) {
 
 	expect(t, "the chart's values", cluster.ConfigMaps["wiki"]["values"],
 		`{"database":"postgres.wiki:5432","flag":false,"literal":"${{ not an expression }}","mail":false,"registry":"images.example.com","replicas":2,"replicasText":"2","secure":false,"url":"https://wiki.test/"}`)
-	expect(t, "components", output.Components, "[{manifests [] 0s} {database [] 0s} {wiki [database] 1m30s}]")
+	var components [][]any
+	for _, c := range output.Components {
+		components = append(components, []any{c.Name, c.DependsOn, c.Timeout})
+	}
+	expect(t, "components", components, "[[manifests [] 0s] [database [] 0s] [wiki [database] 1m30s]]")
 	expect(t, "the random password", []any{output.Credentials[0].Field, output.Credentials[0].Source}, "[config.database.db_password generate]")
 }
 
