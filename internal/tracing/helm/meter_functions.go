@@ -46,7 +46,7 @@ func (m *meter) WrapWith(width int, separator, text string) string {
 
 func (m *meter) RandAlpha(count int) string    { return m.random("randAlpha", count) }
 func (m *meter) RandAlphaNum(count int) string { return m.random("randAlphaNum", count) }
-func (m *meter) RandAscii(count int) string    { return m.random("randAscii", count) } //nolint:staticcheck // It is named after the function.
+func (m *meter) RandAscii(count int) string    { return m.random("randAscii", count) }
 func (m *meter) RandNumeric(count int) string  { return m.random("randNumeric", count) }
 
 func (m *meter) random(function string, count int) string {
