@@ -102,7 +102,8 @@ func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[stri
 		}
 		s.noteWrite(name, current, changed, nil)
 	}
-	return data, s.record(ctx, map[string]ledgerEntry{name: {Keys: manifest.SortedKeys(data)}})
+	keys := slices.DeleteFunc(manifest.SortedKeys(data), isReplaced)
+	return data, s.record(ctx, map[string]ledgerEntry{name: {Keys: keys}})
 }
 
 // missingValues returns a value for each fresh key that is not kept. A key that is on record and gone is an error.

@@ -53,13 +53,14 @@ func (s *syncer) evaluate(ctx context.Context, r *recipe.Recipe, current *corev1
 		last, hasLast := dataOf(current)[key]
 		value, err := recipe.Evaluate(segments, s.sourceReader(ctx), last)
 		if err == nil && !bytes.Equal(value, last) {
-			err = s.checkDerivedFits(ctx, r.Target.Name, key, value)
+			err = cmp.Or(s.checkEditIsStored(r, key, current), s.checkDerivedFits(ctx, r.Target.Name, key, value))
 		}
 		isLeftEmpty := len(value) == 0 && len(recipe.Sources(segments)) == 0
 		switch {
 		case err != nil:
 			failures[key] = err
-			if hasLast {
+			// An edited key stays its editor's, or the next pass would no longer know it for an edit.
+			if hasLast && !isEdited(r, key, current) {
 				data[key] = last
 			}
 		case isLeftEmpty && len(last) > 0 && kube.OtherManager(current, names.FieldManager, "data", key) != "":
@@ -116,7 +117,7 @@ func (s *syncer) writeDerived(ctx context.Context, r *recipe.Recipe, data map[st
 	case current != nil && current.Type != desired.Type:
 		err := fmt.Errorf("the Secret %q has type %s and needs %s, but a type cannot change", desired.Name, current.Type, desired.Type)
 		return withRemedy(err, "delete it, and sync again")
-	case current != nil && len(changed) == 0 && hasMetadata(current, desired):
+	case current != nil && len(changed) == 0 && hasMetadata(current, desired) && !claimsEdits(r, data, current):
 		return nil
 	case sizeWith(current, data) > corev1.MaxSecretSize:
 		return withRemedy(fmt.Errorf("the Secret %q would be larger than 1 MiB, the most that one holds", desired.Name), "use shorter values")

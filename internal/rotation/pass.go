@@ -8,6 +8,7 @@ package rotation
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,7 +91,7 @@ func (p Pass) Run(ctx context.Context) (Report, error) {
 	return s.report, err
 }
 
-// StoreValuesInUse makes only the first step of the pass: it stores the ChartMade and Existing values.
+// StoreValuesInUse makes only the first step of the pass: it stores the edited, ChartMade and Existing values.
 func (p Pass) StoreValuesInUse(ctx context.Context) (Report, error) {
 	s := newSyncer(p)
 	s.storeValuesInUse(ctx, s.parse(s.Recipes))
@@ -140,9 +141,9 @@ func (s *syncer) run(ctx context.Context) error {
 	return nil
 }
 
-// storeValuesInUse stores the ChartMade and Existing values, and reports whether all of them were stored.
+// storeValuesInUse stores the edited, ChartMade and Existing values, and reports whether all of them were stored.
 func (s *syncer) storeValuesInUse(ctx context.Context, recipes []*recipe.Recipe) bool {
-	failures := append(s.storeChartMade(ctx), s.storeExisting(ctx, recipes)...)
+	failures := slices.Concat(s.storeEdits(ctx, recipes), s.storeChartMade(ctx), s.storeExisting(ctx, recipes))
 	s.report.Problems.Append(failures...)
 	return len(failures) == 0
 }

@@ -53,6 +53,9 @@ func (s Segment) IsLiteral() bool { return !s.isSource() && !s.isGroup() }
 // IsWhole reports whether s is a Secret key as it is stored.
 func (s Segment) IsWhole() bool { return s.isSource() && len(s.Encodings) == 0 }
 
+// IsChartMade reports whether s reads a value that a chart has made up.
+func (s Segment) IsChartMade() bool { return s.isSource() && s.Field == "" }
+
 func (s Segment) isSource() bool {
 	return !s.isGroup() && (s.Secret != "" || s.Key != "" || s.Field != "")
 }

@@ -57,9 +57,15 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 		return nil, problem.Findings{}, err
 	}
 	f.isAdopting = isAdopting
+	carried := editedValues(in)
+	for secret, values := range carried {
+		for key, value := range values {
+			f.stored[location{secret: secret, key: key}] = storedValue{value: string(value), isChartMade: true}
+		}
+	}
 	unsettled := slices.DeleteFunc(locations, f.isInUse)
 	if len(unsettled) == 0 && !comparesGiven {
-		return nil, problem.Findings{}, nil
+		return carried, problem.Findings{}, nil
 	}
 	if f.sightings, err = findSightings(ctx, in); err != nil {
 		return nil, problem.Findings{}, err
@@ -69,7 +75,6 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 	}
 
 	var found problem.Findings
-	carried := Values{}
 	for _, at := range unsettled {
 		value, findings := f.decide(at)
 		found.Add(findings)

@@ -71,6 +71,10 @@ func agentSecrets(in RoleInput, workloads []*manifest.Object) (read, written []s
 		read = append(read, recipe.SecretName(installation, made.Target.Name))
 		for _, source := range made.Sources() {
 			read = append(read, source.Secret)
+			// The agent stores a chart-made value that someone has edited in the chart's Secret.
+			if source.IsChartMade() && names.IsObjectOf(source.Secret, names.ChartMade) {
+				written = append(written, source.Secret)
+			}
 		}
 	}
 	for _, c := range in.Credentials {

@@ -49,7 +49,7 @@ func roleInput(t *testing.T, sections ...string) own.RoleInput {
 		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: static}}")...)
 	in.Recipes = append(console.Recipes, recipe.Recipe{
 		Target: recipe.Target{Name: "derived"},
-		Keys:   map[string][]recipe.Segment{"k": {{Secret: "source", Key: "k"}}},
+		Keys:   map[string][]recipe.Segment{"k": {{Field: "config.k", Secret: "source", Key: "k"}}},
 	})
 	return in
 }
@@ -81,6 +81,9 @@ func TestTheAgentsRoleNamesOnlyWhatItsWorkNeeds(t *testing.T) {
 	ledger := names.Object("shop", names.Ledger, "")
 	derivedRecipe := recipe.SecretName("shop", "derived")
 	plain := roleInput(t)
+	chartMade := names.Object("shop", names.ChartMade, "main")
+	random := roleInput(t)
+	random.Recipes[len(random.Recipes)-1].Keys["made"] = []recipe.Segment{{Secret: chartMade, Key: "k"}}
 	reloader := roleInput(t)
 	reloader.Reloader = true
 	stores := roleInput(t,
@@ -99,6 +102,7 @@ func TestTheAgentsRoleNamesOnlyWhatItsWorkNeeds(t *testing.T) {
 		{"plain", plain, "patch", "statefulsets", []string{"db"}},
 		{"plain", plain, "patch", "daemonsets", nil},
 		{"plain", plain, "create", "serviceaccounts/token", nil},
+		{"a chart-made value", random, "patch", "secrets", []string{"derived", ledger, chartMade}},
 		{"Reloader", reloader, "get", "secrets", []string{"derived", derivedRecipe, ledger, "source"}},
 		{"Reloader", reloader, "patch", "deployments", nil},
 		{"stores", stores, "delete", "secrets", []string{"published"}},
