@@ -135,7 +135,7 @@ func (r *rewirer) derive(d *dataObject, keys map[string][]recipe.Segment) {
 	last := d.objects[len(d.objects)-1]
 	annotations := last.Strings("annotations")
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return strings.HasPrefix(key, "helm.sh/") || strings.HasPrefix(key, "argocd.argoproj.io/hook")
+		return strings.HasPrefix(key, "helm.sh/") && key != manifest.PolicyAnnotation || strings.HasPrefix(key, "argocd.argoproj.io/hook")
 	})
 	d.isDerived = true
 	r.recipes[d.Name] = &recipe.Recipe{
