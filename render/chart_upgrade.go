@@ -16,9 +16,12 @@ import (
 func (c *chart) renderRelease(ctx context.Context, p *pass, release helm.Release) ([]manifest.Document, error) {
 	cluster := p.lookupCluster(ctx, release.Name)
 	if release.Revision > 1 && c.mayTellUpgrade(release.Values) {
-		return c.renderUpgrade(ctx, p, release, cluster)
+		return c.renderWithOwn(ctx, p, release, cluster)
 	}
-	_, documents, err := c.renderWithoutOwn(ctx, p, release, cluster)
+	view, documents, err := c.renderWithoutOwn(ctx, p, release, cluster)
+	if view.HasHiddenLeftOver() && !limit.Abandoned(err) {
+		return c.renderWithOwn(ctx, p, release, cluster)
+	}
 	return documents, err
 }
 
@@ -48,9 +51,10 @@ func (c *chart) renderWithoutOwn(ctx context.Context, p *pass, release helm.Rele
 	return view, documents, err
 }
 
-// renderUpgrade first renders an install, to have the chart's own Secrets to show it. If the upgrade then fails, it tries again:
+// renderWithOwn renders an upgrade, or an install over what an earlier one has left.
+// It first renders a plain install, to have the chart's own Secrets to show it. If the render proper then fails, it tries again:
 // with real keys, which the chart may parse; and with the keys that are new in this version, which some charts insist on.
-func (c *chart) renderUpgrade(ctx context.Context, p *pass, release helm.Release, cluster lookup.Cluster) ([]manifest.Document, error) {
+func (c *chart) renderWithOwn(ctx context.Context, p *pass, release helm.Release, cluster lookup.Cluster) ([]manifest.Document, error) {
 	attempts := []struct{ mockKeys, completeSecrets bool }{{mockKeys: release.Rewrites.MockKeys}, {}, {completeSecrets: true}}
 	var firstErr error
 	for _, attempt := range slices.Compact(attempts) {
@@ -64,6 +68,9 @@ func (c *chart) renderUpgrade(ctx context.Context, p *pass, release helm.Release
 			return nil, err
 		}
 		view := installView.ForUpgrade(own, attempt.completeSecrets)
+		if release.Revision == 1 {
+			view = installView.ForReinstall(own, attempt.completeSecrets)
+		}
 		documents, err := c.renderUnder(ctx, p, release, view)
 		if err == nil {
 			return view.WithMadeOnce(documents), nil

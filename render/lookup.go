@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -58,6 +59,9 @@ func (p *pass) lookupCluster(ctx context.Context, release string) lookup.Cluster
 		return cluster
 	}
 	cluster.Live = func(q lookup.Query) ([]manifest.Map, error) { return p.askCluster(ctx, q) }
+	if isLeftOver := p.options.IsLeftOver; isLeftOver != nil {
+		cluster.IsLeftOver = func(live manifest.Map) bool { return isLeftOver(&unstructured.Unstructured{Object: live}) }
+	}
 	cluster.Credentials = map[string]lookup.CredentialSecret{}
 	for _, c := range p.config.Credentials {
 		if c.Secret == "" {

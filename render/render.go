@@ -10,6 +10,8 @@ import (
 	"context"
 	"io/fs"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -52,6 +54,9 @@ type Options struct {
 	// Installed takes the place of IsUpgrade for a caller who keeps each component's Release from the last render.
 	// A component whose Input differs from that gets the next revision. One that is not listed is installed.
 	Installed map[string]Release
+	// IsLeftOver, if set, reports whether one of the installation's live objects has outlived an earlier install.
+	// Those are the only ones of its own that a chart's lookup finds in an install.
+	IsLeftOver func(live *unstructured.Unstructured) bool
 	// Settle is given each component's chart-made values, as the chart has just generated
 	// them, by the name of the Secret that keeps them. It returns the values to use.
 	// Without it, a chart-made value outside a Secret is an error.

@@ -30,6 +30,8 @@ type Entry struct {
 	Found bool `json:"found,omitempty"`
 	// Retained says that the object is no longer rendered, and was kept.
 	Retained bool `json:"retained,omitempty"`
+	// Inherited says that the object was left over from an earlier install, and is rendered again.
+	Inherited bool `json:"inherited,omitempty"`
 	// Unrecorded says that the object was found by its mark alone, after a record was lost.
 	Unrecorded bool `json:"unrecorded,omitempty"`
 	// HasPolicy says that the object was rendered with a resource policy. Helm's uninstall goes by that, not by the live object.
@@ -90,7 +92,9 @@ func (inv Inventory) Intend(changes ChangeSet) {
 			continue
 		}
 		ordinary[change.ID] = !change.IsHook()
-		inv[change.ID] = change.intent(inv[change.ID])
+		entry := change.intent(inv[change.ID])
+		entry.Inherited = change.Live != nil && inv.IsLeftOver(change.Live)
+		inv[change.ID] = entry
 	}
 }
 

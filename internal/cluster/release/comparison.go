@@ -38,7 +38,9 @@ type comparison struct {
 }
 
 // render renders with the chart-made values that the cluster has kept. Carried values take the place of those.
-func (op operation) render(ctx context.Context, in render.Input, installed releases, carried inuse.Values) (*desired.State, error) {
+func (op operation) render(
+	ctx context.Context, in render.Input, state *history.State, installed releases, carried inuse.Values,
+) (*desired.State, error) {
 	renderer, err := render.New(in)
 	if err != nil {
 		return nil, err
@@ -55,11 +57,12 @@ func (op operation) render(ctx context.Context, in render.Input, installed relea
 		return kept, err
 	}
 	result, err := renderer.Render(ctx, render.Options{
-		Cluster:   op.cluster(),
-		Installed: installed,
-		AllHooks:  true,
-		TestHooks: op.rendersTests,
-		Settle:    keep,
+		Cluster:    op.cluster(),
+		Installed:  installed,
+		IsLeftOver: apply.NewInventory(state.Inventory).IsLeftOver,
+		AllHooks:   true,
+		TestHooks:  op.rendersTests,
+		Settle:     keep,
 	})
 	if err != nil {
 		return nil, err
@@ -153,5 +156,5 @@ func (op operation) renderAsInstalled(ctx context.Context, in render.Input) (*de
 	if err != nil {
 		return nil, err
 	}
-	return op.render(ctx, in, releasesAsRendered(state), nil)
+	return op.render(ctx, in, state, releasesAsRendered(state), nil)
 }

@@ -105,7 +105,7 @@ func (d *deployment) begin(ctx context.Context) error {
 
 	inventory.Intend(d.changes)
 	for _, id := range d.desired.SyncedSecrets() {
-		inventory[id] = apply.Entry{ID: id, Version: "v1"}
+		inventory.IntendSynced(id, d.live[id])
 	}
 	state.Inventory = inventory.Entries()
 

@@ -40,7 +40,7 @@ func releasesToUpgrade(state *history.State) releases {
 
 // compareAsUpgrade renders the input, each component as an install, as an upgrade or as it last was, and compares it with the cluster.
 func (op operation) compareAsUpgrade(ctx context.Context, in render.Input, state *history.State) (comparison, error) {
-	want, err := op.render(ctx, in, releasesToUpgrade(state), nil)
+	want, err := op.render(ctx, in, state, releasesToUpgrade(state), nil)
 	if err != nil {
 		return comparison{}, err
 	}
@@ -69,7 +69,7 @@ func (op operation) compareAgain(ctx context.Context, c comparison, carried inus
 	for _, component := range c.desired.Result.Components {
 		all[component.Name] = render.Release{Revision: max(c.upgrades[component.Name], component.Release.Revision)}
 	}
-	want, err := op.render(ctx, c.desired.Input, all, carried)
+	want, err := op.render(ctx, c.desired.Input, c.record.state, all, carried)
 	if err != nil {
 		return c, err
 	}

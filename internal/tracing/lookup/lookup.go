@@ -4,8 +4,8 @@
 //
 //   - No template sees a value of a Secret. It gets a marker, so what it takes from there becomes a reference.
 //   - What an earlier component or a credential's source is about to make is there already.
-//   - The release's own objects are absent from an install, and its own Secrets are as the chart renders them.
-//     Lanyard moves credentials out of those, so the live ones would not do.
+//   - The release's own objects are absent from an install, but for those that an earlier one has left over.
+//     Its own Secrets are as the chart renders them. Lanyard moves credentials out of those, so the live ones would not do.
 package lookup
 
 import (
@@ -31,6 +31,8 @@ type Cluster struct {
 	Installation, Namespace, Release string
 	// Live returns the objects that the API server has. It is nil if there is no connection.
 	Live func(Query) ([]manifest.Map, error)
+	// IsLeftOver is true of a live object of the release that has outlived an earlier install. It may be nil.
+	IsLeftOver func(manifest.Map) bool
 	// Credentials are the Secrets of the config's credentials, by name.
 	Credentials map[string]CredentialSecret
 	// Earlier are the traced objects of the components before this one.
@@ -52,8 +54,10 @@ type CredentialSecret struct {
 // A View answers the lookups of one run of a chart's templates.
 type View struct {
 	Cluster
-	// own is nil in an install.
+	// own is nil in a view that shows none of the release's objects.
 	own *ownObjects
+	// hasHiddenLeftOver says that such a view has hidden an object that Helm would show to an install.
+	hasHiddenLeftOver bool
 	// hidden are Secrets that have no mark of the release, and turned out to be its own.
 	hidden []Query
 

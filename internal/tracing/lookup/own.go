@@ -21,6 +21,8 @@ type ownObjects struct {
 	documents []manifest.Document
 	// isComplete shows all of their keys, also those that the release does not have yet.
 	isComplete bool
+	// onlyLeftOvers hides all objects but those that have outlived an earlier install.
+	onlyLeftOvers bool
 }
 
 // ForUpgrade returns a view in which the release's Secrets have the keys that they have now. documents are what the
@@ -28,6 +30,17 @@ type ownObjects struct {
 func (v *View) ForUpgrade(documents []manifest.Document, complete bool) *View {
 	own := &ownObjects{documents: documents, isComplete: complete || v.Live == nil}
 	return &View{Cluster: v.Cluster, own: own, hidden: v.hidden, asked: slices.Clone(v.asked)}
+}
+
+// HasHiddenLeftOver reports whether the chart has looked for an object that an earlier install has left over.
+// It must then be rendered again, under ForReinstall.
+func (v *View) HasHiddenLeftOver() bool { return v.hasHiddenLeftOver }
+
+// ForReinstall is ForUpgrade for an install. It shows only the objects that an earlier install has left over.
+func (v *View) ForReinstall(documents []manifest.Document, complete bool) *View {
+	view := v.ForUpgrade(documents, complete)
+	view.own.onlyLeftOvers = true
+	return view
 }
 
 // HideRendered is given what the chart has rendered under this view. If the chart renders a Secret that it had found
@@ -57,8 +70,12 @@ func find(documents []manifest.Document, at Query, namespace string) *manifest.O
 }
 
 func (v *View) showOwn(at Query, live manifest.Map) (manifest.Map, error) {
+	isLeftOver := v.IsLeftOver != nil && v.IsLeftOver(live)
 	switch {
 	case v.own == nil:
+		v.hasHiddenLeftOver = v.hasHiddenLeftOver || isLeftOver
+		return nil, nil
+	case v.own.onlyLeftOvers && !isLeftOver:
 		return nil, nil
 	case at.isSecret():
 		data, err := v.ownData(at, live)
@@ -76,7 +93,7 @@ func (v *View) showOwn(at Query, live manifest.Map) (manifest.Map, error) {
 
 // ownButNotLive returns the Secret or ConfigMap that a query names, which the cluster lacks if all of its keys have moved.
 func (v *View) ownButNotLive(q Query) []manifest.Map {
-	if v.own == nil || q.Name == "" {
+	if v.own == nil || v.own.onlyLeftOvers || q.Name == "" {
 		return nil
 	}
 	rendered := find(v.own.documents, q, v.Namespace)
