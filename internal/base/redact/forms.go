@@ -21,7 +21,6 @@ func formsOf(value string) []string {
 		unquoted(string(asJSON)),
 		unquoted(strconv.Quote(text)),
 		strings.ReplaceAll(text, "'", "''"),
-		strings.ReplaceAll(text, "'", `'\''`),
 		html.EscapeString(text),
 		url.QueryEscape(text),
 		strings.ReplaceAll(url.QueryEscape(text), "+", "%20"),
@@ -29,6 +28,7 @@ func formsOf(value string) []string {
 		strings.TrimPrefix(url.UserPassword("", text).String(), ":"),
 		hex.EncodeToString([]byte(text)),
 	}
+	forms = append(forms, shellForms(text)...)
 	forms = append(forms, base64Forms(value)...)
 	// A program may print one line of the value, or stop at a NUL.
 	for _, line := range strings.FieldsFunc(text, unicode.IsControl) {
@@ -46,7 +46,7 @@ func base64Forms(value string) []string {
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		forms = append(forms, encoding.EncodeToString([]byte(value)))
 		for skipped := range 3 {
-			rest := value[skipped:]
+			rest := value[min(skipped, len(value)):]
 			wholeGroups := rest[:len(rest)-len(rest)%3]
 			forms = append(forms, encoding.EncodeToString([]byte(wholeGroups)))
 		}

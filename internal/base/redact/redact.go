@@ -17,6 +17,8 @@ import (
 const (
 	// shortestValue keeps a value such as "app" from blotting out every other word.
 	shortestValue = 6
+	// shortestInBase64 is the length from which ordinary text is unlikely to decode to a value.
+	shortestInBase64 = 3
 	// shortestPart is the length from which a part of a value is hidden too.
 	shortestPart = 16
 	// chunkLength is such that every part of shortestPart bytes holds a whole chunk.
@@ -31,6 +33,8 @@ type Redactor struct {
 	known map[string]bool
 	// short has the forms that are looked for whole.
 	short []string
+	// shortValues are also looked for in what a text decodes to as base64.
+	shortValues []string
 	// chunks says where each chunk of the longer forms is, so that a part of a form can be found from any chunk in it.
 	chunks map[string][]place
 }
@@ -43,14 +47,32 @@ type place struct {
 // Format keeps the values out of anything printed with package fmt.
 func (*Redactor) Format(f fmt.State, _ rune) { _, _ = fmt.Fprint(f, "<redactor>") }
 
-// Add has a value hidden, in its usual encodings too.
-func (r *Redactor) Add(value []byte) {
-	if len(strings.TrimSpace(string(value))) < shortestValue {
+// Add has a value hidden, in its usual encodings too. It passes over a very short one.
+func (r *Redactor) Add(value []byte) { r.add(string(value), shortestValue) }
+
+// AddHoweverShort is Add for text in which it is better to blot out ordinary words than to show a short value.
+func (r *Redactor) AddHoweverShort(value []byte) {
+	r.add(string(value), min(len(strings.TrimSpace(string(value))), shortestValue))
+}
+
+// add has those of a value's forms hidden that have at least the given length.
+func (r *Redactor) add(value string, shortest int) {
+	text := strings.TrimSpace(value)
+	if text == "" || len(text) < shortest {
 		return
 	}
-	for _, form := range formsOf(string(value)) {
-		if len(form) >= shortestValue {
-			r.AddText(form)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if len(text) >= shortestInBase64 && len(text) < shortestPart && !slices.Contains(r.shortValues, text) {
+		r.shortValues = append(r.shortValues, text)
+	}
+	for _, form := range formsOf(value) {
+		if len(form) < shortest || r.known[form] {
+			continue
+		}
+		r.addForm(form)
+		if bare := withoutQuoting(form).text; len(bare) >= shortestValue {
+			r.addForm(bare)
 		}
 	}
 }
@@ -59,6 +81,10 @@ func (r *Redactor) Add(value []byte) {
 func (r *Redactor) AddText(form string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	r.addForm(form)
+}
+
+func (r *Redactor) addForm(form string) {
 	if form == "" || r.known[form] {
 		return
 	}
@@ -103,20 +129,36 @@ func (r *Redactor) Text(text string) string {
 func (r *Redactor) find(text string) []bool {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
-	hidden := make([]bool, len(text))
-	hide := func(start, end int) {
-		for i := start; i < end; i++ {
-			hidden[i] = true
+	hidden := r.findForms(text)
+	if bare := withoutQuoting(text); len(bare.text) < len(text) {
+		found := r.findForms(bare.text)
+		for i := range found {
+			switch {
+			case found[i] && i > 0 && found[i-1]:
+				bare.hide(hidden, i-1, i+1)
+			case found[i]:
+				bare.hide(hidden, i, i+1)
+			}
 		}
 	}
+	if len(r.shortValues) > 0 {
+		findInBase64(text, r.shortValues, hidden)
+	}
+	return hidden
+}
+
+func hide(hidden []bool, start, end int) {
+	for i := start; i < end; i++ {
+		hidden[i] = true
+	}
+}
+
+// findForms says of each byte whether it belongs to a form, or to a long part of one.
+func (r *Redactor) findForms(text string) []bool {
+	hidden := make([]bool, len(text))
 	for _, form := range r.short {
-		for from := 0; ; {
-			at := strings.Index(text[from:], form)
-			if at < 0 {
-				break
-			}
-			hide(from+at, from+at+len(form))
-			from += at + 1
+		for at := range occurrences(text, form) {
+			hide(hidden, at, at+len(form))
 		}
 	}
 	for at := 0; at+chunkLength <= len(text); at++ {
@@ -125,7 +167,7 @@ func (r *Redactor) find(text string) []bool {
 		}
 		for _, p := range r.chunks[text[at:at+chunkLength]] {
 			if start, end := p.sharedWith(text, at); end-start >= shortestPart {
-				hide(start, end)
+				hide(hidden, start, end)
 			}
 		}
 	}

@@ -110,3 +110,32 @@ func TestARedactorCannotBePrinted(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestAShortValueIsHiddenAtAnyOffsetInLongerBase64(t *testing.T) {
+	for _, value := range []string{"x?>", "1234", "abc12", "abc123", "abc1234"} {
+		var redactor redact.Redactor
+		redactor.AddHoweverShort([]byte(value))
+		for user, want := range map[string]string{"admin:": "YWRtaW46", "admins:": "YWRtaW5zO", "root:": "cm9vdD"} {
+			for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+				header := encoding.EncodeToString([]byte(user + value))
+				if got := redactor.Text("Basic " + header + " was sent"); got != "Basic "+want+"[redacted] was sent" {
+					t.Errorf("%s%s: got %q", user, value, got)
+				}
+			}
+		}
+	}
+	if got := knowing("abc123").Text("cm9vdDph\nYmMxMjM="); got != "cm9vdD[redacted]=" {
+		t.Errorf("across a line break: got %q", got)
+	}
+}
+
+func TestAShortValueBlotsOutNoOtherText(t *testing.T) {
+	const text = "GET /healthz answered 200 in 13ms; the user's token is YWRtaW46b3RoZXI="
+	var redactor redact.Redactor
+	for _, value := range []string{"", " ", "%", "q7", "x\ny", "'a'", "1234", "abc12"} {
+		redactor.AddHoweverShort([]byte(value))
+	}
+	if got := redactor.Text(text); got != text {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,9 +1,9 @@
 package release
 
 import (
+	"bytes"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
@@ -33,23 +33,26 @@ func (p *testPlan) logFilter(ctx context.Context) func(string) string {
 	}
 
 	// The journal passes over short values, which would blot out the words of its messages.
-	var whole redact.Redactor
+	var short redact.Redactor
+	hide := func(value []byte) {
+		desired.HideValue(&p.journal.redactor, value)
+		if len(bytes.TrimSpace(value)) < longestUnknownPiece {
+			short.AddHoweverShort(value)
+		}
+	}
 	for _, c := range credentials {
 		for part, key := range c.Keys {
 			if value, err := read(recipe.Segment{Secret: c.Secret, Key: key}); err == nil && !desired.IsPublicPart(part) {
-				whole.AddText(shortOnly(strings.TrimSpace(string(value))))
+				hide(value)
 			}
 		}
 	}
-	return func(log string) string { return whole.Text(p.journal.redactor.Text(log)) }
-}
-
-// shortOnly is empty for a value that the journal's redactor is sure to hide.
-func shortOnly(value string) string {
-	if len(value) >= longestUnknownPiece {
-		return ""
+	for _, made := range p.tested.ChartMade {
+		for _, value := range made {
+			hide([]byte(value.Reveal()))
+		}
 	}
-	return value
+	return func(log string) string { return short.Text(p.journal.redactor.Text(log)) }
 }
 
 // withOuterEncodings returns the sources among the segments, each with the encodings of the groups around it too.

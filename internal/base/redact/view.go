@@ -1,0 +1,71 @@
+package redact
+
+import (
+	"encoding/base64"
+	"iter"
+	"strings"
+)
+
+// A view is a text with some of its bytes left out.
+type view struct {
+	text string
+	// origins says where each byte is in the whole text.
+	origins []int32
+}
+
+func viewOf(text string, keeps func(byte) bool) view {
+	kept := make([]byte, 0, len(text))
+	origins := make([]int32, 0, len(text))
+	for i := range len(text) {
+		if keeps(text[i]) {
+			kept = append(kept, text[i])
+			origins = append(origins, int32(i))
+		}
+	}
+	return view{text: string(kept), origins: origins}
+}
+
+// hide marks the stretch of the whole text that a stretch of the view comes from.
+func (v view) hide(hidden []bool, start, end int) {
+	hide(hidden, int(v.origins[start]), int(v.origins[end-1])+1)
+}
+
+// withoutQuoting leaves out the characters that quoting adds. What remains of a value is the same however often it was quoted.
+func withoutQuoting(text string) view {
+	return viewOf(text, func(b byte) bool { return b != '\'' && b != '"' && b != '\\' })
+}
+
+var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
+
+// findInBase64 marks the characters that hold any bit of a value. It decodes the text, because a short value
+// shares most of its characters with its neighbours, and the rest are too few to look for.
+func findInBase64(text string, values []string, hidden []bool) {
+	digits := viewOf(text, func(b byte) bool {
+		return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || strings.IndexByte("+/-_", b) >= 0
+	})
+	standard := toStandardBase64.Replace(digits.text)
+	// An encoding may start anywhere within a group of four characters.
+	for skipped := range min(4, len(standard)) {
+		// The only error is for one character left over at the end, which holds no whole byte.
+		raw, _ := base64.RawStdEncoding.DecodeString(standard[skipped:])
+		decoded := string(raw)
+		for _, value := range values {
+			for at := range occurrences(decoded, value) {
+				digits.hide(hidden, skipped+at*4/3, skipped+((at+len(value))*4+2)/3)
+			}
+		}
+	}
+}
+
+// occurrences yields each index at which a text has the part, also where two overlap.
+func occurrences(text, part string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; ; {
+			at := strings.Index(text[from:], part)
+			if at < 0 || !yield(from+at) {
+				return
+			}
+			from += at + 1
+		}
+	}
+}
