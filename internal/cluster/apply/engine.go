@@ -39,6 +39,8 @@ type Engine struct {
 	notify  func(event.Event)
 	// writing has a slot for each write that may be under way, however many calls run side by side.
 	writing *semaphore.Weighted
+	// deletesStuckPods is set by DeletingStuckPods.
+	deletesStuckPods bool
 }
 
 // New returns an Engine that tells notify of each step as it happens.

@@ -21,6 +21,16 @@ func (e *Engine) Reason(ctx context.Context, live *unstructured.Unstructured) st
 	if live == nil || IDOf(live).IsSecret() {
 		return ""
 	}
+	cause := e.cause(ctx, live)
+	advice := adviceOn(e.stuckPodsOf(ctx, live))
+	if cause != "" && advice != "" {
+		return cause + "; " + advice
+	}
+	return cause + advice
+}
+
+// cause is what Kubernetes itself reports of an object or its pods.
+func (e *Engine) cause(ctx context.Context, live *unstructured.Unstructured) string {
 	if failure := trueCondition(live, "ReplicaFailure"); failure != nil {
 		return manifest.Get[string](failure, "message")
 	}

@@ -137,6 +137,9 @@ func (e *Engine) Wait(ctx context.Context, changes ChangeSet, timeout time.Durat
 		if time.Now().After(deadline) {
 			return e.timedOut(ctx, awaited, timeout, condition)
 		}
+		if e.deletesStuckPods {
+			e.deleteStuckPods(ctx, awaited)
+		}
 		if pause == longestPause {
 			e.reportWaiting(ctx, awaited, reported, condition)
 		}

@@ -122,6 +122,7 @@ func (d *deployment) undoUpgrade(ctx context.Context, r Release, back wayBack, o
 	}
 
 	d.journal.warn(p.findings.Warnings...)
+	p.engine = p.engine.DeletingStuckPods()
 	rollback := &deployment{plan: p, options: options}
 	err = rollback.run(ctx)
 	if rollback.hasBegun {
