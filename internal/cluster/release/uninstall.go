@@ -49,6 +49,8 @@ type uninstallation struct {
 	spared apply.PruneOptions
 	// hasBegun says that a new revision is on record.
 	hasBegun bool
+	// kept has the reports of what has stayed so far. With deleteData they wait for the end, since a later step may delete the object.
+	kept map[apply.ID]event.Event
 }
 
 // planUninstall always searches the cluster, since nothing comes after an uninstall to find what it has missed.
@@ -83,7 +85,14 @@ func (r Release) planUninstall(ctx context.Context, j *journal, deleteData bool,
 	if spared.Needed, err = op.neededInNamespace(ctx); err != nil {
 		return nil, err
 	}
-	return &uninstallation{operation: op, options: options, deleteData: deleteData, record: found, spared: spared}, nil
+	return &uninstallation{
+		operation:  op,
+		options:    options,
+		deleteData: deleteData,
+		record:     found,
+		spared:     spared,
+		kept:       map[apply.ID]event.Event{},
+	}, nil
 }
 
 func (u *uninstallation) run(ctx context.Context) error {
@@ -91,6 +100,7 @@ func (u *uninstallation) run(ctx context.Context) error {
 	if state.Latest() == nil {
 		return nil // Another uninstall came first.
 	}
+	defer u.reportKept()
 	if state.IsInstalled() || u.record.isBehind() {
 		hooks, err := u.planDeleteHooks(ctx)
 		if err != nil {
@@ -164,7 +174,32 @@ func (u *uninstallation) removeWhere(ctx context.Context, selects func(apply.Ent
 	if err != nil {
 		return err
 	}
+	if u.deleteData {
+		removals = u.holdBackKept(removals, deleteData)
+	}
 	return u.remove(ctx, removals, u.record, apply.DeleteOptions{Timeout: u.options.timeoutOf(render.Component{}), NoWait: u.options.NoWait})
+}
+
+// holdBackKept returns the removals with nothing to say of what is kept, and leaves that to reportKept.
+func (u *uninstallation) holdBackKept(removals []apply.Removal, deleteData func(apply.ID) bool) []apply.Removal {
+	quiet := slices.Clone(removals)
+	for i, removal := range removals {
+		switch {
+		case removal.Action == event.Kept:
+			u.kept[removal.ID] = removal.Event()
+			quiet[i].Action = event.Unchanged
+		case removal.Action == event.Deleted, deleteData(removal.ID):
+			// It is about to be deleted, or has gone with its owner.
+			delete(u.kept, removal.ID)
+		}
+	}
+	return quiet
+}
+
+func (u *uninstallation) reportKept() {
+	for _, id := range slices.SortedFunc(maps.Keys(u.kept), apply.CompareIDs) {
+		u.journal.note(u.kept[id])
+	}
 }
 
 // removeData deletes the state last, so that an interrupted run can be repeated.
@@ -202,10 +237,13 @@ func (u *uninstallation) removeSecrets(ctx context.Context, role names.Role) err
 			reason = "the installation refers to it"
 		}
 		if reason != "" {
-			u.journal.note(event.Event{Object: id.String(), Action: event.Kept, Detail: reason})
+			u.kept[id] = event.Event{Object: id.String(), Action: event.Kept, Detail: reason}
 		}
 		return reason == ""
 	})
+	for _, name := range deleted {
+		delete(u.kept, apply.SecretID(u.Namespace, name))
+	}
 	if role == names.Generated || role == names.ChartMade {
 		for _, name := range deleted {
 			u.journal.note(event.Event{Object: "Secret/" + name, Action: event.Deleted})
