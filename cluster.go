@@ -78,6 +78,9 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 	if err != nil {
 		return target, err
 	}
+	if len(owners) == 0 {
+		return target, c.noState(ctx, target.Namespace)
+	}
 	var found []string
 	for _, owner := range owners {
 		found = append(found, owner.Name)
@@ -182,6 +185,19 @@ func (c *Cluster) describe(ctx context.Context, stated render.Cluster) (render.C
 		return stated, err
 	}
 	return release.Describe(c.clients, apis), nil
+}
+
+// noState is the error for a namespace in which no installation has a state.
+func (c *Cluster) noState(ctx context.Context, namespace string) error {
+	lost, err := history.WithRevisions(ctx, c.clients, namespace)
+	if err != nil {
+		return err
+	}
+	if len(lost) == 0 {
+		return notOneInstallation(namespace, nil)
+	}
+	return fmt.Errorf("namespace %q has revisions of %s, but the state that lists them is lost\n  %s", namespace, strings.Join(lost, " and "),
+		"restore the state's Secret; or apply the Installation, which finds its objects again and starts a new history")
 }
 
 // notOneInstallation is the error for a namespace that has no installation, or several.

@@ -200,6 +200,17 @@ func Installations(ctx context.Context, clients *kube.Clients, namespace string)
 	return found, err
 }
 
+// WithRevisions names the installations that have the content of a revision in the namespace, whether or not they have a state.
+func WithRevisions(ctx context.Context, clients *kube.Clients, namespace string) ([]string, error) {
+	secrets, err := Store{Clients: clients, Owner: apply.Owner{Namespace: namespace}}.listSecrets(ctx, names.History)
+	var found []string
+	for _, secret := range secrets {
+		found = append(found, secret.Labels[names.InstallationLabel])
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
+}
+
 func (s Store) writeSecret(ctx context.Context, name string, role names.Role, data map[string][]byte) error {
 	secret := applycorev1.Secret(name, s.Namespace).
 		WithLabels(names.Labels(s.Name, role)).
