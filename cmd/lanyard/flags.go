@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -16,8 +17,29 @@ import (
 type fileFlag struct{ path string }
 
 func (f *fileFlag) add(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.path, "file", "f", "", "the Installation's file, or - for standard input")
+	cmd.Flags().VarP((*onePath)(&f.path), "file", "f", "the Installation's file, or - for standard input")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json")
+}
+
+// onePath is the value of a flag that refuses a second file, which Helm would merge with the first.
+type onePath string
+
+func (p *onePath) Type() string { return "string" }
+
+func (p *onePath) String() string { return string(*p) }
+
+func (p *onePath) Set(path string) error {
+	if *p != "" && !isSameFile(string(*p), path) {
+		return fmt.Errorf("it names %s already, and Lanyard does not merge files\n  put all settings in one file, and give -f once", *p)
+	}
+	*p = onePath(path)
+	return nil
+}
+
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return a == b || firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func (f *fileFlag) load(cmd *cobra.Command) (*lanyard.Installation, error) {

@@ -38,6 +38,10 @@ With --dry-run it writes nothing, and reports as diff does: the exit status is 0
 			if dryRun {
 				diff, err := cluster.DiffRollback(cmd.Context(), target, revision)
 				flags.dropSkippedHooks(diff)
+				if diff != nil {
+					// Standard output has the diff alone, so it is empty for no changes.
+					cmd.PrintErrln(describeDryRun(diff, err))
+				}
 				return reportDiff(cmd, flags.output, diff, err, func(p *printer) { printDiff(p, diff, wantsColour(cmd.OutOrStdout())) })
 			}
 			return flags.run(cmd, "rolled back", func(options lanyard.Options) (*lanyard.Outcome, error) {
@@ -51,6 +55,17 @@ With --dry-run it writes nothing, and reports as diff does: the exit status is 0
 	flags.addWait(cmd)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would change, and write nothing")
 	return cmd
+}
+
+func describeDryRun(diff *lanyard.Diff, refusal error) string {
+	subject := fmt.Sprint("a rollback to revision ", diff.Restores)
+	switch {
+	case refusal != nil:
+		return subject + " would be refused"
+	case len(diff.Changes) == 0:
+		return subject + " would change no object"
+	}
+	return subject + " would make " + count(len(diff.Changes), "change")
 }
 
 // parseRevision returns 0 if there is no argument, which Rollback takes for the last good revision.

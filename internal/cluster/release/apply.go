@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -49,6 +50,9 @@ func (r Release) deploy(ctx context.Context, verb string, options Options, makeP
 		// Not even the lock is taken.
 		j.notePass("", p.sync)
 		err = d.awaitUnchanged(ctx)
+		if err != nil && options.Atomic {
+			err = fmt.Errorf("%w\nthis apply changed nothing, so nothing was undone\n  mend the cause and apply again, or run `lanyard rollback`", err)
+		}
 	}
 	j.warn(d.findings.Warnings...)
 	err = j.failure(err)

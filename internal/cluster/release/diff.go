@@ -18,6 +18,8 @@ type Diff struct {
 	Changes  []Change       `json:"changes"`
 	Grants   []render.Grant `json:"grants,omitempty"`
 	Warnings problem.List   `json:"warnings,omitempty"`
+	// Restores is the revision that a rollback would go back to. It is 0 in any other Diff.
+	Restores int `json:"restores,omitempty"`
 }
 
 // A Change is one step that an apply would take.
@@ -40,7 +42,7 @@ func (r Release) Diff(ctx context.Context, in render.Input) (*Diff, error) {
 // diff describes the plan. The error is its problems.
 func (p *plan) diff() (*Diff, error) {
 	j := p.journal
-	diff := &Diff{Changes: []Change{}, Grants: p.desired.Result.Grants}
+	diff := &Diff{Changes: []Change{}, Grants: p.desired.Result.Grants, Restores: p.rollbackTo}
 	add := func(e event.Event) { diff.Changes = append(diff.Changes, Change{Event: e}) }
 	if p.createsNamespace {
 		add(event.Event{Object: "Namespace/" + p.Namespace, Action: event.Created})
