@@ -171,6 +171,12 @@ func (s *syncer) readChartMade(ctx context.Context, recipes []*recipe.Recipe) {
 			_, _ = s.secret(ctx, name) // A failure comes up again where the Secret is needed.
 		}
 	}
+	for _, name := range targets {
+		// A Secret that is not derived yet holds no edit, and BeforeDerive may be about to adopt it.
+		if secret := s.secrets[name]; secret == nil || secret.Labels[names.RoleLabel] != string(names.Derived) {
+			delete(s.secrets, name)
+		}
+	}
 }
 
 func (s *syncer) writeEdits(ctx context.Context, name string, edited map[string][]byte) error {
