@@ -21,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // A siteTrial installs two versions of a chart with every kind of value, through a connection that fails.
@@ -110,6 +111,8 @@ func (s *siteTrial) killedAfter(writes int32, step string) (killed bool) {
 }
 
 func TestApplyConvergesAfterAKillAtEveryWrite(t *testing.T) {
+	// The count at the end would fail if only the subtests were left out.
+	short.LeaveOut(t, "an API server")
 	t.Parallel()
 	var installs, upgrades atomic.Int32
 	const beyondTheLastWrite = 24
