@@ -42,6 +42,8 @@ RACE_FLAGS := -race -gcflags=all=-dwarf=false $(foreach p,$(GENERATED),'-gcflags
 short-race short-race-build: export CGO_ENABLED := 1
 short-race short-race-build: export GOFLAGS := $(shell go env GOFLAGS) $(RACE_FLAGS)
 
+# By default, each of the many test binaries sleeps for a second before it exits.
+short-race: export GORACE := atexit_sleep_ms=0
 short-race: short
 
 # Only compiles, for CI to do while it waits for other tests.
