@@ -20,6 +20,23 @@ func Get[T any](value any, keys ...string) T {
 	return typed
 }
 
+// At returns the value that the steps lead to, or nil. A string is a key in a map, and an int is an index in a list.
+func At(value any, steps []any) any {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case string:
+			value = Get[any](value, step)
+		case int:
+			list, _ := value.([]any)
+			if step >= len(list) {
+				return nil
+			}
+			value = list[step]
+		}
+	}
+	return value
+}
+
 // Maps returns the maps in the list that the keys lead to.
 func Maps(value any, keys ...string) []Map {
 	var found []Map

@@ -146,7 +146,7 @@ func (f *finder) walk(value, schema any, steps []any, label string) {
 		for _, key := range manifest.SortedKeys(value) {
 			next := append(slices.Clip(steps), key)
 			// Helm copies the globals into each subchart.
-			isCopy := key == "global" && len(steps) > 0 && lookUp(f.given, next) == nil
+			isCopy := key == "global" && len(steps) > 0 && manifest.At(f.given, next) == nil
 			if !isCopy {
 				f.walk(value[key], manifest.Get[any](schema, "properties", key), next, variableName(value, key))
 			}
@@ -161,7 +161,7 @@ func (f *finder) walk(value, schema any, steps []any, label string) {
 		if value != nil {
 			c.value = fmt.Sprint(value)
 		}
-		c.given = c.value != "" && lookUp(f.given, steps) != nil
+		c.given = c.value != "" && manifest.At(f.given, steps) != nil
 		c.certain = c.isCertain(schema)
 		if c.isLikely(value) {
 			f.candidates = append(f.candidates, c)
@@ -239,23 +239,6 @@ func (f *finder) addPart(part *candidate) {
 	part.given = true
 	part.certain = true
 	f.candidates = append(f.candidates, part)
-}
-
-// lookUp returns the value that the steps lead to, or nil.
-func lookUp(value any, steps []any) any {
-	for _, step := range steps {
-		switch step := step.(type) {
-		case string:
-			value = manifest.Get[any](value, step)
-		case int:
-			list, _ := value.([]any)
-			if step >= len(list) {
-				return nil
-			}
-			value = list[step]
-		}
-	}
-	return value
 }
 
 var listPosition = regexp.MustCompile(`\[\d+\](\.value)? `)

@@ -31,7 +31,7 @@ func (c *candidate) expression() string {
 // replaceIn puts text in the candidate's place.
 func (c *candidate) replaceIn(values any, text string) {
 	if c.before != "" {
-		whole := manifest.Get[string](lookUp(values, c.steps))
+		whole := manifest.Get[string](manifest.At(values, c.steps))
 		text = strings.ReplaceAll(whole, c.before+c.value+c.after, c.before+text+c.after)
 	}
 	put(values, c.steps, text)

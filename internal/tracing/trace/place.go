@@ -42,20 +42,7 @@ func (p place) item(index int, item any) place {
 
 // in returns what the object has at the place, or nil.
 func (p place) in(o *manifest.Object) any {
-	var value any = o.Content
-	for _, step := range p.steps {
-		switch step := step.(type) {
-		case string:
-			value = manifest.Get[any](value, step)
-		case int:
-			list, _ := value.([]any)
-			if step >= len(list) {
-				return nil
-			}
-			value = list[step]
-		}
-	}
-	return value
+	return manifest.At(o.Content, p.steps)
 }
 
 // An extraRender identifies a call of Input.Again. The zero value is the third render, which differs
