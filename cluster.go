@@ -32,7 +32,7 @@ type (
 	Diff = release.Diff
 	// A Change is an Event with a Unified diff, in which no Secret's value shows.
 	Change = release.Change
-	// A Revision is one entry of the history.
+	// A Revision is one entry of the history. One that has failed has its Reason, and the Logs of its failed hooks.
 	Revision = history.Revision
 	// A Status is the latest Revision, and the health of its Objects and Credentials.
 	Status = release.Status
@@ -56,6 +56,7 @@ type Cluster struct {
 }
 
 // Permissions are Adopt, to take over a Helm release, and Force, to replace an immutable field's value or to go on where the proof fails.
+// IgnoreUpgradePath and SkipChecks set the vendor's rules aside.
 type Permissions = release.Permissions
 
 // WithPermissions returns a Cluster whose Preflight, Diff, Apply and Rollback have those permissions.

@@ -13,6 +13,13 @@ type Application struct {
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 
+	Icon         string  `json:"icon,omitempty" jsonschema_description:"An image's file, or its https: or data: address."`
+	ReleaseNotes string  `json:"releaseNotes,omitempty" jsonschema_description:"What is new in this version, in Markdown."`
+	Upgrade      Upgrade `json:"upgrade,omitzero" jsonschema_description:"Which versions may come before this one, and after it."`
+	Checks       []Check `json:"checks,omitempty" jsonschema_description:"Tests of the cluster that come before an apply."`
+	// RemovedFields has advice for the operator, by the path of each field that an earlier version had.
+	RemovedFields map[string]string `json:"removedFields,omitempty" jsonschema_description:"Fields that earlier versions had, by path, each with advice."`
+
 	// Todo is what an import could not translate. The Application is not valid until it is empty.
 	Todo []string `json:"todo,omitempty" jsonschema_description:"What an import could not translate. Each entry fails validation."`
 

@@ -36,12 +36,13 @@ func (r *Renderer) bind(ctx context.Context, options Options) (*run, error) {
 	}
 	bound, err := limit.Run(ctx, func(ctx context.Context) (*bind.Config, error) {
 		return r.declaration.Bind(bind.Input{
-			Installation: installation,
-			Variables:    variables,
-			LookupEnv:    r.in.LookupEnv,
-			ReadFile:     r.in.ReadFile,
-			Sources:      r.in.Sources,
-			Budget:       limit.NewBudget(ctx),
+			Installation:  installation,
+			Variables:     variables,
+			LookupEnv:     r.in.LookupEnv,
+			ReadFile:      r.in.ReadFile,
+			RemovedFields: r.in.Application.RemovedFields,
+			Sources:       r.in.Sources,
+			Budget:        limit.NewBudget(ctx),
 		})
 	})
 	problems := slices.Clone(r.installationProblems)

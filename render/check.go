@@ -17,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/fileschema"
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
+	"github.com/lanyard-dev/lanyard/internal/input/upgradepath"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
@@ -34,6 +35,9 @@ func (r *Renderer) checkApplication() error {
 			problems.Add(app.At("requires", "kubeVersion"), "requires.kubeVersion", "is not a version range", `write it like ">=1.29"`)
 		}
 	}
+	problems.Append(upgradepath.Check(app)...)
+	r.loadIcon(&problems)
+
 	var err error
 	r.declaration, err = bind.Declare(app.Config)
 	problems.AddError(app.At(), "config", err)
@@ -42,6 +46,7 @@ func (r *Renderer) checkApplication() error {
 	}
 	problems.Append(checkConnections(app, r.declaration.Env)...)
 	problems.AddError(app.At(), "", r.declaration.CheckLinks(app))
+	problems.AddError(app.At(), "", r.declaration.CheckRemovedFields(app))
 	r.rotationJobs = map[string]*component{}
 	r.loadRotationJobs(app.Config, "config", &problems)
 	for i := range app.Components {

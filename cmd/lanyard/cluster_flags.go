@@ -68,11 +68,14 @@ func (f *clusterFlags) connect() (*lanyard.Cluster, error) {
 func (f *clusterFlags) addPermissions(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.permissions.Adopt, "adopt", false,
 		"take over the Helm release that a component is named after, with the passwords that it has")
+	cmd.Flags().BoolVar(&f.permissions.SkipChecks, "skip-checks", false, "leave out the Application's own checks")
 	f.addForce(cmd)
 }
 
 func (f *clusterFlags) addForce(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.permissions.Force, "force", false, "go on where an immutable field, or a value in use, would be replaced, or where the proof fails")
+	cmd.Flags().BoolVar(&f.permissions.IgnoreUpgradePath, "ignore-upgrade-path", false,
+		"go on where the vendor forbids this change of version, which may damage the data")
 }
 
 // installation loads -f and connects.

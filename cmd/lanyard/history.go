@@ -18,9 +18,10 @@ func newHistory() *cobra.Command {
 		output outputFlag
 	)
 	cmd := &cobra.Command{
-		Use:     "history (-n NAMESPACE | -f install.yaml)",
-		Short:   "List the revisions",
-		Long:    "List the last ten revisions, with who made each and which settings it changed. History holds no credential.",
+		Use:   "history (-n NAMESPACE | -f install.yaml)",
+		Short: "List the revisions",
+		Long: `List the last ten revisions, with who made each and which settings it changed. For one that has failed,
+show the reason, and the end of a failed hook's log. History holds no credential.`,
 		Example: "  lanyard history -n forge",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -38,6 +39,9 @@ func newHistory() *cobra.Command {
 					p.row(strconv.Itoa(r.Number), r.Time.Format(time.RFC3339), cmp.Or(r.By, "-"),
 						describeOperation(r), r.Outcome, r.Version, strings.Join(r.Changed, ", "))
 				}
+				for _, r := range revisions {
+					printFailure(p, r)
+				}
 			})
 		},
 	}
@@ -51,4 +55,16 @@ func describeOperation(r lanyard.Revision) string {
 		return fmt.Sprintf("%s to %d", r.Operation, r.Restores)
 	}
 	return r.Operation
+}
+
+// printFailure prints nothing for a revision that has not failed.
+func printFailure(p *printer, r lanyard.Revision) {
+	if r.Reason == "" {
+		return
+	}
+	p.line("\nrevision %d failed:", r.Number)
+	printIndented(p, "  ", r.Reason)
+	for _, log := range r.Logs {
+		printTestLog(p, log)
+	}
 }

@@ -8,8 +8,14 @@ import (
 )
 
 func printNotes(p *printer, notes []lanyard.Notes) {
-	// A chart's text must not steer the terminal, nor the columns of a table.
-	plain := func(r rune) rune {
+	for _, n := range notes {
+		p.line("\nnotes of component %s:\n%s", n.Component, plainText(n.Text))
+	}
+}
+
+// plainText keeps someone else's text from steering the terminal, or the columns of a table.
+func plainText(text string) string {
+	return strings.Map(func(r rune) rune {
 		if r == '\t' {
 			return ' '
 		}
@@ -17,8 +23,11 @@ func printNotes(p *printer, notes []lanyard.Notes) {
 			return -1
 		}
 		return r
-	}
-	for _, n := range notes {
-		p.line("\nnotes of component %s:\n%s", n.Component, strings.Map(plain, n.Text))
+	}, text)
+}
+
+func printIndented(p *printer, indent, text string) {
+	for line := range strings.Lines(plainText(text)) {
+		p.line("%s", strings.TrimRight(indent+line, " \n"))
 	}
 }

@@ -51,6 +51,9 @@ func (f *operationFlags) run(cmd *cobra.Command, done string, operation func(lan
 	wasShown := func(warning config.Problem) bool { return slices.Contains(f.shown, warning) }
 	printWarnings(cmd, slices.DeleteFunc(slices.Clone(outcome.Warnings), wasShown))
 	printStale(cmd, outcome.Stale)
+	if !f.output.json {
+		printFailedLogs(cmd, outcome.Logs)
+	}
 	withProblems := struct {
 		*lanyard.Outcome
 		Problems config.Problems `json:"problems"`
@@ -69,4 +72,13 @@ func (f *operationFlags) run(cmd *cobra.Command, done string, operation func(lan
 		}
 	})
 	return errors.Join(err, printErr)
+}
+
+// printFailedLogs writes to standard error, where the failure itself follows.
+func printFailedLogs(cmd *cobra.Command, logs []lanyard.TestLog) {
+	p := newPrinter(cmd.ErrOrStderr())
+	for _, log := range logs {
+		printTestLog(p, log)
+	}
+	_ = p.Flush() // There is nowhere left to report that.
 }

@@ -95,6 +95,7 @@ func printStatus(p *printer, status *lanyard.Status) {
 			}
 		}
 	}
+	printFailure(p, r)
 	printNotes(p, status.Notes)
 }
 

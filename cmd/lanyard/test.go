@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +85,5 @@ func printTestLog(p *printer, log lanyard.TestLog) {
 	default:
 		p.line("  %s:", heading)
 	}
-	for line := range strings.Lines(log.Text) {
-		p.line("    %s", strings.TrimSuffix(line, "\n"))
-	}
+	printIndented(p, "    ", log.Text)
 }

@@ -42,11 +42,16 @@ func newDraft(root *config.Node, faults error) (*draft, error) {
 }
 
 // mergeConfig gives the Installation its final config, and returns where each of its settings was made.
-func (d *draft) mergeConfig(fields config.Fields, assignments []compose.Assignment) ([]compose.Origin, error) {
+func (d *draft) mergeConfig(app *config.Application, assignments []compose.Assignment) ([]compose.Origin, error) {
+	fields := app.Config
 	var problems problem.List
 	merged, err := d.layers.Merge(fields)
 	problems.AddError(merged.At(), "", err)
 	for _, assignment := range assignments {
+		if settings, isRemoved := assignment.ApplyRemoved(merged.Get("config"), app.RemovedFields); isRemoved {
+			merged = yamldoc.With(merged, "config", settings)
+			continue
+		}
 		settings, err := assignment.Apply(merged.Get("config"), fields)
 		if err == nil {
 			merged = yamldoc.With(merged, "config", settings)
@@ -69,8 +74,7 @@ func (d *draft) load(assignmentsFor func(config.Fields) []compose.Assignment) (*
 		return nil, problems.Err()
 	}
 
-	fields := source.Application.Config
-	origins, err := d.mergeConfig(fields, assignmentsFor(fields))
+	origins, err := d.mergeConfig(source.Application, assignmentsFor(source.Application.Config))
 	problems.AddError(installation.At(), "", err)
 
 	input := source.Input

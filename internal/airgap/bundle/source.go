@@ -36,6 +36,8 @@ type Source struct {
 	artifact *artifact
 	// unverified is the path of a bundle whose layers have not been read.
 	unverified string
+	// shelf is the repository or the folder of a packed Application, where its other versions are.
+	shelf string
 }
 
 // LoadOptions vary Load.
@@ -55,7 +57,9 @@ func Load(ctx context.Context, name string, options LoadOptions) (Source, error)
 	case IsAddress(name):
 		return loadPushed(ctx, name, options)
 	case isArchive(name):
-		return loadBundle(ctx, name, options.Key)
+		source, err := loadBundle(ctx, name, options.Key)
+		source.shelf = filepath.Dir(name)
+		return source, err
 	case options.Key != nil:
 		return Source{}, fmt.Errorf("%s is not a bundle, so it has no signature to verify\n"+
 			"  name a signed bundle or its oci:// address, or remove verify", name)
@@ -160,25 +164,39 @@ func (s Source) Verify(ctx context.Context) error {
 }
 
 func loadPushed(ctx context.Context, address string, options LoadOptions) (Source, error) {
-	name, isOCI := strings.CutPrefix(address, ociScheme)
-	at, err := images.Parse(name)
-	if !isOCI || err != nil {
-		// The address is not repeated, as it may hold a login.
-		return Source{}, errors.New("the address is not oci://host/path:version\n" +
-			"  use the one that `lanyard bundle push` printed, or name a file, a folder or a bundle")
+	at, err := parseAddress(address)
+	if err != nil {
+		return Source{}, err
 	}
 	client, err := oci.Connect(options.Registry)
 	if err != nil {
 		return Source{}, err
 	}
 	defer client.Close()
+	source, err := pullSource(ctx, client, at, strings.TrimPrefix(address, ociScheme), options.Key)
+	source.shelf = ociScheme + at.Host + "/" + at.Path
+	return source, err
+}
+
+func parseAddress(address string) (images.Reference, error) {
+	name, isOCI := strings.CutPrefix(address, ociScheme)
+	at, err := images.Parse(name)
+	if !isOCI || err != nil {
+		// The address is not repeated, as it may hold a login.
+		return at, errors.New("the address is not oci://host/path:version\n" +
+			"  use the one that `lanyard bundle push` printed, or name a file, a folder or a bundle")
+	}
+	return at, nil
+}
+
+func pullSource(ctx context.Context, client *oci.Client, at images.Reference, label string, key *PublicKey) (Source, error) {
 	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
 	defer cancel()
-	pushed, err := pullArtifact(ctx, client, at, options.Key)
+	pushed, err := pullArtifact(ctx, client, at, key)
 	if err != nil {
 		return Source{}, oci.Explain(at, err)
 	}
-	return pushed.source(name)
+	return pushed.source(label)
 }
 
 func pullArtifact(ctx context.Context, client *oci.Client, at images.Reference, key *PublicKey) (*artifact, error) {

@@ -86,6 +86,22 @@ type Revision struct {
 	Version     string `json:"version"`
 	// Changed names the fields and other settings that differ from the revision before.
 	Changed []string `json:"changed,omitempty"`
+	// Floor is the latest version so far that allows no rollback. No earlier version may follow this revision.
+	Floor string `json:"floor,omitempty"`
+	// Reason is the error of a revision that has failed, and Logs are those of its failed hooks. Both are redacted.
+	Reason string `json:"reason,omitempty"`
+	Logs   []Log  `json:"logs,omitempty"`
+}
+
+// A Log is the end of what one container has printed, less the installation's values.
+type Log struct {
+	Pod       string `json:"pod,omitempty"`
+	Container string `json:"container,omitempty"`
+	Text      string `json:"text"`
+	// Truncated says that the container printed more than Text.
+	Truncated bool `json:"truncated,omitempty"`
+	// Error says why the log could not be read.
+	Error string `json:"error,omitempty"`
 }
 
 // The operations of a Revision.

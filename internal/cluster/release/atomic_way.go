@@ -9,8 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/internal/input/upgradepath"
 )
 
 // A wayBack is how an atomic apply is undone if it fails.
@@ -47,7 +49,13 @@ func (p *plan) findWayBack(ctx context.Context) (wayBack, error) {
 	if len(p.adoptedSecrets) > 0 {
 		return wayBack{obstacle: describeTakeOver(apply.SecretID(p.Namespace, p.adoptedSecrets[0].Name))}, nil
 	}
-	return chooseWayBack(p.record, before), nil
+	back := chooseWayBack(p.record, before)
+	state := p.record.state
+	if floor := state.FloorAfter(p.input.Application); back.revision != 0 && upgradepath.IsOlder(state.RunningVersion(), floor) {
+		back = wayBack{obstacle: fmt.Sprintf("version %s allows no rollback to %s", floor, state.RunningVersion())}
+		p.journal.warn(problem.Problem{Field: "upgrade.rollback", Message: "this apply cannot be atomic: " + back.obstacle})
+	}
+	return back, nil
 }
 
 // chooseWayBack decides from the record, and from the objects that are there before the apply.

@@ -104,7 +104,9 @@ func (d *deployment) runHooks(ctx context.Context, c render.Component, changes a
 		return nil, nil
 	}
 	hooks, on := d.hooksOf(c.Name, changes, phase)
-	written, err := d.engine.RunHooks(ctx, hooks, on, d.applyOptions(c))
+	options := d.applyOptions(c)
+	options.HookEnded = d.keepLogsOfFailures(ctx, secretsInLogs{installed: d.desired, referenced: d.record.state.References})
+	written, err := d.engine.RunHooks(ctx, hooks, on, options)
 	d.confirm(written)
 	return written, err
 }

@@ -101,7 +101,9 @@ func (d *deployment) begin(ctx context.Context) error {
 		return err
 	}
 	state, inventory := d.record.state, d.record.inventory
-	state.Begin(d.content.Record(d.describeRevision(ctx)), d.record.newestRevision)
+	next := d.content.Record(d.describeRevision(ctx))
+	next.Floor = state.FloorAfter(d.input.Application)
+	state.Begin(next, d.record.newestRevision)
 
 	inventory.Intend(d.changes)
 	for _, id := range d.desired.SyncedSecrets() {

@@ -7,6 +7,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
@@ -23,6 +24,9 @@ type journal struct {
 	changes      []event.Event
 	stale        []rotation.Stale
 	warnings     problem.List
+	// hookLogs are those of the hooks that have failed in the present revision. logs are those that failed revisions have kept.
+	hookLogs map[apply.ID][]TestLog
+	logs     []TestLog
 }
 
 // rereadEvery bounds the requests that a long wait spends on the redactor.
@@ -85,6 +89,7 @@ func (j *journal) outcome(revision int, isNew bool) *Outcome {
 		Revision:    revision,
 		NewRevision: isNew,
 		Changes:     append([]event.Event{}, j.changes...),
+		Logs:        j.logs,
 		Stale:       j.stale,
 		Warnings:    j.redactor.Problems(j.warnings).Sorted(),
 	}

@@ -80,6 +80,7 @@ func (op operation) plan(ctx context.Context, req request, state *history.State)
 	want := compared.desired
 	p := &plan{operation: op, request: req, comparison: compared, content: content, carried: carried}
 	p.findings.Add(found)
+	p.findings.Add(p.checkUpgradePath())
 
 	if p.adoptedSecrets, found, err = op.planAdoption(ctx, compared); err != nil {
 		return nil, err

@@ -118,7 +118,7 @@ func (r Release) existingState(ctx context.Context) (*history.State, error) {
 }
 
 // conclude records how the latest revision ended, also after an interrupt. It returns the failure, or else its own.
-func (r Release) conclude(ctx context.Context, state *history.State, inventory apply.Inventory, failure error) error {
+func (op operation) conclude(ctx context.Context, state *history.State, inventory apply.Inventory, failure error) error {
 	if errors.Is(context.Cause(ctx), kube.ErrLeaseLost) {
 		return cmp.Or(failure, kube.ErrLeaseLost) // The state may be another operation's by now.
 	}
@@ -126,9 +126,10 @@ func (r Release) conclude(ctx context.Context, state *history.State, inventory a
 	state.Latest().Outcome = history.Succeeded
 	if failure != nil {
 		state.Latest().Outcome = history.Failed
+		op.journal.explain(&state.Latest().Revision, failure)
 	}
 	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	return cmp.Or(failure, r.records().SaveAndTidy(ctx, state))
+	return cmp.Or(failure, op.records().SaveAndTidy(ctx, state))
 }

@@ -37,6 +37,10 @@ type Permissions struct {
 	Adopt bool
 	// Force goes on where an immutable field, or a value in use, would be replaced, and where the proof finds a difference.
 	Force bool
+	// IgnoreUpgradePath goes on where the Application's upgrade forbids the change of version. Force does not.
+	IgnoreUpgradePath bool
+	// SkipChecks leaves out the Application's checks.
+	SkipChecks bool
 }
 
 // Options vary Apply, Rollback and Uninstall.
@@ -74,6 +78,8 @@ type Outcome struct {
 	Warnings    problem.List     `json:"warnings,omitempty"`
 	// Notes are those of the charts, after an apply or a rollback that succeeded.
 	Notes []Notes `json:"notes,omitempty"`
+	// Logs are the redacted ends of the logs of the hooks that have failed the operation.
+	Logs []TestLog `json:"logs,omitempty"`
 	// Undone says that an atomic apply has failed, and that Revision is the rollback or the uninstall that undid it.
 	Undone bool `json:"undone,omitempty"`
 }

@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,6 +17,8 @@ type secretsInLogs struct {
 	// installed needs only its credentials, its recipes and its chart-made values.
 	installed  *desired.State
 	referenced []apply.ID
+	// alsoHide, if set, knows further values, which messages may show.
+	alsoHide *redact.Redactor
 }
 
 // logFilter returns a function that takes the values, as they are now, out of a log. It goes further than
@@ -67,7 +70,8 @@ func (op operation) logFilter(ctx context.Context, known secretsInLogs) func(str
 			hide([]byte(value.Reveal()))
 		}
 	}
-	return func(log string) string { return short.Text(op.journal.redactor.Text(log)) }
+	further := cmp.Or(known.alsoHide, &redact.Redactor{})
+	return func(log string) string { return short.Text(further.Text(op.journal.redactor.Text(log))) }
 }
 
 // withOuterEncodings returns the sources among the segments, each with the encodings of the groups around it too.

@@ -15,18 +15,11 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 )
 
-// A TestLog is the end of what one container of a test has printed.
-type TestLog struct {
-	Pod       string `json:"pod,omitempty"`
-	Container string `json:"container,omitempty"`
-	Text      string `json:"text"`
-	// Truncated says that the container printed more than Text.
-	Truncated bool `json:"truncated,omitempty"`
-	// Error says why the log could not be read. That does not fail the test.
-	Error string `json:"error,omitempty"`
-}
+// A TestLog is the end of what one container of a test, a hook or a check has printed.
+type TestLog = history.Log
 
 const (
 	// mostPods bounds the pods of one Job whose logs are read. The latest count.

@@ -131,6 +131,7 @@ func (u *uninstallation) begin(ctx context.Context) error {
 		Operation:   history.Uninstall,
 		Application: next.Application,
 		Version:     next.Version,
+		Floor:       next.Floor,
 	}
 	next.Outdated = u.record.lacksLatestConfig()
 	state.Begin(next, u.record.newestRevision)

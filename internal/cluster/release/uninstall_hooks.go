@@ -11,12 +11,14 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
 // deleteHooks are the pre-delete and post-delete hooks of the latest revision.
 type deleteHooks struct {
+	rendered   *desired.State
 	components []render.Component
 	hooks      apply.ChangeSet
 }
@@ -52,7 +54,7 @@ func (u *uninstallation) planDeleteHooks(ctx context.Context) (deleteHooks, erro
 	if err := cmp.Or(err, refused.Err()); err != nil {
 		return deleteHooks{}, fmt.Errorf("%w\n  %s", err, noHooksRemedy)
 	}
-	return deleteHooks{components: want.Result.Components, hooks: hooks}, nil
+	return deleteHooks{rendered: want, components: want.Result.Components, hooks: hooks}, nil
 }
 
 func (u *uninstallation) runDeleteHooks(ctx context.Context, h deleteHooks, on helmrelease.HookEvent) error {
@@ -62,6 +64,7 @@ func (u *uninstallation) runDeleteHooks(ctx context.Context, h deleteHooks, on h
 			continue // It was never installed in full, or an earlier uninstall has run these hooks.
 		}
 		options := apply.Options{Revision: state.LatestNumber(), Timeout: u.options.timeoutOf(c)}
+		options.HookEnded = u.keepLogsOfFailures(ctx, secretsInLogs{installed: h.rendered, referenced: state.References})
 		written, err := u.engine.RunHooks(ctx, h.hooks.Hooks(c.Name, on), on, options)
 		u.record.inventory.Confirm(written)
 		if err != nil {

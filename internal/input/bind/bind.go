@@ -27,6 +27,8 @@ type Input struct {
 	ReadFile  func(path string) ([]byte, error)
 	// Sources replace the settings of credential fields, by path. They are in the form of Snapshot.Sources.
 	Sources map[string]string
+	// RemovedFields are the Application's.
+	RemovedFields map[string]string
 	// Budget, if set, is charged for all the config's expressions together.
 	Budget *limit.Budget
 }
@@ -63,7 +65,7 @@ func (d *Declaration) Bind(in Input) (*Config, error) {
 	root := place{name: "config", at: in.Installation.At("config"), isSet: true}
 	expressions := bound.plainScope(d.Env)
 	expressions.Budget = in.Budget
-	b.scope(d.root, expressions, in.Installation.Config.Reveal(), root, values)
+	b.scope(d.root, expressions, b.withoutRemoved(in.Installation.Config.Reveal()), root, values)
 	for _, finish := range b.deferred {
 		finish()
 	}

@@ -57,6 +57,15 @@ func (s *slot) formerPaths() []string {
 			paths = append(paths, s.parent.path+"."+former)
 		}
 	}
+	// The field may have had its former name already while its group had one too.
+	for _, former := range s.field.RenamedFrom {
+		name := strings.TrimPrefix(former, s.parent.path+".")
+		for _, parent := range s.parent.formerPaths() {
+			if path := parent + "." + name; !strings.Contains(name, ".") && !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
 	return paths
 }
 

@@ -29,11 +29,19 @@ func (b *binder) setting(s *slot, settings *config.Node, root place) (*config.No
 			where.at = old.At()
 			// Where only its group has been renamed, the group has the warning.
 			if slices.Contains(s.field.RenamedFrom, former) || s.parent == nil || len(s.parent.formerPaths()) == 0 {
-				b.config.Warnings.Add(old.At(), root.name+"."+former, "has been renamed", "move it to "+where.name)
+				b.config.Warnings.Add(old.At(), root.name+"."+former, "has been renamed", "move it to "+where.name+spelling(s))
 			}
 		}
 	}
 	return setting, where
+}
+
+// spelling shows how a field within groups is written. It has no value, as that may be a credential.
+func spelling(s *slot) string {
+	if s.parent == nil {
+		return ""
+	}
+	return ", as in " + strings.ReplaceAll(s.path, ".", ": {") + ": …" + strings.Repeat("}", strings.Count(s.path, "."))
 }
 
 // formerNames combines the renames of a field with those of the array that it is in.

@@ -48,8 +48,24 @@ func refusal(field, message, remedy string) error {
 	return problem.New(problem.Position{File: setFlag}, field, message, remedy)
 }
 
-// Concerns reports whether the assignment starts with the name of one of the fields.
-func (a Assignment) Concerns(fields config.Fields) bool { return fields.Get(a.steps[0]) != nil }
+// Concerns reports whether the assignment starts with the name of one of the fields, or with a former path of one.
+func (a Assignment) Concerns(fields config.Fields) bool {
+	return fields.Get(a.steps[0]) != nil || slices.ContainsFunc(renamesOf(fields, nil), func(r rename) bool { return a.startsWith(r.from) })
+}
+
+func (a Assignment) startsWith(steps []string) bool {
+	return len(steps) <= len(a.steps) && slices.Equal(steps, a.steps[:len(steps)])
+}
+
+// ApplyRemoved is Apply for a field that the Application has removed, if the assignment is for one. Binding then warns of the setting.
+func (a Assignment) ApplyRemoved(settings *config.Node, removedFields map[string]string) (_ *config.Node, isRemoved bool) {
+	for path := range removedFields {
+		if steps := strings.Split(path, "."); a.startsWith(steps) {
+			return withAt(settings, steps, yamldoc.FromText("", problem.Position{File: setFlag})), true
+		}
+	}
+	return settings, false
+}
 
 // Apply returns the settings with the assignment made.
 func (a Assignment) Apply(settings *config.Node, fields config.Fields) (*config.Node, error) {
@@ -57,12 +73,27 @@ func (a Assignment) Apply(settings *config.Node, fields config.Fields) (*config.
 		return nil, refusal(a.path(len(a.steps)), "its value goes on like a second assignment",
 			"give --set once for each field; if the comma is a part of the value, put that in the file")
 	}
-	for _, r := range renamesOf(fields, nil) {
-		if len(r.to) <= len(a.steps) && slices.Equal(r.to, a.steps[:len(r.to)]) {
+	renames := renamesOf(fields, nil)
+	for _, r := range renames {
+		if a.startsWith(r.to) {
 			settings = r.apply(settings)
 		}
 	}
-	return a.within(settings, &config.Field{Fields: fields}, 0)
+	changed, err := a.within(settings, &config.Field{Fields: fields}, 0)
+	if i := slices.IndexFunc(renames, func(r rename) bool { return a.startsWith(r.from) }); err != nil && i >= 0 {
+		return a.applyRenamed(settings, fields, renames[i])
+	}
+	return changed, err
+}
+
+// applyRenamed makes an assignment to a former path. It leaves the setting under that path, so that binding warns of it.
+func (a Assignment) applyRenamed(settings *config.Node, fields config.Fields, r rename) (*config.Node, error) {
+	a.steps = slices.Concat(r.to, a.steps[len(r.from):])
+	changed, err := a.within(r.apply(settings), &config.Field{Fields: fields}, 0)
+	if err != nil {
+		return nil, err
+	}
+	return rename{from: r.to, to: r.from}.apply(changed), nil
 }
 
 // path names the field that so many steps lead to.

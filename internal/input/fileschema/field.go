@@ -1,6 +1,7 @@
 package fileschema
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -47,24 +48,29 @@ func alwaysRequired(f *config.Field) bool {
 func addFormerNames(root, s *jsonschema.Schema, fields config.Fields) {
 	for _, f := range fields {
 		for _, former := range f.RenamedFrom {
-			deprecate(root, former, f)
+			deprecate(root, former, "Renamed to "+f.Name+".")
 			if !strings.Contains(former, ".") {
-				deprecate(s, former, f)
+				deprecate(s, former, "Renamed to "+f.Name+".")
 			}
 		}
 		addFormerNames(root, s.Properties.Value(f.Name), f.Fields)
 	}
 }
 
-func deprecate(s *jsonschema.Schema, path string, f *config.Field) {
-	if s.Properties == nil {
+func deprecate(s *jsonschema.Schema, path, description string) {
+	if s == nil || s.Properties == nil {
 		return
 	}
-	name, rest, nested := strings.Cut(path, ".")
-	if group, taken := s.Properties.Get(name); !taken {
-		s.Properties.Set(name, &jsonschema.Schema{Deprecated: true, Description: "Renamed to " + f.Name + "."})
-	} else if nested {
-		deprecate(group, rest, f)
+	step, rest, nested := strings.Cut(path, ".")
+	name, _, isInItems := strings.Cut(step, "[]")
+	inner, taken := s.Properties.Get(name)
+	switch {
+	case !taken:
+		s.Properties.Set(name, &jsonschema.Schema{Deprecated: true, Description: description})
+	case isInItems:
+		deprecate(cmp.Or(inner.Items, inner.AdditionalProperties), rest, description)
+	case nested:
+		deprecate(inner, rest, description)
 	}
 }
 

@@ -2,6 +2,9 @@ package fileschema
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/invopop/jsonschema"
 
@@ -67,6 +70,9 @@ func paths(description string) *jsonschema.Schema {
 func installationOf(app *config.Application) *jsonschema.Schema {
 	s := installationFile()
 	settings := builder{credential: sourcekind.Schema, forEditors: true}.scope(&config.Field{Fields: app.Config})
+	for _, path := range slices.Sorted(maps.Keys(app.RemovedFields)) {
+		deprecate(settings, path, strings.TrimSpace("Removed. "+app.RemovedFields[path]))
+	}
 	s.Properties.Set("config", settings)
 	if len(settings.Required) > 0 {
 		s.Required = append(s.Required, "config")
