@@ -15,6 +15,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -126,6 +127,7 @@ func (c *Cluster) SyncInstallation(ctx context.Context, installation *Installati
 	if err != nil {
 		return nil, err
 	}
+	pass.ChartMade = desired.ToKeep(result, pass.ChartMade)
 	prover := c.release(installation.Target())
 	prover.Permissions.Force = options.Force
 	warnings, err := prover.Prove(ctx, result)

@@ -77,13 +77,22 @@ type Generate struct {
 	Every      string `json:"every,omitempty" jsonschema_description:"How often the agent replaces the value, as in 720h; or never. The default is the field's rotation.every."`
 }
 
-// An ExternalSecret has External Secrets Operator write the Secret.
+// An ExternalSecret has External Secrets Operator write the Secret: from a Key in a store, or from a generator.
 type ExternalSecret struct {
-	SecretStoreRef  ObjectRef         `json:"secretStoreRef,omitzero" jsonschema:"required"`
-	Key             string            `json:"key,omitempty" jsonschema:"required"`
+	SecretStoreRef  ObjectRef         `json:"secretStoreRef,omitzero"`
+	Key             string            `json:"key,omitempty"`
 	Property        string            `json:"property,omitempty"`
 	Properties      map[string]string `json:"properties,omitempty" jsonschema_description:"The remote property for each part. The default is the part's name."`
 	RefreshInterval string            `json:"refreshInterval,omitempty"`
+	GeneratorRef    GeneratorRef      `json:"generatorRef,omitzero" jsonschema_description:"A generator, in the place of secretStoreRef and key."`
+	Server          string            `json:"server,omitempty" jsonschema_description:"The registry that a generator's login is for, unless the generator says so itself."`
+}
+
+// A GeneratorRef names a generator of External Secrets Operator, such as an ECRAuthorizationToken.
+type GeneratorRef struct {
+	APIVersion string `json:"apiVersion,omitempty" jsonschema_description:"The default is generators.external-secrets.io/v1alpha1."`
+	Kind       string `json:"kind,omitempty" jsonschema:"required"`
+	Name       string `json:"name,omitempty" jsonschema:"required"`
 }
 
 // A Certificate has cert-manager write the Secret.

@@ -90,6 +90,8 @@ type AzureKeyVaultStore struct {
 // An ExternalSecretsStore is a store of External Secrets Operator. Publishing to it renders a PushSecret.
 type ExternalSecretsStore struct {
 	SecretStoreRef ObjectRef `json:"secretStoreRef,omitzero" jsonschema:"required"`
+	// Provider matters only where a push has to ask for text.
+	Provider string `json:"provider,omitempty" jsonschema:"enum=awsSecretsManager" jsonschema_description:"Set it for AWS Secrets Manager, which otherwise gets binary secrets."`
 }
 
 // A Publication writes one of the Application's connections to a store.

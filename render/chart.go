@@ -173,7 +173,7 @@ func (c *chart) documents(ctx context.Context, p *pass) ([]manifest.Document, er
 		APIVersions: slices.Concat(cluster.APIVersions, manifest.APIsDefinedBy(p.earlier, cluster.APIVersions)),
 		IsConnected: cluster.Lookup != nil,
 		Revision:    p.revision,
-		Rewrites:    helm.Rewrites{Markers: p.host.table, Pins: p.pins, MockKeys: !p.first || p.options.Settle == nil},
+		Rewrites:    helm.Rewrites{Markers: p.host.table, Pins: p.pins, Log: p.log, MockKeys: !p.first || p.log != nil},
 		Notes:       func(text string) { p.notes = text },
 	}
 	if p.first {

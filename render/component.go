@@ -13,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/tracing/chance"
 	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
@@ -41,6 +42,8 @@ type pass struct {
 	first bool
 	// pins, if set, make the templates' clock and random text repeat from one render to the next.
 	pins *helm.Pins
+	// log, if set, records what a chart draws. Nothing that such a pass makes up is used as a secret.
+	log *chance.Log
 	// revision is what a chart is told, and earlier are the objects of other components that it may know of.
 	revision int
 	earlier  []*manifest.Object

@@ -39,11 +39,12 @@ func (r *run) withOwnObjects(ctx context.Context, output own.Set) (own.Set, erro
 	if err != nil {
 		return own.Set{}, err
 	}
-	stores, err := own.Stores(installation, credentials, connections)
+	foundOnAWS, warnings := r.storesOnAWS(ctx, output.Objects)
+	stores, err := own.Stores(installation, credentials, connections, foundOnAWS)
 	if err != nil {
 		return own.Set{}, err
 	}
-	return output.Plus(sources).Plus(stores), nil
+	return output.Plus(sources).Plus(stores).Plus(own.Set{Warnings: warnings}), nil
 }
 
 // readEveryComponent reads the files of the components that are turned off too, so that they are among the result's Inputs.

@@ -57,17 +57,10 @@ func checkParseCost(ctx context.Context, documents []manifest.Document) error {
 
 func (c *renderedComponent) parseDocument(p *pass, document manifest.Document) ([]*manifest.Object, error) {
 	objects, err := document.Parse()
-	operations := []string{"install", "upgrade"}
-	if p.options.AllHooks {
-		operations = append(operations, "delete", "rollback")
-	}
-	if p.options.TestHooks {
-		operations = append(operations, "test")
-	}
 	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
 		wanted, whenErr := c.conditionHolds(p, o)
 		err = errors.Join(err, whenErr)
-		return !wanted || !o.RunsOn(operations...)
+		return !wanted || !o.RunsOn(p.options.hookOperations()...)
 	})
 	for _, o := range objects {
 		o.Component = c.Name

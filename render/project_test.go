@@ -26,7 +26,9 @@ type project struct {
 	template, values, manifests string
 	// components replaces that component.
 	components string
-	files      map[string]string
+	// connections is that key of the Application, in flow style.
+	connections string
+	files       map[string]string
 
 	// settings is the Installation's config. It starts on line 6 of install.yaml.
 	settings string
@@ -51,7 +53,7 @@ func (p project) applicationText() string {
 		component = "- name: app\n  helm:\n    chart: chart\n    values:\n" + indented(p.values, 6)
 	}
 	return "apiVersion: lanyard.dev/v1\nkind: Application\nname: demo\nversion: 1.10\nconfig:\n" + indented(p.fields, 2) +
-		"components:\n" + indented(cmp.Or(p.components, component), 2)
+		"components:\n" + indented(cmp.Or(p.components, component), 2) + "connections: " + cmp.Or(p.connections, "{}") + "\n"
 }
 
 func (p project) installationText() string {

@@ -44,6 +44,8 @@ type Options struct {
 	NoInline bool
 	// For suits the output to a GitOps tool. It implies NoInline.
 	For Tool
+	// NoNamespace leaves the installation's Namespace out of the output for Flux or Argo CD, where they may not make one.
+	NoNamespace bool
 	// Reloader leaves restarts to Stakater Reloader, by its annotations.
 	Reloader bool
 	// AllHooks includes the hooks that run only on delete or rollback.
@@ -60,7 +62,8 @@ type Options struct {
 	IsLeftOver func(live *unstructured.Unstructured) bool
 	// Settle is given each component's chart-made values, as the chart has just generated
 	// them, by the name of the Secret that keeps them. It returns the values to use.
-	// Without it, a chart-made value outside a Secret is an error.
+	// Only those that the Result then lists as ChartMade need keeping: a name with the time in it follows from the configuration.
+	// Without Settle, the output has recipes by which a sync makes the values, and writes them to their places.
 	Settle func(secret string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error)
 }
 
@@ -139,15 +142,17 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	if err := bound.relocateImages(output); err != nil {
 		return nil, err
 	}
+	output.Recipes = withDigests(output.Recipes)
 	components := bound.componentsOf(traced)
 	explained := bound.explain(output, rewired, components)
-	output = output.Plus(bound.annotateRestarts(explained.consumers, components))
+	output = output.Plus(bound.annotateRestarts(explained.consumers, components, output.Recipes))
 	bound.adoptRotationJobs(output.Objects)
 	objects, err := bound.assemble(output)
 	if err != nil {
 		return nil, err
 	}
-	if err := adaptToGitOps(objects, components, options); err != nil {
+	suited, err := bound.forTool(objects, output.Recipes, components, explained.credentials)
+	if err != nil {
 		return nil, err
 	}
 
@@ -155,6 +160,7 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	warnings.Append(explained.warnings...)
 	warnings.Append(bound.live.warnings...)
 	warnings.Append(bound.gitOpsWarnings(output.Recipes)...)
+	warnings.Append(suited.Warnings...)
 	return &Result{
 		Components:  components,
 		Credentials: explained.credentials,
@@ -164,7 +170,7 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 		Grants:      rewired.grants,
 		Warnings:    warnings.Sorted(),
 		Snapshot:    Snapshot(bound.config.Snapshot),
-		objects:     inApplyOrder(objects, components),
+		objects:     inApplyOrder(suited.Objects, components),
 		traced:      byName(traced),
 		inputs:      r.inputsRead(bound.config.CredentialFiles(), patched.files),
 	}, nil

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
@@ -19,7 +20,7 @@ type consumer struct {
 }
 
 // annotateRestarts tells sync, on each workload, when to restart it. It returns a recipe that lists the custom ones.
-func (r *run) annotateRestarts(consumers []consumer, components []Component) own.Set {
+func (r *run) annotateRestarts(consumers []consumer, components []Component, recipes []recipe.Recipe) own.Set {
 	rules := orderOfRestarts(consumers, components)
 	var custom []recipe.Workload
 	for _, c := range consumers {
@@ -30,6 +31,7 @@ func (r *run) annotateRestarts(consumers []consumer, components []Component) own
 		var restartOn []names.Consumed
 		further := rules[o.Component]
 		further.Accounts = slices.Compact(c.accounts)
+		further.Recipes = digestsRead(c.keys, recipes)
 		for _, key := range eachOnce(c.keys) {
 			if key.Hold == "" && isBuiltInWorkload(o) {
 				restartOn = append(restartOn, key)
@@ -52,6 +54,31 @@ func (r *run) annotateRestarts(consumers []consumer, components []Component) own
 	}
 	target := recipe.Target{Name: names.Object(r.in.Installation.Name, names.Rotation, "custom/workloads")}
 	return own.Set{Recipes: []recipe.Recipe{{Target: target, Workloads: custom}}}
+}
+
+// withDigests has each derived Secret say which recipe it comes from. A workload says the same of those that it reads.
+// So a pass can tell a workload that has yet to be upgraded, and does not restart its old image with the next version's files.
+func withDigests(recipes []recipe.Recipe) []recipe.Recipe {
+	recipes = slices.Clone(recipes)
+	for i, made := range recipes {
+		if len(made.Keys) > 0 {
+			recipes[i].Target.Annotations = map[string]string{}
+			maps.Copy(recipes[i].Target.Annotations, made.Target.Annotations)
+			recipes[i].Target.Annotations[names.RecipeAnnotation] = digestOf(made.Keys)
+		}
+	}
+	return recipes
+}
+
+func digestsRead(keys []names.Consumed, recipes []recipe.Recipe) map[string]string {
+	digests := map[string]string{}
+	for _, made := range recipes {
+		digest := made.Target.Annotations[names.RecipeAnnotation]
+		if digest != "" && slices.ContainsFunc(keys, func(key names.Consumed) bool { return key.Secret == made.Target.Name }) {
+			digests[made.Target.Name] = digest
+		}
+	}
+	return digests
 }
 
 // orderOfRestarts returns the rules that a component's workloads share. It passes over the components that restart nothing.

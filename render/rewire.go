@@ -28,6 +28,10 @@ type rewired struct {
 // rewire makes pods run as their credentials' service accounts, and read every other credential from a Secret.
 func (r *run) rewire(traced []*renderedComponent) (rewired, error) {
 	installation := r.in.Installation
+	chartMadeValue, err := r.settleChartMade(traced)
+	if err != nil {
+		return rewired{}, err
+	}
 	var objects []*manifest.Object
 	warnings := slices.Clone(r.config.Warnings)
 	declared := map[string]*config.Component{}
@@ -66,12 +70,8 @@ func (r *run) rewire(traced []*renderedComponent) (rewired, error) {
 		Components:   declared,
 	})
 	warnings.Append(out.Warnings...)
-	chartMadeValue, err := r.chartMadeValues(traced)
-	if err != nil {
-		return rewired{}, err
-	}
 	return rewired{
-		output:     own.Set{Objects: out.Objects, Recipes: out.Recipes, Warnings: warnings},
+		output:     own.Set{Objects: out.Objects, Recipes: out.Recipes, Warnings: warnings}.Plus(r.chartMadeRecipes(traced)),
 		components: declared,
 		grants:     grants,
 		chartMade:  listChartMade(traced),

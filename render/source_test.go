@@ -61,6 +61,9 @@ func TestAControllerIsAskedToWriteTheSecret(t *testing.T) {
 		"parts": {"basicAuth", "{externalSecret: {secretStoreRef: {name: s, kind: ClusterSecretStore}, key: db, properties: {password: pw}}}", "ExternalSecret",
 			`{secretStoreRef: {name: s, kind: ClusterSecretStore}, target: {name: NAME, template: {type: kubernetes.io/basic-auth, mergePolicy: Merge}},
 			data: [{secretKey: password, remoteRef: {key: db, property: pw}}, {secretKey: username, remoteRef: {key: db, property: username}}]}`},
+		"a generator's value": {"secret", "{externalSecret: {generatorRef: {kind: GithubAccessToken, name: g}, property: token}}", "ExternalSecret",
+			`{target: {name: NAME, template: {type: Opaque, data: {value: "{{ .token }}"}}},
+			dataFrom: [{sourceRef: {generatorRef: {apiVersion: generators.external-secrets.io/v1alpha1, kind: GithubAccessToken, name: g}}}]}`},
 		"a certificate": {`tls, dnsNames: ["${{ app.name }}.example.com", 192.0.2.1]`, "{certificate: {issuerRef: {name: i, kind: ClusterIssuer}}}", "Certificate",
 			"{secretName: NAME, issuerRef: {name: i, kind: ClusterIssuer}, dnsNames: [demo.example.com], ipAddresses: [192.0.2.1]}"},
 	} {
@@ -71,6 +74,15 @@ func TestAControllerIsAskedToWriteTheSecret(t *testing.T) {
 			same(t, r.names(), []string{test.kind + "/" + secret, "Pod/app"})
 		})
 	}
+}
+
+func TestAGeneratorsSettingsAreChecked(t *testing.T) {
+	const generator = "generatorRef: {kind: ACRAccessToken, name: g}"
+	holding("registry", "{externalSecret: {"+generator+"}}").refused(t, "server", "registry.example.com")
+	holding("registry", "{externalSecret: {"+generator+`, server: 'a" }}'}}`).refused(t, "must be the registry")
+	holding("secret", "{externalSecret: {"+generator+", key: k}}").refused(t, "takes the place of secretStoreRef and key")
+	holding("secret", "{externalSecret: {"+generator+", property: 'a | b'}}").refused(t, "cannot be one of its outputs")
+	holding("secret", "{externalSecret: {key: k}}").refused(t, "secretStoreRef")
 }
 
 // These names are in users' clusters. If this test fails, the change is wrong.

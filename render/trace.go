@@ -9,11 +9,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"time"
+
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
+	"github.com/lanyard-dev/lanyard/internal/tracing/chance"
 	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 	"github.com/lanyard-dev/lanyard/internal/tracing/lookup"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
@@ -28,6 +31,8 @@ type renderedComponent struct {
 	chartMade []trace.ChartMade
 	// chartMadeSecret names the Secret that keeps the component's chart-made values.
 	chartMadeSecret string
+	// stable has, by key, the texts that follow from the configuration and may take the place of chart-made values.
+	stable map[string]string
 	// survey is nil unless the component reads a credential that is a service account.
 	survey   *account.Survey
 	warnings problem.List
@@ -42,6 +47,9 @@ type renderedComponent struct {
 	rounds [2]*round
 	// pins are shared by all of its pinned renders.
 	pins *helm.Pins
+	// newLog is nil if the chart-made values are to be real ones. Otherwise explainer knows how they were drawn.
+	newLog    func() *chance.Log
+	explainer *chance.Explainer
 	// earlier are the objects of the components before it, if it is rendered with those in view.
 	earlier []*manifest.Object
 	// withAccounts says that the component could not render without its credentials that are service accounts.
@@ -101,7 +109,7 @@ func (r *run) renderComponent(ctx context.Context, c *component, earlier []*mani
 		component:       c,
 		run:             r,
 		rounds:          r.rounds,
-		pins:            helm.NewPins(),
+		pins:            helm.NewPins(time.Now()),
 		earlier:         earlier,
 		chartMadeSecret: names.Object(r.in.Installation.Name, names.ChartMade, c.Name),
 	}
@@ -113,7 +121,15 @@ func (r *run) renderComponent(ctx context.Context, c *component, earlier []*mani
 	if rendered.release, err = rendered.nextRelease(ctx); err != nil {
 		return rendered, err
 	}
-	return rendered, rendered.trace(ctx)
+	if r.options.Settle == nil {
+		rendered.newLog = func() *chance.Log { return chance.NewLog("", time.Now()) }
+	}
+	untraced := *rendered
+	if err := rendered.trace(ctx); err != nil {
+		return rendered, err
+	}
+	rendered.stable, err = rendered.stableValues(ctx, &untraced)
+	return rendered, err
 }
 
 func (c *renderedComponent) newPass(round *round, withAccounts bool) *pass {
@@ -207,6 +223,10 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 		documents, err = c.renderInTurn(ctx, first, second)
 		return first, documents, err
 	}
+	if c.newLog != nil {
+		first.log = c.newLog()
+		second.log = c.newLog()
+	}
 	var (
 		both      sync.WaitGroup
 		secondErr error
@@ -214,6 +234,9 @@ func (c *renderedComponent) renderBoth(ctx context.Context) (first *pass, docume
 	both.Go(func() { documents[marker.Second], secondErr = c.documents(ctx, second) })
 	documents[marker.First], err = c.documents(ctx, first)
 	both.Wait()
+	if c.newLog != nil {
+		c.explainer = chance.NewExplainer(first.log, second.log)
+	}
 	c.lookups = first.lookups
 	c.replay = second.replay
 	c.notes = trace.Notes([2]string{first.notes, second.notes}, c.tables())

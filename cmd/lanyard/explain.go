@@ -169,7 +169,7 @@ func printExplanation(p *printer, result *render.Result) {
 		encodings := cmp.Or(strings.Join(derived.Encodings, ", "), "as it is")
 		derivedValues.row("  Secret/"+derived.Secret, derived.Key, strings.Join(derived.Fields, ", "), encodings)
 	}
-	chartMade := p.section("\nChart-made: generated once by `lanyard apply` or `lanyard sync -f`, and kept")
+	chartMade := p.section("\nChart-made: generated once in the cluster, and kept")
 	for _, made := range result.ChartMade {
 		chartMade.row("  "+made.Object, made.Path, "in Secret/"+made.Secret)
 	}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,15 +30,21 @@ func newRender() *cobra.Command {
 
 It needs no cluster and reads no referenced value. The same input gives the same bytes.
 The output has CRDs and the hooks that run on install or upgrade. Inline credentials are in
-Secrets of their own, and in nothing else.`,
+Secrets of their own, and in nothing else.
+
+With --for argocd it reads what Argo CD gives a plugin: KUBE_VERSION, KUBE_API_VERSIONS, and ARGOCD_ENV_IS_UPGRADE.`,
 		Example: `  lanyard render -f install.yaml | kubectl apply --server-side -f -
-  lanyard render -f install.yaml --no-inline --output-dir clusters/production/forge
+  lanyard render -f install.yaml --for flux --output-dir apps/forge
+  lanyard render -f install.yaml --for helm --output-dir charts/forge
   lanyard render -f install.yaml --kube-version 1.34.0 --api-versions monitoring.coreos.com/v1`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.For = render.Tool(tool)
-			if tool != "" && options.For != render.ArgoCD && options.For != render.Flux {
-				return fmt.Errorf("--for takes argocd or flux, not %q", tool)
+			if err := checkTool(options.For, folder); err != nil {
+				return err
+			}
+			if options.For == render.ArgoCD {
+				takePluginSettings(cmd, &options)
 			}
 			installation, stack, err := file.open(cmd)
 			if err != nil {
@@ -49,7 +58,7 @@ Secrets of their own, and in nothing else.`,
 				return err
 			}
 			if folder != "" {
-				return writeFolder(folder, result)
+				return writeFolder(folder, installation, result, options.For)
 			}
 			return result.WriteYAML(cmd.OutOrStdout())
 		},
@@ -60,12 +69,33 @@ Secrets of their own, and in nothing else.`,
 	addCapabilityFlags(cmd, &options.Cluster)
 	cmd.Flags().BoolVar(&options.NoInline, "no-inline", false, "refuse inline credentials, so that the output holds no value")
 	cmd.Flags().BoolVar(&options.IsUpgrade, "is-upgrade", false, "tell charts that they are upgraded, and not installed")
-	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml, into this folder")
+	cmd.Flags().StringVar(&folder, "output-dir", "", "write a file for each object, and a kustomization.yaml or a Chart.yaml, into this folder")
 	cmd.Flags().StringVar(&tool, "for", "",
-		"argocd or flux: refuse inline credentials and keep data from being pruned; for argocd, also add sync waves")
+		"argocd, flux or helm: suit the output to that tool, and refuse inline credentials; helm needs --output-dir")
+	cmd.Flags().BoolVar(&options.NoNamespace, "no-namespace", false, "leave the Namespace out of the output for argocd or flux")
 	cmd.Flags().BoolVar(&options.Reloader, "reloader", false, "leave restarts to Stakater Reloader, by its annotations")
 	_ = cmd.MarkFlagDirname("output-dir")
 	return cmd
+}
+
+func checkTool(tool render.Tool, folder string) error {
+	switch {
+	case !slices.Contains([]render.Tool{"", render.ArgoCD, render.Flux, render.Helm}, tool):
+		return fmt.Errorf("--for takes argocd, flux or helm, not %q", tool)
+	case tool == render.Helm && folder == "":
+		return errors.New("--for helm writes a chart, which is a folder\n  name that with --output-dir")
+	}
+	return nil
+}
+
+// takePluginSettings reads what Argo CD tells a plugin, where no flag says otherwise.
+func takePluginSettings(cmd *cobra.Command, options *render.Options) {
+	options.Cluster.KubeVersion = cmp.Or(options.Cluster.KubeVersion, os.Getenv("KUBE_VERSION"))
+	served := strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(c rune) bool { return c == ',' })
+	options.Cluster.APIVersions = append(options.Cluster.APIVersions, served...)
+	if !cmd.Flags().Changed("is-upgrade") {
+		options.IsUpgrade = os.Getenv("ARGOCD_ENV_IS_UPGRADE") == "true"
+	}
 }
 
 func renderWithNotes(cmd *cobra.Command, installation *lanyard.Installation, options render.Options) (*render.Result, error) {
@@ -93,7 +123,7 @@ func renderStack(cmd *cobra.Command, stack *lanyard.Stack, options render.Option
 	err := run.failure(errs)
 	for i := 0; i < len(installations) && err == nil; i++ {
 		if folder != "" {
-			err = writeFolder(filepath.Join(folder, nameOf(installations[i])), results[i])
+			err = writeFolder(filepath.Join(folder, nameOf(installations[i])), installations[i], results[i], options.For)
 		} else {
 			_, err = run.members[i].output.WriteTo(cmd.OutOrStdout())
 		}
@@ -114,9 +144,7 @@ func printSyncNotes(cmd *cobra.Command, result *render.Result) {
 	for _, derived := range result.Derived {
 		bySync.row("  derived", strings.Join(derived.Fields, ", "), "Secret/"+derived.Secret+" key "+derived.Key)
 	}
-	chartMade := p.section("note: these chart-made values differ on every render, so they are left out; " +
-		"`lanyard sync -f` generates them once and keeps them:")
 	for _, made := range result.ChartMade {
-		chartMade.row("  "+made.Object, made.Path)
+		bySync.row("  chart-made", made.Object, made.Path)
 	}
 }

@@ -14,6 +14,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/tracing/gitops"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -21,8 +25,17 @@ import (
 const generatedHeader = "# Written by `lanyard render`. Changes will be lost.\n"
 
 // writeFolder makes the folder hold the render: it removes the files of an earlier one, and touches no others.
-func writeFolder(folder string, result *render.Result) error {
-	files, err := filesOf(result)
+func writeFolder(folder string, installation *lanyard.Installation, result *render.Result, tool render.Tool) error {
+	objects, err := result.Objects()
+	if err != nil {
+		return err
+	}
+	var files folderContent
+	if tool == render.Helm {
+		files, err = chartOf(installation, objects)
+	} else {
+		files, err = kustomizationOf(objects)
+	}
 	if err != nil {
 		return err
 	}
@@ -50,38 +63,62 @@ func writeFolder(folder string, result *render.Result) error {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
 
-// filesOf returns a file for each object and a kustomization that lists them, by their paths.
-func filesOf(result *render.Result) (map[string][]byte, error) {
-	objects, err := result.Objects()
-	if err != nil {
-		return nil, err
+// A folderContent has files by their paths.
+type folderContent map[string][]byte
+
+// add gives an object a file of its own below a folder, and returns the path.
+func (files folderContent) add(folder string, o render.Object, content []byte) string {
+	// Lanyard's own objects get a folder that no component can have, as no name starts with an underscore.
+	folder = path.Join(folder, cmp.Or(o.Component, "_lanyard"))
+	kindAndName := strings.ToLower(o.GetKind() + "-" + o.GetName())
+	base := path.Join(folder, notInFileName.ReplaceAllString(kindAndName, "-"))
+	name := base + ".yaml"
+	for n := 2; files[name] != nil; n++ {
+		name = fmt.Sprintf("%s-%d.yaml", base, n)
 	}
-	files := map[string][]byte{}
+	files[name] = append([]byte(generatedHeader), content...)
+	return name
+}
+
+// kustomizationOf returns a file for each object, and a kustomization that lists them.
+func kustomizationOf(objects []render.Object) (folderContent, error) {
+	files := folderContent{}
 	index := generatedHeader + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
 	for _, o := range objects {
 		content, err := yaml.Marshal(o.Object)
 		if err != nil {
 			return nil, err
 		}
-		// Lanyard's own objects get a folder that no component can have, as no name starts with an underscore.
-		folder := cmp.Or(o.Component, "_lanyard")
-		kindAndName := strings.ToLower(o.GetKind() + "-" + o.GetName())
-		base := path.Join(folder, notInFileName.ReplaceAllString(kindAndName, "-"))
-		name := base + ".yaml"
-		for n := 2; files[name] != nil; n++ {
-			name = fmt.Sprintf("%s-%d.yaml", base, n)
-		}
-		files[name] = append([]byte(generatedHeader), content...)
-		index += "- " + name + "\n"
+		index += "- " + files.add("", o, content) + "\n"
 	}
 	files["kustomization.yaml"] = []byte(index)
 	return files, nil
 }
 
+// chartOf returns a chart that has no values, and renders just these objects.
+func chartOf(installation *lanyard.Installation, objects []render.Object) (folderContent, error) {
+	files := folderContent{}
+	for _, o := range objects {
+		folder, content, err := gitops.ChartFile(o.Object)
+		if err != nil {
+			return nil, err
+		}
+		files.add(folder, o, content)
+	}
+	application := installation.Application()
+	metadata := chart.Metadata{APIVersion: chart.APIVersionV2, Name: nameOf(installation), Version: application.Version, AppVersion: application.Version}
+	if metadata.Validate() != nil {
+		metadata.Version = "0.0.0" // Helm takes only a semantic version.
+	}
+	content, err := yaml.Marshal(metadata)
+	files["Chart.yaml"] = append([]byte(generatedHeader), content...)
+	return files, err
+}
+
 // generatedFiles returns the paths of the files that an earlier render wrote to the folder.
 func generatedFiles(folder string) (map[string]bool, error) {
 	found := map[string]bool{}
-	for _, pattern := range []string{"kustomization.yaml", "*/*.yaml"} {
+	for _, pattern := range []string{"kustomization.yaml", "Chart.yaml", "*/*.yaml", "templates/*/*.yaml", "crds/*/*.yaml"} {
 		names, _ := fs.Glob(os.DirFS(folder), pattern) // The patterns are valid, and a missing folder has no files.
 		for _, name := range names {
 			content, err := os.ReadFile(filepath.Join(folder, name))

@@ -19,6 +19,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 const regenerateRemedy = "draw all of the component's values anew with `lanyard rotate -f FILE --force components.NAME`"
@@ -42,6 +43,24 @@ func (s *syncer) storeChartMade(ctx context.Context) (failures problem.List) {
 		failures.AddError(problem.Position{}, "", err)
 	}
 	return failures
+}
+
+// drawChartMade follows a recipe for chart-made values. It stands in for a render of the chart, and the same rules then hold.
+func (s *syncer) drawChartMade(ctx context.Context, r *recipe.Recipe) error {
+	current, err := s.own(ctx, r.Target.Name, names.ChartMade)
+	if err != nil {
+		return err
+	}
+	values := dataOf(current)
+	isMissing := func(key string) bool { return !hasKey(current, key) }
+	if slices.ContainsFunc(manifest.SortedKeys(r.ChartMade.Keys), isMissing) {
+		if values, err = r.ChartMade.Make(values, s.now()); err != nil {
+			return fmt.Errorf("the values of Secret %q cannot be made: %w", r.Target.Name, err)
+		}
+	}
+	// With nothing to add, this still enters what a killed pass has stored and not recorded.
+	_, err = s.writeChartMade(ctx, r.Target.Name, values, false)
+	return err
 }
 
 func sameValue(a, b config.Sensitive) bool { return a.Reveal() == b.Reveal() }

@@ -9,8 +9,10 @@ import (
 
 // Why a workload whose values have changed keeps its pods.
 const (
-	onDeleteReason = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
-	pausedReason   = "it is paused; it is restarted by the first sync after it is resumed"
+	onDeleteReason     = "its update strategy is OnDelete, or has a partition; delete its pods or lower that to restart them"
+	pausedReason       = "it is paused; it is restarted by the first sync after it is resumed"
+	otherVersionReason = "a Secret that it reads is derived for another version of it; " +
+		"finish or undo the upgrade, or restart it as it is with `lanyard sync --force`"
 )
 
 // terms are what a decision depends on besides the workload and its values.
@@ -57,6 +59,9 @@ func decide(w Workload, c comparison, t terms) decision {
 	case c.blocked != "":
 		keepPods(c.blocked)
 		d.undelivered = fields
+	case c.isOfOtherVersion && !t.isForced:
+		keepPods(otherVersionReason)
+		d.undelivered = fields
 	case c.guard != nil:
 		keepPods(c.guard.reason)
 		d.isBrief = c.guard.isBrief
@@ -93,8 +98,9 @@ func restamped(w Workload, present stamp, isAwaited bool) *stamp {
 	if isAwaited || hasEnded {
 		present.AwaitedSince = w.stamp.AwaitedSince
 	}
-	// For a held workload, a later change of its template tells that its pods were replaced.
-	if present.equals(w.stamp) && (present.Template == w.stamp.Template || !w.mayBeHeld()) {
+	// For a workload whose restart may have to wait, a later change of its template tells that its pods were replaced.
+	mayWait := w.mayBeHeld() || len(w.recipes) > 0
+	if present.equals(w.stamp) && (present.Template == w.stamp.Template || !mayWait) {
 		return nil
 	}
 	return &present

@@ -50,7 +50,9 @@ func (s *syncer) exposeIn(ctx context.Context, r *recipe.Recipe) error {
 		return err
 	}
 	list := exposure.Of(live.Object)
-	if live.GetLabels()[names.InstallationLabel] != s.Installation || list.Namespace != s.Namespace || list.Secret != r.Target.Name {
+	// Installations share CRDs, so those have no label.
+	isOwn := live.GetLabels()[names.InstallationLabel] == s.Installation || live.GetKind() == "CustomResourceDefinition"
+	if !isOwn || list.Namespace != s.Namespace || list.Secret != r.Target.Name {
 		return nil
 	}
 

@@ -42,6 +42,9 @@ func (s *syncer) follow(ctx context.Context, recipes []*recipe.Recipe) {
 		if r.Generate != nil {
 			s.attempt(ctx, r, []string{r.Generate.Field}, func() error { return s.generate(ctx, r, nil) })
 		}
+		if r.ChartMade != nil {
+			s.attempt(ctx, r, nil, func() error { return s.drawChartMade(ctx, r) })
+		}
 	}
 	for _, r := range recipes {
 		if r.FromStore != nil && s.Stores != nil {

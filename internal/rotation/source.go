@@ -58,7 +58,7 @@ func valueOf(secret *corev1.Secret, source recipe.Segment) ([]byte, error) {
 		return secret.Data[source.Key], nil
 	case source.Field == "":
 		return nil, withRemedy(fmt.Errorf("the chart-made value %s has not been drawn", source.Key),
-			"run `lanyard sync -f` with the Installation once")
+			"if the output has no recipe for it, run `lanyard sync -f` with the Installation once")
 	case secret == nil:
 		return nil, withRemedy(fmt.Errorf("the Secret %q does not exist", source.Secret), "create it, or correct the reference")
 	}

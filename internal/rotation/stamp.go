@@ -30,6 +30,8 @@ type stamp struct {
 	AwaitedSince time.Time `json:"awaitedSince,omitzero"`
 	// Template is a digest of the pod template as it was when the stamp was written.
 	Template string `json:"template,omitempty"`
+	// Recipes are the workload's digests of its recipes, as they were then.
+	Recipes map[string]string `json:"recipes,omitempty"`
 	// Earlier has the Values of the pod templates that applies have replaced, and whose pods may still run.
 	Earlier map[string]map[string]string `json:"earlier,omitempty"`
 }
@@ -37,7 +39,7 @@ type stamp struct {
 // equals leaves out Template, which alone is no reason for a write.
 func (s stamp) equals(other stamp) bool {
 	return s.KeyID == other.KeyID && s.AwaitedSince.Equal(other.AwaitedSince) &&
-		maps.Equal(s.Values, other.Values) && maps.EqualFunc(s.Earlier, other.Earlier, maps.Equal)
+		maps.Equal(s.Values, other.Values) && maps.Equal(s.Recipes, other.Recipes) && maps.EqualFunc(s.Earlier, other.Earlier, maps.Equal)
 }
 
 // A comparison is a workload's stamp beside its Secrets and service accounts.
@@ -50,6 +52,8 @@ type comparison struct {
 	changed []outdated
 	// blocked is why new pods could not start, or would start with a value that is about to change.
 	blocked string
+	// isOfOtherVersion says that a derived Secret and the workload come from different renders, as in the middle of an upgrade.
+	isOfOtherVersion bool
 	// guard, if set, holds back a value that new pods would start with.
 	guard    *guard
 	problems problem.List
@@ -75,6 +79,7 @@ func (s *syncer) compare(ctx context.Context, w Workload, stampKey []byte) (comp
 		Values:       map[string]string{},
 		RestartedFor: w.stamp.RestartedFor,
 		Template:     w.template,
+		Recipes:      w.recipes,
 	}}
 	if w.stamp.KeyID == c.present.KeyID {
 		c.stamped = w.stamp.Values
@@ -86,6 +91,7 @@ func (s *syncer) compare(ctx context.Context, w Workload, stampKey []byte) (comp
 			return c, err
 		}
 		if hasKey(secret, consumed.Key) {
+			c.isOfOtherVersion = c.isOfOtherVersion || w.expectsOtherRecipe(secret)
 			s.checkValue(w, &c, consumed, secret.Data[consumed.Key])
 			s.compareKey(ctx, w, &c, consumed, secret, stampKey)
 		} else {
@@ -140,9 +146,19 @@ func (s *syncer) compareKey(ctx context.Context, w Workload, c *comparison, cons
 	readsIt := func(pod *corev1.PodSpec) bool {
 		return slices.ContainsFunc(secretReads(pod), func(read secretRead) bool { return read.covers(consumed.Secret, consumed.Key) })
 	}
-	if hasChanged && (consumed.Hold == "" || !s.hasNewPods(ctx, w, lastWrite(secret, "data", consumed.Key), readsIt)) {
+	// A tool that has applied the next version may have replaced the pods with it.
+	isUpgraded := s.Apply == nil && w.stamp.Recipes[secret.Name] != "" && w.stamp.Recipes[secret.Name] != w.recipes[secret.Name]
+	mayHaveNewPods := consumed.Hold != "" || isUpgraded
+	if hasChanged && (!mayHaveNewPods || !s.hasNewPods(ctx, w, lastWrite(secret, "data", consumed.Key), readsIt)) {
 		c.changed = append(c.changed, outdated{fields: consumed.Fields, hold: consumed.Hold})
 	}
+}
+
+// expectsOtherRecipe is false where either side is from a release that did not say.
+func (w Workload) expectsOtherRecipe(secret *corev1.Secret) bool {
+	expected := w.recipes[secret.Name]
+	actual := secret.Annotations[names.RecipeAnnotation]
+	return expected != "" && actual != "" && expected != actual
 }
 
 // missing describes a consumed key that is not there. secret is nil if it does not exist.

@@ -54,6 +54,8 @@ type Workload struct {
 	template string
 	// replaced is set where an apply has just changed its pod template.
 	replaced *replacedTemplate
+	// recipes has the digest of each derived Secret's recipe, as it was rendered with this version of the workload.
+	recipes map[string]string
 	// reads are the places where its pod template reads Secrets.
 	reads []secretRead
 	// startsWith, for a Fresh workload, has the Secrets as they were before its template was written.
@@ -126,6 +128,7 @@ func summarise(kind string, metadata metav1.Object, template *corev1.PodTemplate
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.RestartRulesAnnotation]), &rules)
 	w.Consumed = append(w.Consumed, rules.Keys...)
 	w.Accounts = rules.Accounts
+	w.recipes = rules.Recipes
 	w.turn = turnIn(rules)
 	if selector != nil && selector.Size() > 0 {
 		w.selector = metav1.FormatLabelSelector(selector)

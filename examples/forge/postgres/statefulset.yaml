@@ -6,7 +6,11 @@ spec:
   serviceName: postgres
   template:
     spec:
-      securityContext: {runAsNonRoot: true, runAsUser: 70, fsGroup: 70}
+      securityContext:
+        runAsNonRoot: true
+        # OpenShift chooses the user and the group itself.
+        runAsUser: '${{ "security.openshift.io/v1" in cluster.apiVersions ? null : dyn(70) }}'
+        fsGroup: '${{ "security.openshift.io/v1" in cluster.apiVersions ? null : dyn(70) }}'
       containers:
         - name: postgres
           image: postgres:17-alpine

@@ -5,11 +5,14 @@ import (
 	"archive/tar"
 	"bytes"
 	"debug/elf"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -31,11 +34,12 @@ func Build(path string) (v1.Image, error) {
 	}
 	var files bytes.Buffer
 	archive := tar.NewWriter(&files)
-	if err := archive.WriteHeader(&tar.Header{Name: "lanyard", Mode: 0o555, Size: int64(len(binary))}); err != nil {
-		return nil, err
-	}
-	_, err = archive.Write(binary)
-	if err := errors.Join(err, archive.Close()); err != nil {
+	err = errors.Join(
+		addFile(archive, "lanyard", 0o555, binary),
+		addFile(archive, "etc/ssl/certs/ca-certificates.crt", 0o444, publicRoots()),
+		archive.Close(),
+	)
+	if err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }
@@ -53,6 +57,24 @@ func Build(path string) (v1.Image, error) {
 		return nil, err
 	}
 	return mutate.AppendLayers(base, layer)
+}
+
+func addFile(archive *tar.Writer, name string, mode int64, content []byte) error {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(content))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(content)
+	return err
+}
+
+// publicRoots lets Lanyard fetch charts from within the image. A file cannot say that a root is trusted only in part, so those are left out.
+func publicRoots() (text []byte) {
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	return text
 }
 
 func architectureOf(binary []byte) (string, error) {

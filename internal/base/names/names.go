@@ -27,6 +27,8 @@ const (
 	RestartOnAnnotation = "lanyard.dev/restart-on"
 	// RestartRulesAnnotation holds a workload's RestartRules.
 	RestartRulesAnnotation = "lanyard.dev/restart-rules"
+	// RecipeAnnotation has, on a derived Secret, a digest of the recipe that it was made by.
+	RecipeAnnotation = "lanyard.dev/recipe"
 	// StampAnnotation records, on a workload, the values that its pods were started with.
 	StampAnnotation = "lanyard.dev/stamp"
 	// OwnerAnnotation is the owner mark. It holds the namespace and the name of the installation that applied the object.

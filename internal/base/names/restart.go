@@ -35,6 +35,8 @@ type RestartRules struct {
 	Keys []Consumed `json:"keys,omitempty"`
 	// Accounts are the credentials that its pods run as.
 	Accounts []RunsAs `json:"accounts,omitempty"`
+	// Recipes has, for each derived Secret that it reads, the RecipeAnnotation that was rendered with it.
+	Recipes map[string]string `json:"recipes,omitempty"`
 }
 
 // A RunsAs is a service account that takes the place of a field's value.

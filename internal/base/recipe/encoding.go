@@ -168,7 +168,9 @@ func (e Encoding) encoder() encoder {
 		return guardDotenvSingle
 	case DotenvDouble:
 		return guardDotenvDouble
-	default:
-		return yamlBlockEncoder(e)
 	}
+	if reshape := reshapeEncoder(e); reshape != nil {
+		return reshape
+	}
+	return yamlBlockEncoder(e)
 }

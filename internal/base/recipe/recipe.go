@@ -32,7 +32,7 @@ const (
 	DataKey    string            = "recipe.json"
 )
 
-// A Recipe makes one Secret: from other Secrets, from a store, by generating it, or to keep track of a value in use.
+// A Recipe makes one Secret: from other Secrets, from a store, by generating it, as a chart would, or to keep track of a value in use.
 type Recipe struct {
 	Version int    `json:"version"`
 	Target  Target `json:"target"`
@@ -45,6 +45,7 @@ type Recipe struct {
 	Generate  *Generator `json:"generate,omitempty"`
 	FromStore *StoreCopy `json:"fromStore,omitempty"`
 	InUse     *InUse     `json:"inUse,omitempty"`
+	ChartMade *ChartMade `json:"chartMade,omitempty"`
 	// Workloads are those that a pass would not find by itself. A recipe that lists them makes no Secret.
 	Workloads []Workload `json:"workloads,omitempty"`
 }
@@ -142,11 +143,13 @@ func (r *Recipe) validate() error {
 	case r.ExposeIn != nil && (len(r.Keys) == 0 || !r.ExposeIn.isValid()):
 		return errors.New("exposeIn needs keys, and the name of an object")
 	case r.ways() != 1:
-		return errors.New("a recipe has either keys or generate or fromStore or inUse or workloads")
+		return errors.New("a recipe has either keys or generate or fromStore or inUse or chartMade or workloads")
 	case r.InUse != nil && !r.InUse.isValid(r.Target.Name):
 		return errors.New("inUse needs another Secret, and its keys")
 	case slices.ContainsFunc(r.Workloads, func(w Workload) bool { return !w.isValid() }):
 		return errors.New("workloads needs the names of objects")
+	case r.ChartMade != nil:
+		return r.ChartMade.Validate()
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Keys)) {
 		if len(validation.IsConfigMapKey(key)) > 0 {
@@ -201,7 +204,7 @@ func (r *Recipe) MakesSecret() bool { return len(r.Workloads) == 0 }
 
 // ways counts the things that the recipe says to do.
 func (r *Recipe) ways() (n int) {
-	for _, present := range []bool{len(r.Keys) > 0, r.Generate != nil, r.FromStore != nil, r.InUse != nil, len(r.Workloads) > 0} {
+	for _, present := range []bool{len(r.Keys) > 0, r.Generate != nil, r.FromStore != nil, r.InUse != nil, r.ChartMade != nil, len(r.Workloads) > 0} {
 		if present {
 			n++
 		}

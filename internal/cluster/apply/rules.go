@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
@@ -23,7 +24,7 @@ type rule struct {
 
 func rules() []rule {
 	return []rule{
-		{name: "a variable that a later one replaces", prepare: dropReplacedVariables},
+		{name: "a variable that a later one replaces", prepare: podspec.DropReplacedVariables},
 
 		{name: "a key that a list repeats", refusal: saying("duplicate entries for key")},
 		{name: "an unknown field", refusal: isUnknownField},

@@ -58,31 +58,6 @@ func TestEachRuleServesItsCase(t *testing.T) {
 	}
 }
 
-func TestARepeatedVariableStaysOnlyIfItHasAnEffect(t *testing.T) {
-	cases := map[string]struct {
-		variables string
-		kept      []int
-	}{
-		"it is replaced":              {"{name: A, value: a}, {name: B}, {name: A, value: b}", []int{1, 2}},
-		"it is extended":              {"{name: A, value: a}, {name: A, value: $(A) b}", []int{0, 1}},
-		"another reads it":            {"{name: A, valueFrom: {fieldRef: {}}}, {name: B, value: $(A)}, {name: A}", []int{0, 1, 2}},
-		"its reader is replaced":      {"{name: A, value: a}, {name: A, value: $(A) b}, {name: A, value: c}", []int{2}},
-		"the reference is escaped":    {"{name: A, value: a}, {name: A, value: $$(A)}", []int{1}},
-		"the later one is required":   {"{name: A, value: a}, {name: A, valueFrom: {secretKeyRef: {name: s}}}", []int{1}},
-		"the later one may be absent": {"{name: A, value: a}, {name: A, valueFrom: {secretKeyRef: {name: s, optional: true}}}", []int{0, 1}},
-	}
-	for name, c := range cases {
-		variables := manifest.Maps(parse(t, "env: ["+c.variables+"]").Object, "env")
-		var want []manifest.Map
-		for _, i := range c.kept {
-			want = append(want, variables[i])
-		}
-		if got := effectiveVariables(variables); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
-
 func TestMergeRemovesOnlyWhatLanyardAloneHadSet(t *testing.T) {
 	const item = `{".": {}, "f:name": {}}`
 	cases := map[string]struct{ live, own, others, rendered, want string }{

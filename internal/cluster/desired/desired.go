@@ -76,6 +76,23 @@ func New(in render.Input, result *render.Result, chartMade map[string]map[string
 	return s, nil
 }
 
+// ToKeep returns those of the settled values, by Secret and key, that the result has as chart-made.
+// The others follow from the configuration, and would no longer change with it if they were stored.
+func ToKeep(result *render.Result, settled map[string]map[string]config.Sensitive) map[string]map[string]config.Sensitive {
+	kept := map[string]map[string]config.Sensitive{}
+	for _, made := range result.ChartMade {
+		value, isSettled := settled[made.Secret][made.Key]
+		if !isSettled {
+			continue
+		}
+		if kept[made.Secret] == nil {
+			kept[made.Secret] = map[string]config.Sensitive{}
+		}
+		kept[made.Secret][made.Key] = value
+	}
+	return kept
+}
+
 // digestWithoutValues is for an inline field's Secret: a digest of its values would let a reader of the state test guesses.
 func digestWithoutValues(o apply.Object) string {
 	content := maps.Clone(o.Desired.Object)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
@@ -70,14 +69,10 @@ func (s *State) addToLate(late *LateSecret, c render.Credential) {
 	}
 }
 
-// componentsBehind returns the components that bring a request's CRD, or the issuer or store that it names.
+// componentsBehind returns the components that bring a request's CRD, or the issuer, store or generator that it names.
 func (s *State) componentsBehind(request apply.Object) (components []string) {
-	spec := request.Desired.Object["spec"]
-	supplier := cmp.Or(manifest.Get[string](spec, "issuerRef", "name"), manifest.Get[string](spec, "secretStoreRef", "name"))
 	for _, o := range s.Objects {
-		isItsCRD := o.Kind == "CustomResourceDefinition" && o.Name == request.Resource.Resource+"."+request.Group
-		isSupplier := o.Name == supplier && (strings.HasSuffix(o.Kind, "Issuer") || strings.HasSuffix(o.Kind, "SecretStore"))
-		if o.Component != "" && (isItsCRD || isSupplier) {
+		if o.Component != "" && manifest.Supplies(o.Desired.Object, request.Desired.Object) {
 			components = append(components, o.Component)
 		}
 	}

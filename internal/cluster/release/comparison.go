@@ -50,9 +50,6 @@ func (op operation) render(
 	chartMade := map[string]map[string]config.Sensitive{}
 	keep := func(secret string, made map[string]config.Sensitive) (map[string]config.Sensitive, error) {
 		kept, err := pass.KeptValues(ctx, secret, made)
-		for _, value := range kept {
-			op.journal.redactor.Add([]byte(value.Reveal()))
-		}
 		chartMade[secret] = kept
 		return kept, err
 	}
@@ -64,6 +61,15 @@ func (op operation) render(
 		TestHooks:  op.rendersTests,
 		Settle:     keep,
 	})
+	if err == nil {
+		// A name with the time in it is no secret, and messages need it.
+		chartMade = desired.ToKeep(result, chartMade)
+	}
+	for _, values := range chartMade {
+		for _, value := range values {
+			op.journal.redactor.Add([]byte(value.Reveal()))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -28,9 +28,11 @@ func readExternalSecret(r *reader) {
 	if !r.decode(&source) {
 		return
 	}
-	r.checkName("secretStoreRef.name", source.SecretStoreRef.Name)
-	r.checkChoice("secretStoreRef.kind", source.SecretStoreRef.Kind, "SecretStore", "ClusterSecretStore")
-	r.require("key", source.Key)
+	if source.GeneratorRef == (config.GeneratorRef{}) {
+		r.checkRemoteKey(source)
+	} else {
+		r.checkGenerator(source)
+	}
 	r.checkDuration("refreshInterval", source.RefreshInterval, 0)
 	named := manifest.SortedKeys(source.Properties)
 	needed := r.neededParts(named)
@@ -43,11 +45,21 @@ func readExternalSecret(r *reader) {
 	r.useDefaultKeys(needed)
 }
 
+func (r *reader) checkRemoteKey(source config.ExternalSecret) {
+	r.checkName("secretStoreRef.name", source.SecretStoreRef.Name)
+	r.checkChoice("secretStoreRef.kind", source.SecretStoreRef.Kind, "SecretStore", "ClusterSecretStore")
+	r.require("key", source.Key)
+	if source.Server != "" {
+		r.refuse("server", "has meaning only beside generatorRef", "remove it")
+	}
+}
+
 type externalSecretSpec struct {
-	SecretStoreRef  config.ObjectRef `json:"secretStoreRef"`
+	SecretStoreRef  config.ObjectRef `json:"secretStoreRef,omitzero"`
 	RefreshInterval string           `json:"refreshInterval,omitempty"`
 	Target          externalTarget   `json:"target"`
-	Data            []externalKey    `json:"data"`
+	Data            []externalKey    `json:"data,omitempty"`
+	DataFrom        []generated      `json:"dataFrom,omitempty"`
 }
 
 type externalTarget struct {
@@ -57,8 +69,9 @@ type externalTarget struct {
 
 type externalTemplate struct {
 	Type corev1.SecretType `json:"type"`
-	// MergePolicy is Merge, since the default drops the fetched keys that are not templated.
-	MergePolicy string `json:"mergePolicy"`
+	// MergePolicy is Merge where there is no Data, since the default drops the fetched keys that are not templated.
+	MergePolicy string            `json:"mergePolicy,omitempty"`
+	Data        map[string]string `json:"data,omitempty"`
 }
 
 type externalKey struct {
@@ -73,24 +86,35 @@ type remoteRef struct {
 
 func provideExternalSecret(c *Credential, installation *config.Installation) Provision {
 	source := c.Settings.(config.ExternalSecret)
-	spec := externalSecretSpec{
-		SecretStoreRef:  config.ObjectRef{Name: source.SecretStoreRef.Name, Kind: cmp.Or(source.SecretStoreRef.Kind, "SecretStore")},
-		RefreshInterval: source.RefreshInterval,
-		Target:          externalTarget{Name: c.Secret},
-	}
-	if c.secretType() != corev1.SecretTypeOpaque {
-		spec.Target.Template = &externalTemplate{Type: c.secretType(), MergePolicy: "Merge"}
-	}
-	for _, part := range manifest.SortedKeys(c.Keys) {
-		property := cmp.Or(source.Properties[part], source.Property)
-		if property == "" && part != "dockerconfigjson" {
-			property = part
-		}
-		spec.Data = append(spec.Data, externalKey{SecretKey: c.Keys[part], RemoteRef: remoteRef{Key: source.Key, Property: property}})
+	spec := externalSecretSpec{RefreshInterval: source.RefreshInterval, Target: externalTarget{Name: c.Secret}}
+	if source.GeneratorRef == (config.GeneratorRef{}) {
+		spec.readFromStore(c, source)
+	} else {
+		spec.readFromGenerator(c, source)
 	}
 	return Provision{Object: &manifest.Custom[externalSecretSpec]{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "external-secrets.io/v1", Kind: "ExternalSecret"},
 		ObjectMeta: c.objectMeta(installation, c.Secret, names.External),
 		Spec:       spec,
 	}}
+}
+
+func (spec *externalSecretSpec) readFromStore(c *Credential, source config.ExternalSecret) {
+	spec.SecretStoreRef = config.ObjectRef{Name: source.SecretStoreRef.Name, Kind: cmp.Or(source.SecretStoreRef.Kind, "SecretStore")}
+	if c.secretType() != corev1.SecretTypeOpaque {
+		spec.Target.Template = &externalTemplate{Type: c.secretType(), MergePolicy: "Merge"}
+	}
+	for _, part := range manifest.SortedKeys(c.Keys) {
+		remote := remoteRef{Key: source.Key, Property: propertyOf(part, source)}
+		spec.Data = append(spec.Data, externalKey{SecretKey: c.Keys[part], RemoteRef: remote})
+	}
+}
+
+// propertyOf is empty for a part that is the whole of the remote secret.
+func propertyOf(part string, source config.ExternalSecret) string {
+	property := cmp.Or(source.Properties[part], source.Property)
+	if property == "" && part != "dockerconfigjson" {
+		return part
+	}
+	return property
 }

@@ -33,7 +33,7 @@ func newHTTPClient(caCert string) *http.Client {
 	}
 }
 
-// orBundled serves Lanyard's own image, which has no CA bundle. Importing the
+// orBundled serves an image that has no CA bundle. Importing the
 // fallback package instead would parse the roots at each start of the program.
 func orBundled(system *x509.CertPool) *x509.CertPool {
 	roots := x509.NewCertPool()

@@ -88,7 +88,7 @@ components:
 		got[name] = placed
 	}
 	s.equal("waves", got, map[string]string{
-		"widgets.waves.example.com": "0", "agent": "1", "recipe": "1", "database": "2",
+		"": "0", "widgets.waves.example.com": "0", "agent": "1", "recipe": "1", "database": "2",
 		"migrator": "3 Sync BeforeHookCreation", "migrate": "4 Sync BeforeHookCreation,HookSucceeded", "web": "5", "announce": "6 Sync BeforeHookCreation",
 	})
 }

@@ -40,9 +40,8 @@ func TestChartMadeValuesAreDrawnOnceAndFitEachOther(t *testing.T) {
 	r := newRig(t, "chartmade")
 	r.equal("a second render", r.rendered(), r.rendered())
 	r.apply()
-	r.fails(r.rotateTo("first"), "has not been drawn", "lanyard sync -f")
 	r.podWaits()
-	r.must(r.syncFile(lanyard.SyncOptions{}))
+	r.must(r.rotateTo("first"))
 
 	drawn := r.data("app")
 	r.verified(r.data("server"), drawn["ca.crt"], "server", time.Now())
@@ -91,12 +90,16 @@ func TestChartMadeValuesThatAreGoneAreNotDrawnAgain(t *testing.T) {
 	r.equal("the derived Secret", r.data("app"), before)
 }
 
-func TestAChartMadeValueOutsideASecretStopsRenderAndIsFilledFromTheKeptDraw(t *testing.T) {
+func TestAWebhooksCABundleIsFilledFromTheKeptDraw(t *testing.T) {
 	r := newRig(t, "chartmade")
 	r.install("first")
 	r.values += ", outside: true"
-	_, err := r.render()
-	r.fails(err, "ValidatingWebhookConfiguration/app at webhooks[app.example.test].clientConfig.caBundle", "lanyard apply", "bind it to a field")
+	r.apply()
+	r.must(r.sync(lanyard.SyncOptions{}))
+	r.apply()
+	kept := base64.StdEncoding.EncodeToString([]byte(r.data("app")["ca.crt"]))
+	live := r.server.Kubectl(t, "", "get", "validatingwebhookconfiguration", r.namespace, "-o", "jsonpath={.webhooks[0].clientConfig.caBundle}")
+	r.equal("the caBundle that a sync has written", live, kept)
 
 	result, err := r.load().Render(t.Context(), render.Options{Settle: func(secret string, drawn map[string]config.Sensitive) (map[string]config.Sensitive, error) {
 		return r.pass().KeptValues(t.Context(), secret, drawn)
@@ -110,7 +113,27 @@ func TestAChartMadeValueOutsideASecretStopsRenderAndIsFilledFromTheKeptDraw(t *t
 			bundles = append(bundles, manifest.Get[string](webhook, "clientConfig", "caBundle"))
 		}
 	}
-	r.equal("caBundle", bundles, []string{base64.StdEncoding.EncodeToString([]byte(r.data("app")["ca.crt"]))})
+	r.equal("caBundle", bundles, []string{kept})
+}
+
+func TestAWorkloadIsNotRestartedWithTheNextVersionsFiles(t *testing.T) {
+	r := newRig(t, "chartmade")
+	r.install("first")
+	restarts := func() string {
+		return r.server.Kubectl(t, "", "get", "-n", r.namespace, "deployment/app", "-o", `jsonpath={.spec.template.metadata.annotations.lanyard\.dev/rotation}`)
+	}
+	r.values += ", level: debug"
+	r.server.Kubectl(t, r.rendered(), "apply", "--server-side", "--selector", names.Selector("rig", names.Recipe), "-f", "-")
+	report, err := r.connect(nil).Sync(t.Context(), lanyard.Target{Namespace: r.namespace}, lanyard.SyncOptions{})
+	r.must(err)
+	if restarts() != "" || len(report.Stale) != 1 || !strings.Contains(report.Stale[0].Reason, "another version") {
+		t.Errorf("with only the recipes applied, the restart is %q and the report %v", restarts(), report)
+	}
+	r.apply()
+	r.must(r.sync(lanyard.SyncOptions{}))
+	if restarts() == "" {
+		t.Error("the workload is not restarted once it has been applied too")
+	}
 }
 
 func TestAChecksumChangesWithTheConfigurationAlone(t *testing.T) {

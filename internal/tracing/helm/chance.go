@@ -1,6 +1,7 @@
 package helm
 
 import (
+	cryptorand "crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -8,16 +9,19 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 )
 
 // Tracing tells a chart-made value from one that depends on a credential by comparing renders that are pinned: in those,
-// chance and the clock always give the same results. This file has every template function that depends on either.
-// A test holds it against all that Sprig and Helm offer.
+// chance and the clock always give the same results. This file and clock.go have every template function that depends on either.
+// A test holds them against all that Sprig and Helm offer.
 
 // Pins are shared by the renders that must agree with each other. They are safe for concurrent use.
 type Pins struct {
@@ -31,9 +35,9 @@ type Pins struct {
 // clockShift is 400 days and 13:30:30, which changes every unit of a date.
 const clockShift = 9613*time.Hour + 30*time.Minute + 30*time.Second
 
-// NewPins stops the clock at a time that no render without pins will have.
-func NewPins() *Pins {
-	return &Pins{now: time.Now().Add(clockShift).Truncate(time.Second), results: map[[sha256.Size]byte]any{}}
+// NewPins stops the clock at another time than now, which is that of the renders without pins.
+func NewPins(now time.Time) *Pins {
+	return &Pins{now: now.Add(clockShift).Truncate(time.Second), results: map[[sha256.Size]byte]any{}}
 }
 
 // chanceMethod returns the method of the meter that takes the place of a function of chance or the clock, or "".
@@ -59,33 +63,29 @@ func isRecalled(function string) bool {
 
 // Recall calls a function, unless a render with the same pins has already called it with the same arguments.
 func (m *meter) Recall(function string, arguments ...any) (any, error) {
-	pins := m.execution.rewrites.Pins
-	call := sha256.Sum256(fmt.Appendf(nil, "%s %#v", function, arguments))
-	pins.mutex.Lock()
-	defer pins.mutex.Unlock()
-	if result, isKnown := pins.results[call]; isKnown {
-		return result, nil
-	}
-	result, err := callSprig(function, arguments)
-	if err == nil {
-		pins.results[call] = result
+	result, err := m.execution.rewrites.Pins.recall(function, arguments)
+	if err == nil && function != "encryptAES" {
+		m.execution.rewrites.Log.AddCall(function, arguments, result)
 	}
 	return result, err
 }
 
-// callSprig panics on arguments that do not fit, which a template turns into its error.
-func callSprig(name string, arguments []any) (any, error) {
-	function := reflect.ValueOf(sprigFunctions()[name])
-	values := make([]reflect.Value, len(arguments))
-	for i, argument := range arguments {
-		values[i] = reflect.ValueOf(argument)
-		if argument == nil {
-			values[i] = reflect.Zero(function.Type().In(i))
-		}
+// recall may be called on nil Pins, which remember nothing.
+func (p *Pins) recall(function string, arguments []any) (any, error) {
+	if p == nil {
+		return recipe.CallSprig(sprigFunctions()[function], arguments...)
 	}
-	results := function.Call(values)
-	err, _ := results[len(results)-1].Interface().(error)
-	return results[0].Interface(), err
+	call := sha256.Sum256(fmt.Appendf(nil, "%s %#v", function, arguments))
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if result, isKnown := p.results[call]; isKnown {
+		return result, nil
+	}
+	result, err := recipe.CallSprig(sprigFunctions()[function], arguments...)
+	if err == nil {
+		p.results[call] = result
+	}
+	return result, err
 }
 
 // choose returns the pinned result in a pinned render. Any other render draws until it has a different one,
@@ -104,24 +104,90 @@ func choose[T comparable](m *meter, pinned T, draw func() T) T {
 	return pinned
 }
 
+// source returns the random numbers for a draw. They repeat from run to run only if there is a log.
+func (m *meter) source(description string) *rand.Rand {
+	if log := m.execution.rewrites.Log; log != nil {
+		return log.Source(description)
+	}
+	var seed [32]byte
+	cryptorand.Read(seed[:])
+	return rand.New(rand.NewChaCha8(seed))
+}
+
+// draw returns a text by chance. A render with a log takes it from sample, and any other from Sprig.
+func (m *meter) draw(how recipe.Draw, pinned string, sample func(*rand.Rand) string, real func() string) string {
+	log := m.execution.rewrites.Log
+	text := choose(m, pinned, func() string {
+		if log == nil {
+			return real()
+		}
+		return sample(log.Source(fmt.Sprint(how.Kind, how.Charset, how.Length)))
+	})
+	log.Add(how, text)
+	return text
+}
+
+const (
+	letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	digits  = "0123456789"
+	// marks are all the punctuation that a recipe gives randAscii. A sample has each, so that it shows whether a chart replaces one.
+	marks = "!^~"
+)
+
+func textFrom(random *rand.Rand, alphabet string, count int) string {
+	text := make([]byte, max(count, 0))
+	for i := range text {
+		text[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return string(text)
+}
+
 // Text of a given length. The pinned words have a letter, as YAML would take digits alone for a number.
 
-func (m *meter) RandAlpha(count int) string    { return m.random("randAlpha", count, "z") }
-func (m *meter) RandAlphaNum(count int) string { return m.random("randAlphaNum", count, "z") }
-func (m *meter) RandAscii(count int) string    { return m.random("randAscii", count, "z") }
-func (m *meter) RandNumeric(count int) string  { return m.random("randNumeric", count, "7") }
+func (m *meter) RandAlpha(count int) string { return m.random("randAlpha", count, "alpha", "z") }
 
-func (m *meter) random(function string, count int, filler string) string {
+func (m *meter) RandAlphaNum(count int) string {
+	return m.random("randAlphaNum", count, "alphanumeric", "z")
+}
+
+func (m *meter) RandAscii(count int) string {
+	return m.random("randAscii", count, "A-Za-z0-9"+marks, "z")
+}
+
+func (m *meter) RandNumeric(count int) string { return m.random("randNumeric", count, "numeric", "7") }
+
+func (m *meter) random(function string, count int, charset, filler string) string {
 	m.chargeText(function, float64(count))
 	// Sprig asks the system's random source for each character.
 	m.charge(limit.Cost{Steps: int64(max(count, 0))})
-	return choose(m, strings.Repeat(filler, max(count, 0)), func() string { return sprigFunction[func(int) string](function)(count) })
+	sample := func(random *rand.Rand) string {
+		switch {
+		case function == "randNumeric":
+			return textFrom(random, digits[1:], min(count, 1)) + textFrom(random, digits, count-1)
+		case function == "randAlpha":
+			return textFrom(random, letters, count)
+		case function == "randAscii" && count > len(marks)+1:
+			return textFrom(random, letters, 1) + marks + textFrom(random, letters+digits, count-len(marks)-1)
+		}
+		return textFrom(random, letters, min(count, 1)) + textFrom(random, letters+digits, count-1)
+	}
+	how := recipe.Draw{Kind: recipe.DrawText, Length: count, Charset: charset}
+	return m.draw(how, strings.Repeat(filler, max(count, 0)), sample, func() string { return sprigFunction[func(int) string](function)(count) })
 }
 
 func (m *meter) RandBytes(count int) (text string, err error) {
 	m.chargeText("randBytes", float64(count)*4/3)
 	pinned := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("z", count)))
-	text = choose(m, pinned, func() (drawn string) {
+	sample := func(random *rand.Rand) string {
+		bytes := make([]byte, count)
+		for i := range bytes {
+			bytes[i] = byte(random.Uint32())
+		}
+		// These become + and /, which shows whether a chart replaces those.
+		copy(bytes[min(count, 3):], "\xfb\xff")
+		return base64.StdEncoding.EncodeToString(bytes)
+	}
+	text = m.draw(recipe.Draw{Kind: recipe.DrawBytes, Length: count}, pinned, sample, func() (drawn string) {
 		drawn, err = sprigFunction[func(int) (string, error)]("randBytes")(count)
 		return drawn
 	})
@@ -129,11 +195,17 @@ func (m *meter) RandBytes(count int) (text string, err error) {
 }
 
 func (m *meter) RandInt(from, to int) int {
-	return choose(m, from, func() int { return from + rand.IntN(to-from) })
+	number := choose(m, from, func() int { return from + m.source("randInt").IntN(to-from) })
+	m.execution.rewrites.Log.Add(recipe.Draw{Kind: recipe.DrawNumber, From: from, To: to}, strconv.Itoa(number))
+	return number
 }
 
 func (m *meter) Uuidv4() string {
-	return choose(m, "ffffffff-ffff-4fff-bfff-ffffffffffff", sprigFunction[func() string]("uuidv4"))
+	sample := func(random *rand.Rand) string {
+		hex := textFrom(random, digits+"abcdef", 30)
+		return fmt.Sprintf("%s-%s-4%s-a%s-%s", hex[:8], hex[8:12], hex[12:15], hex[15:18], hex[18:])
+	}
+	return m.draw(recipe.Draw{Kind: recipe.DrawUUID}, "ffffffff-ffff-4fff-bfff-ffffffffffff", sample, sprigFunction[func() string]("uuidv4"))
 }
 
 // Shuffle is pinned to the text backwards, in which no marker is left whole.
@@ -141,7 +213,13 @@ func (m *meter) Shuffle(text string) string {
 	m.chargeText("shuffle", float64(len(text)))
 	backwards := []rune(text)
 	slices.Reverse(backwards)
-	return choose(m, string(backwards), func() string { return sprigFunction[func(string) string]("shuffle")(text) })
+	sample := func(random *rand.Rand) string {
+		shuffled := []rune(text)
+		random.Shuffle(len(shuffled), reflect.Swapper(shuffled))
+		return string(shuffled)
+	}
+	how := recipe.Draw{Kind: recipe.DrawShuffle, Text: text}
+	return m.draw(how, string(backwards), sample, func() string { return sprigFunction[func(string) string]("shuffle")(text) })
 }
 
 // Values has the order of the keys in every render. Sprig's changes from run to run.
@@ -152,50 +230,4 @@ func (m *meter) Values(dictionary map[string]any) []any {
 		values = append(values, dictionary[key])
 	}
 	return values
-}
-
-// The clock.
-
-func (m *meter) Now() time.Time {
-	if pins := m.execution.rewrites.Pins; pins != nil {
-		return pins.now
-	}
-	return time.Now()
-}
-
-// timeOf reads a date as Sprig does, to which anything but a time or a count of seconds means now.
-func (m *meter) timeOf(date any) time.Time {
-	switch date := date.(type) {
-	case time.Time:
-		return date
-	case *time.Time:
-		return *date
-	case int, int32, int64:
-		return time.Unix(reflect.ValueOf(date).Int(), 0)
-	}
-	return m.Now()
-}
-
-func (m *meter) DateInZone(format string, date any, zone string) string {
-	text := sprigFunction[func(string, any, string) string]("dateInZone")(format, m.timeOf(date), zone)
-	m.chargeText("date", float64(len(text)))
-	return text
-}
-
-func (m *meter) Date(format string, date any) string { return m.DateInZone(format, date, "Local") }
-func (m *meter) HtmlDate(date any) string            { return m.Date(time.DateOnly, date) }
-
-func (m *meter) HtmlDateInZone(date any, zone string) string {
-	return m.DateInZone(time.DateOnly, date, zone)
-}
-
-func (m *meter) Ago(date any) string {
-	return m.Now().Sub(m.timeOf(date)).Round(time.Second).String()
-}
-
-func (m *meter) DurationRound(duration any) string {
-	if since, isTime := duration.(time.Time); isTime {
-		duration = int64(m.Now().Sub(since))
-	}
-	return sprigFunction[func(any) string]("durationRound")(duration)
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
@@ -119,7 +120,7 @@ func TestPinnedRendersAgreeWithEachOtherAndWithNoOtherRender(t *testing.T) {
 				}
 				return fmt.Sprint(documents)
 			}
-			pins := NewPins()
+			pins := NewPins(time.Now())
 			pinned := render(pins)
 			if again := render(pins); again != pinned {
 				t.Errorf("%s: pinned renders give %s and %s", template, pinned, again)

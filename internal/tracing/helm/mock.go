@@ -17,35 +17,32 @@ func isMockable(function string, arguments []byte) bool {
 	return makesKey(function) && (function != "genPrivateKey" || string(bytes.TrimSpace(arguments)) == `"rsa"`)
 }
 
-// mockKey replaces a call that makes a key or a certificate. The call's arguments go to [meter.Mockable], and are then dropped.
-//
-// A real PEM block has more lines than a pinned mock, so a mock that is not pinned has more too.
-// Tracing then finds the same places in it as in a real block, whatever a chart does to it.
-func mockKey(function string, isPinned bool) replacement {
-	body := `(printf "%s\n%s" (randAlpha 64) (randAlpha 20))`
-	if isPinned {
-		body = `"pinned"`
-	}
-	block := func(kind string) string {
-		return fmt.Sprintf(`(printf "-----BEGIN %s-----\n%%s\n-----END %[1]s-----\n" %s)`, kind, body)
-	}
-	mock := block("RSA PRIVATE KEY")
-	if function != "genPrivateKey" {
-		mock = fmt.Sprintf(`(dict "Cert" %s "Key" %s)`, block("CERTIFICATE"), mock)
-	}
-	return replacement{name: meterVariable + ".Mockable", pipe: "or " + mock}
-}
-
-// Mockable fails on arguments that only the real function can deal with: a
-// credential, which would be in the certificate, and a float, which Helm refuses.
-func (m *meter) Mockable(arguments ...any) (string, error) {
+// Mock takes the place of a call that makes a key or a certificate. It fails on arguments that only the real function
+// can deal with: a credential, which would be in the certificate, and a float, which Helm refuses.
+func (m *meter) Mock(function string, arguments ...any) (any, error) {
 	m.chargeValue(arguments)
-	markers := m.execution.rewrites.Markers
+	rewrites := m.execution.rewrites
 	for _, argument := range arguments {
 		text := fmt.Sprint(argument)
-		if _, isFloat := argument.(float64); isFloat || marker.Appears(text) || markers != nil && markers.Holds(text) {
-			return "", errors.New("no mock")
+		if _, isFloat := argument.(float64); isFloat || marker.Appears(text) || rewrites.Markers != nil && rewrites.Markers.Holds(text) {
+			return nil, errors.New("no mock")
 		}
 	}
-	return "", nil
+	var mock any = m.mockBlock("RSA PRIVATE KEY")
+	if function != "genPrivateKey" {
+		mock = map[string]any{"Cert": m.mockBlock("CERTIFICATE"), "Key": mock}
+	}
+	rewrites.Log.AddCall(function, arguments, mock)
+	return mock, nil
+}
+
+// mockBlock has more lines than a pinned mock, as a real PEM block has.
+// Tracing then finds the same places in it as in a real block, whatever a chart does to it.
+func (m *meter) mockBlock(kind string) string {
+	body := "pinned"
+	if m.execution.rewrites.Pins == nil {
+		random := m.source("mock")
+		body = textFrom(random, letters, 64) + "\n" + textFrom(random, letters, 20)
+	}
+	return fmt.Sprintf("-----BEGIN %s-----\n%s\n-----END %[1]s-----\n", kind, body)
 }

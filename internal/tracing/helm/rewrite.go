@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/tracing/chance"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
@@ -20,6 +21,8 @@ type Rewrites struct {
 	// MockKeys puts text of the same look in the place of new keys and certificates. It is
 	// for a render that only shows where they go: one RSA key takes longer than most charts.
 	MockKeys bool
+	// Log, if set, records what the chart draws. Without Pins it is the render's chance and clock too, so no result is a secret.
+	Log *chance.Log
 }
 
 // printf is Go's function of that name, through the meter.
@@ -49,8 +52,8 @@ func (r Rewrites) replacementOf(function string, arguments []byte) (replacement,
 	case function == "htpasswd" && r.Markers != nil:
 		return replacement{name: printf + strconv.Quote("%s:"+r.Markers.BcryptFormat())}, true
 	case r.MockKeys && isMockable(function, arguments):
-		return mockKey(function, r.Pins != nil), true
-	case r.Pins != nil && isRecalled(function):
+		return replacement{name: meterVariable + ".Mock " + strconv.Quote(function)}, true
+	case (r.Pins != nil || r.Log != nil) && isRecalled(function):
 		return replacement{name: meterVariable + ".Recall " + strconv.Quote(function)}, true
 	}
 	return replacement{}, false

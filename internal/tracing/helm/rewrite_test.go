@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 	"text/template/parse"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
@@ -94,7 +95,7 @@ func TestALoopEndsWithItsContext(t *testing.T) {
 
 func TestKeysAreRealWhereAMockWouldNotDo(t *testing.T) {
 	r := release()
-	r.Rewrites = Rewrites{MockKeys: true, Pins: NewPins()}
+	r.Rewrites = Rewrites{MockKeys: true, Pins: NewPins(time.Now())}
 	for template, isReal := range map[string]bool{
 		`{{ (genSelfSignedCertWithKey "a" nil nil 1 (genCA "a" 1).Key).Cert }}`:                   true,
 		`{{ (genCA "` + marker.NewTable(marker.First).Add("a", recipe.Segment{}) + `" 1).Cert }}`: true,
@@ -120,7 +121,7 @@ func FuzzRewrittenTemplatesStillParse(f *testing.F) {
 	for _, template := range slices.Concat(awkwardTemplates(), []string{"{{ range", `{{ repeat 1 "`, "{{/*", "{{ keys ( }}"}) {
 		f.Add(template)
 	}
-	rewrites := Rewrites{Markers: marker.NewTable(marker.First), Pins: NewPins(), MockKeys: true}
+	rewrites := Rewrites{Markers: marker.NewTable(marker.First), Pins: NewPins(time.Now()), MockKeys: true}
 	f.Fuzz(func(t *testing.T, template string) {
 		if edited := string(prepare("a", []byte(template)).rewrite(rewrites)); parses(template) && !parses(edited) {
 			t.Errorf("%q became %q", template, edited)

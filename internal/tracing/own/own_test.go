@@ -177,7 +177,7 @@ func TestAStoreThatIsUnsafeOrOutOfTheAgentsReachIsWarnedOf(t *testing.T) {
 		"vault: {address: 'https://v.test'}":                       "the agent cannot reach it, as its pod has no VAULT_TOKEN or VAULT_SECRET_ID",
 		"kubernetes: {namespace: b, kubeconfig: ./other}":          "the agent cannot reach it, as its pod has no such file",
 	} {
-		set, err := own.Stores(installation(t, withAgent, "stores: {corp: {"+store+"}}"), nil, nil)
+		set, err := own.Stores(installation(t, withAgent, "stores: {corp: {"+store+"}}"), nil, nil, nil)
 		sample.Must(t, err)
 		var messages []string
 		for _, warning := range set.Warnings {

@@ -24,8 +24,8 @@ func deployment(meta metav1.ObjectMeta, strategy appsv1.DeploymentStrategyType, 
 }
 
 // restrictedPod meets the "restricted" pod security standard, with a read-only root.
+// It names no user, as OpenShift allows only those of the namespace's own range. Elsewhere the image's user serves.
 func restrictedPod(account string, container corev1.Container) corev1.PodSpec {
-	const nonRoot = int64(65532)
 	container.SecurityContext = &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		ReadOnlyRootFilesystem:   new(true),
@@ -37,8 +37,6 @@ func restrictedPod(account string, container corev1.Container) corev1.PodSpec {
 		EnableServiceLinks: new(false),
 		SecurityContext: &corev1.PodSecurityContext{
 			RunAsNonRoot:   new(true),
-			RunAsUser:      new(nonRoot),
-			RunAsGroup:     new(nonRoot),
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}

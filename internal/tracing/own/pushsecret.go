@@ -31,15 +31,37 @@ type wholeSecret struct {
 			RemoteKey string `json:"remoteKey"`
 		} `json:"remoteRef"`
 	} `json:"match"`
+	Metadata *pushMetadata `json:"metadata,omitempty"`
+}
+
+// A pushMetadata is for AWS alone. The other providers refuse a key that they do not know.
+type pushMetadata struct {
+	metav1.TypeMeta `json:",inline"`
+	Spec            struct {
+		SecretPushFormat string `json:"secretPushFormat"`
+	} `json:"spec"`
+}
+
+// awsSecretsManager is the provider of that name in a store's settings.
+const awsSecretsManager = "awsSecretsManager"
+
+// IsSecretsManager reports whether a SecretStore or a ClusterSecretStore leads to AWS Secrets Manager.
+func IsSecretsManager(secretStore manifest.Map) bool {
+	return manifest.Get[string](secretStore, "spec", "provider", "aws", "service") == "SecretsManager"
 }
 
 // pushSecret has External Secrets Operator make a publication.
-func pushSecret(installation *config.Installation, p storespec.Publication) *manifest.Custom[pushSecretSpec] {
+func pushSecret(installation *config.Installation, p storespec.Publication, foundOnAWS map[string]bool) *manifest.Custom[pushSecretSpec] {
 	store := installation.Stores[p.Store]
 	declared := store.ExternalSecrets.SecretStoreRef
 	ref := config.ObjectRef{Name: declared.Name, Kind: cmp.Or(declared.Kind, "SecretStore")}
 	var data wholeSecret
 	data.Match.RemoteRef.RemoteKey = p.Name
+	if store.ExternalSecrets.Provider == awsSecretsManager || foundOnAWS[p.Store] {
+		// The default is SecretBinary, which ECS and most other readers cannot use.
+		data.Metadata = &pushMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "kubernetes.external-secrets.io/v1alpha1", Kind: "PushSecretMetadata"}}
+		data.Metadata.Spec.SecretPushFormat = "string"
+	}
 	return &manifest.Custom[pushSecretSpec]{
 		TypeMeta: metav1.TypeMeta{APIVersion: "external-secrets.io/v1alpha1", Kind: "PushSecret"},
 		ObjectMeta: metav1.ObjectMeta{

@@ -17,7 +17,10 @@ import (
 type Connections map[string]map[string][]recipe.Segment
 
 // Stores returns the recipes of what is read from stores and published to them, and the settings that sync needs for both.
-func Stores(installation *config.Installation, credentials []*sourcekind.Credential, connections Connections) (Set, error) {
+// foundOnAWS names the stores whose SecretStore was seen to lead to AWS Secrets Manager.
+func Stores(
+	installation *config.Installation, credentials []*sourcekind.Credential, connections Connections, foundOnAWS map[string]bool,
+) (Set, error) {
 	if len(installation.Stores) == 0 {
 		return Set{}, nil
 	}
@@ -39,7 +42,7 @@ func Stores(installation *config.Installation, credentials []*sourcekind.Credent
 		}
 		publication := storespec.Publication{Publication: p, Secret: made.Target.Name, Keys: manifest.SortedKeys(made.Keys)}
 		if installation.Stores[p.Store].ExternalSecrets != nil {
-			typed = append(typed, pushSecret(installation, publication))
+			typed = append(typed, pushSecret(installation, publication, foundOnAWS))
 		} else {
 			settings.Publications = append(settings.Publications, publication)
 		}

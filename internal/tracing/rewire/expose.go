@@ -22,9 +22,20 @@ import (
 // isExposable is false where sync could not write a value, or where it would be part of what identifies the object.
 func (l *Leftovers) isExposable(o *manifest.Object, path manifest.Path, value *trace.Value) bool {
 	isIdentity := len(path) == 1 && (path[0] == "kind" || path[0] == "apiVersion") || path[0] == "metadata" && path.FromEnd(1) != "annotations"
-	isCredential := len(recipe.Fields(value.Segments)) > 0
-	return deliverable(value) && isCredential && !isIdentity && o.Name() != "" && !o.IsCRD() && o.RunsOn("install", "upgrade", "rollback")
+	isReachable := deliverable(value) && !isIdentity && o.Name() != "" && o.RunsOn("install", "upgrade", "rollback")
+	if isChartMade(value) {
+		// A hook is made anew for each run, and a Job starts at once, so neither would have the value in time.
+		isReachable = isReachable && !l.keepsChartMade && !o.IsHook() && o.Kind() != "Job"
+	}
+	return isReachable && (!o.IsCRD() || isChartMadeCA(value, path.FromEnd(0)))
 }
+
+// isChartMadeCA needs no exposeIn: a CA's certificate is no secret, and until it is there the API server trusts no one.
+func isChartMadeCA(value *trace.Value, field string) bool {
+	return field == "caBundle" && isChartMade(value)
+}
+
+func isChartMade(value *trace.Value) bool { return len(recipe.Fields(value.Segments)) == 0 }
 
 // entryFor returns what exposeIn calls an object.
 func entryFor(o *manifest.Object, namespace string) string {
@@ -55,22 +66,26 @@ func (l *Leftovers) exposeRemedy(component string, all []occurrence) string {
 		component, strings.Join(entries, ", "))
 }
 
-// Expose takes the leftovers out of the objects that their components' exposeIn names, and lists the places in an annotation.
-// It returns a recipe for each such object. It comes after the patches, which may move a place.
+// Expose takes the leftovers out of the objects that their components' exposeIn names, and a chart-made caBundle out of any.
+// It lists the places in an annotation. It returns a recipe for each such object. It comes after the patches, which may move a place.
 func (l *Leftovers) Expose(in Input) []recipe.Recipe {
 	byTarget := map[string]recipe.Recipe{}
 	for _, o := range in.Objects {
-		if !isExposed(o, in.Components[o.Component], in.Namespace) {
+		if len(l.leftovers) == 0 || in.Components[o.Component] == nil {
 			continue
 		}
 		subject := strings.ToLower(o.Kind()) + "/" + o.Name() + "/exposed/" + o.Namespace() + "/" + o.Group()
 		name := names.Object(in.Installation, names.Derived, subject)
 		keys := map[string][]recipe.Segment{}
 		list := exposure.List{Namespace: in.Namespace, Secret: name}
-		l.takeOut(o.Content, nil, func(steps []exposure.Step, value *trace.Value) {
+		l.takeOut(o.Content, nil, func(steps []exposure.Step, value *trace.Value) bool {
+			if !isChartMadeCA(value, steps[len(steps)-1].Field) && !isExposed(o, in.Components[o.Component], in.Namespace) {
+				return false
+			}
 			place, segments := placeIn(o, steps, value, in.Components[o.Component])
 			list.Places = append(list.Places, place)
 			keys[place.Key] = segments
+			return true
 		})
 		if len(list.Places) == 0 {
 			continue
@@ -88,26 +103,26 @@ func (l *Leftovers) Expose(in Input) []recipe.Recipe {
 	return recipes
 }
 
-// takeOut removes each exposable leftover from a tree, so that the object has no credential there until it has the right one.
+// takeOut removes from a tree each exposable leftover that take accepts, so that the object has no credential there until it has the right one.
 // An item of a list cannot be left out, and is left empty.
-func (l *Leftovers) takeOut(node any, steps []exposure.Step, found func([]exposure.Step, *trace.Value)) (isTaken bool) {
+func (l *Leftovers) takeOut(node any, steps []exposure.Step, take func([]exposure.Step, *trace.Value) bool) (isTaken bool) {
 	switch node := node.(type) {
 	case manifest.Map:
 		for _, field := range manifest.SortedKeys(node) {
-			if field != "" && l.takeOut(node[field], append(slices.Clip(steps), exposure.Step{Field: field}), found) {
+			if field != "" && l.takeOut(node[field], append(slices.Clip(steps), exposure.Step{Field: field}), take) {
 				delete(node, field)
 			}
 		}
 	case []any:
 		for i, item := range node {
-			if l.takeOut(item, append(slices.Clip(steps), stepTo(node, i)), found) {
+			if l.takeOut(item, append(slices.Clip(steps), stepTo(node, i)), take) {
 				node[i] = ""
 			}
 		}
 	case string:
-		if one := l.leftoverIn(node); one.isExposable {
-			found(steps, one.value)
-			return true
+		if strings.HasPrefix(node, tokenPrefix) {
+			one := l.leftoverIn(node)
+			return one.isExposable && take(steps, one.value)
 		}
 	}
 	return false

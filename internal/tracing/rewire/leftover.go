@@ -31,6 +31,8 @@ func holdsAccount(value *trace.Value) bool {
 type Leftovers struct {
 	namespace string
 	leftovers []leftover
+	// keepsChartMade says that the caller has the chart-made values, so that none is left to sync.
+	keepsChartMade bool
 }
 
 type leftover struct {
@@ -48,7 +50,7 @@ var leftoverToken = regexp.MustCompile(tokenPrefix + `(\d+)\.`)
 // Seal replaces each traced value that is still in the objects by a token, so that patches can be applied and may remove it.
 // kept, if it is not nil, returns the chart-made values that are in use. Those are filled in, and get no token.
 func Seal(objects []*manifest.Object, namespace string, kept func(recipe.Segment) ([]byte, error)) *Leftovers {
-	l := &Leftovers{namespace: namespace}
+	l := &Leftovers{namespace: namespace, keepsChartMade: kept != nil}
 	for _, o := range objects {
 		if !manifest.AnyLeaf(o.Content, isValue) {
 			continue

@@ -24,7 +24,7 @@ func (t *tracer) explainAsChartMade(first, second, third string, at place) ([]re
 	}
 	segments := []recipe.Segment{recipe.Literal(fixed[0])}
 	for i, span := range spans {
-		value := t.addChartMade(span.of(first), lastWord(fixed[i]), at)
+		value := t.addChartMade(span.of(first), third, lastWord(fixed[i]), at)
 		segments = append(segments, value, recipe.Literal(fixed[i+1]))
 	}
 	return segments, true
@@ -68,13 +68,20 @@ func lastWord(text string) string {
 }
 
 // addChartMade records a chart-made value, and returns the segment that reads it. label is the word before the value, if any.
-func (t *tracer) addChartMade(value, label string, at place) recipe.Segment {
+func (t *tracer) addChartMade(value, pinned, label string, at place) recipe.Segment {
 	key := chartMadeKey(label, at)
 	t.keyUses[key]++
 	if uses := t.keyUses[key]; uses > 1 {
 		key = fmt.Sprintf("%s.%d", key, uses)
 	}
-	t.chartMade = append(t.chartMade, ChartMade{Key: key, Object: at.objectName, Path: at.path.String(), Value: value})
+	t.chartMade = append(t.chartMade, ChartMade{
+		Key:    key,
+		Object: at.objectName,
+		Path:   at.path.String(),
+		Value:  value,
+		Pinned: pinned,
+		Use:    useAt(at),
+	})
 	return recipe.Segment{Secret: t.ChartMadeSecret, Key: key}
 }
 

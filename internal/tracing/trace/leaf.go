@@ -36,6 +36,7 @@ func (t *tracer) explainLeaf(first, second any, at place) any {
 	alreadyFound := len(t.chartMade)
 	segments, ok := t.explainPieces(firstPieces, secondPieces, thirdPieces, at)
 	if !ok || len(t.chartMade) > alreadyFound && t.hidesCredential(second, at) {
+		t.chartMade = t.chartMade[:alreadyFound]
 		return t.unexplained(first, at)
 	}
 	if refusal := refuseOtherNamespace(segments); refusal != nil {
@@ -64,7 +65,7 @@ func (t *tracer) explainNonText(first, second any, at place) *Value {
 	if err != nil || reflect.DeepEqual(first, t.valueIn(extraRender{}, at)) || t.hidesCredential(second, at) {
 		return t.unexplained(first, at)
 	}
-	return &Value{Segments: []recipe.Segment{t.addChartMade(string(text), "", at)}, NotText: true}
+	return &Value{Segments: []recipe.Segment{t.addChartMade(string(text), "", "", at)}, NotText: true}
 }
 
 // explainPieces compares the pieces that marker.Table.Split has made of one string in each render.

@@ -39,7 +39,7 @@ func (t *tracer) keepInherited(segments []recipe.Segment, at place) []recipe.Seg
 		if i > 0 {
 			label = lastWord(segments[i-1].LiteralText())
 		}
-		kept[i] = t.addChartMade(string(value), label, at)
+		kept[i] = t.addChartMade(string(value), "", label, at)
 	}
 	return kept
 }

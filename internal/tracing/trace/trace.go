@@ -34,6 +34,9 @@ type ChartMade struct {
 	Object string
 	Path   string
 	Value  string
+	// Pinned is the text around the same place in a pinned render. It is empty for a value that the chart has looked up.
+	Pinned string
+	Use    Use
 }
 
 // Input is the renders of one component.

@@ -127,7 +127,7 @@ func TestAChartMadeValueIsNamedAfterItsPlace(t *testing.T) {
 	_, chartMade, err := traceChart(t, func(v values) string { return sample.Pod("args: [--seed=" + v.random + "]") })
 	sample.Must(t, err)
 	sample.Equal(t, chartMade,
-		`[{Key: pod.web.spec.containers.app..args.0..--seed, Object: Pod/web, Path: "spec.containers[app].args[0]", Value: aB3dE}]`)
+		`[{Key: pod.web.spec.containers.app..args.0..--seed, Object: Pod/web, Path: "spec.containers[app].args[0]", Value: aB3dE, Pinned: --seed=zY8xW, Use: 0}]`)
 }
 
 func TestAMarkerInASecretsDataNeedsBase64(t *testing.T) {

@@ -11,7 +11,13 @@ spec:
       labels: {app.kubernetes.io/instance: {{ .Release.Name }}}
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true, runAsUser: 65534, seccompProfile: {type: RuntimeDefault}}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+        {{- /* OpenShift chooses the user itself. */}}
+        {{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+        runAsUser: 65534
+        {{- end }}
       containers:
         - name: web
           image: {{ .Values.image }}

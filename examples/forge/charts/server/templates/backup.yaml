@@ -19,7 +19,13 @@ spec:
       template:
         spec:
           restartPolicy: OnFailure
-          securityContext: {runAsNonRoot: true, runAsUser: 70, fsGroup: 70}
+          securityContext:
+            runAsNonRoot: true
+            {{- /* OpenShift chooses the user itself. */}}
+            {{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+            runAsUser: 70
+            fsGroup: 70
+            {{- end }}
           containers:
             - name: dump
               image: {{ .Values.backup.image }}

@@ -14,7 +14,13 @@ spec:
         checksum/secrets: {{ include (print $.Template.BasePath "/secrets.yaml") . | sha256sum }}
     spec:
       serviceAccountName: {{ .Release.Name }}
-      securityContext: {runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000}
+      securityContext:
+        runAsNonRoot: true
+        {{- /* OpenShift chooses the user itself. */}}
+        {{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+        runAsUser: 1000
+        fsGroup: 1000
+        {{- end }}
       initContainers:
         - name: migrate
           {{- include "server.container" . | nindent 10 }}

@@ -15,6 +15,9 @@ stringData:
   app.yaml: |
     token: "{{ $token }}"
     password: {{ .Values.password }}
+    {{- with .Values.level }}
+    level: {{ . }}
+    {{- end }}
   {{- if .Values.copy }}
   copy: {{ $token }}
   fresh: {{ randAlphaNum 8 }}
@@ -34,9 +37,12 @@ stringData:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata: {name: app}
+metadata: {name: {{ .Release.Namespace }} }
 webhooks:
   - name: app.example.test
+    admissionReviewVersions: [v1]
+    sideEffects: None
     clientConfig:
+      service: {name: app, namespace: {{ .Release.Namespace }} }
       caBundle: {{ $ca.Cert | b64enc }}
 {{- end }}
