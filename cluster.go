@@ -107,7 +107,8 @@ func (c *Cluster) Find(ctx context.Context, target Target) (Target, error) {
 	return Target{Namespace: target.Namespace, Name: found[0]}, nil
 }
 
-// Preflight makes every check that Apply makes before its first write. It only reads, and makes dry runs.
+// Preflight makes every check that Apply makes before its first write. It only reads and makes dry runs,
+// but for the Jobs of the Application's checks, which it runs and removes.
 func (c *Cluster) Preflight(ctx context.Context, installation *Installation) (warnings config.Problems, err error) {
 	if err := installation.source.Verify(ctx); err != nil {
 		return nil, err

@@ -109,7 +109,14 @@ func (i *Installation) Validate(ctx context.Context, cluster render.Cluster) (*r
 	keepGenerated := func(_ string, generated map[string]config.Sensitive) (map[string]config.Sensitive, error) {
 		return generated, nil
 	}
-	return i.renderer.Render(ctx, render.Options{Cluster: cluster, Settle: keepGenerated})
+	result, err := i.renderer.Render(ctx, render.Options{Cluster: cluster, Settle: keepGenerated})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := i.renderer.Checks(ctx, cluster); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 type (

@@ -49,6 +49,7 @@ func (r *Renderer) checkApplication() error {
 	problems.AddError(app.At(), "", r.declaration.CheckRemovedFields(app))
 	r.rotationJobs = map[string]*component{}
 	r.loadRotationJobs(app.Config, "config", &problems)
+	r.checkChecks(&problems)
 	for i := range app.Components {
 		c := r.newComponent(&app.Components[i], &problems)
 		if slices.ContainsFunc(r.components, func(other *component) bool { return other.Name == c.Name }) {

@@ -26,6 +26,8 @@ type component struct {
 	source source
 	// rotates is set for a rotation Job, and is the path of its field.
 	rotates string
+	// isCheck is set for the Job of one of the Application's checks.
+	isCheck bool
 }
 
 // A source makes the documents of one kind of component.
@@ -61,7 +63,7 @@ type pass struct {
 
 // field names one of the component's keys in a message.
 func (c *component) field(key string) string {
-	if c.rotates != "" {
+	if c.rotates != "" || c.isCheck {
 		return c.Name
 	}
 	return strings.TrimSuffix("components["+c.Name+"]."+key, ".")

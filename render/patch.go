@@ -18,6 +18,8 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/rewire"
 )
 
+const errNoMatch problem.Kind = "the patch matches no object"
+
 // patched is the result of the Installation's patches.
 type patched struct {
 	objects []*manifest.Object
@@ -43,6 +45,13 @@ func (r *run) patch(ctx context.Context, objects []*manifest.Object) (patched, e
 				scope.Budget = limit.NewBudget(ctx)
 				return applyPatch(ctx, objects, scope, patch, document, field)
 			})
+			matches := func(others []*manifest.Object) bool {
+				_, err := applyPatch(ctx, others, scope, patch, document, field)
+				return !problem.Is(err, errNoMatch)
+			}
+			if problem.Is(err, errNoMatch) && r.mayMatchNothing(ctx, matches) {
+				continue
+			}
 			problems.AddError(patch.At(), field, err)
 			if limit.Abandoned(err) {
 				return patched{}, problems.Err()
@@ -101,8 +110,12 @@ func applyPatch(
 		return nil, err
 	}
 	if selected == 0 {
-		return nil, problem.New(patch.At(), field, "the patch matches no object",
-			"compare its target with the output of `lanyard render`; Secrets that hold a value or a recipe cannot be patched")
+		return nil, problem.List{problem.WithKind(problem.Problem{
+			Position: patch.At(),
+			Field:    field,
+			Message:  string(errNoMatch),
+			Remedy:   "compare its target with the output of `lanyard render`; Secrets that hold a value or a recipe cannot be patched",
+		}, errNoMatch)}
 	}
 	return objects, nil
 }

@@ -32,19 +32,10 @@ func (r *Renderer) loadRotationJobs(fields config.Fields, parent string, problem
 		if f.Rotation == nil || f.Rotation.Job == "" {
 			continue
 		}
-		at := f.At("rotation", "job")
 		name := path + ".rotation.job"
-		file, exists := r.localPath(f.Rotation.Job, at, name, problems)
-		if !exists {
+		file, isLoaded := r.loadJobFile(f.Rotation.Job, f.At("rotation", "job"), name, "no server would be told of a new value", problems)
+		if !isLoaded {
 			continue
-		}
-		if !isYAML(file) {
-			problems.Add(at, name, f.Rotation.Job+" is no .yaml, .yml or .json file", "name the file that holds the Job")
-			continue
-		}
-		problems.AddError(at, name, r.checkFile(file))
-		if r.holdsNothing(file) {
-			problems.Add(at, name, f.Rotation.Job+" is empty, so no server would be told of a new value", "put the Job in it")
 		}
 		r.rotationJobs[path] = &component{
 			Component: &config.Component{Origin: f.Origin, Name: name},
@@ -52,6 +43,23 @@ func (r *Renderer) loadRotationJobs(fields config.Fields, parent string, problem
 			rotates:   path,
 		}
 	}
+}
+
+// loadJobFile checks the file of a Job, and returns its path in the Application's folder. ifEmpty says what an empty one would lead to.
+func (r *Renderer) loadJobFile(given string, at problem.Position, field, ifEmpty string, problems *problem.List) (string, bool) {
+	file, exists := r.localPath(given, at, field, problems)
+	if !exists {
+		return "", false
+	}
+	if !isYAML(file) {
+		problems.Add(at, field, given+" is no .yaml, .yml or .json file", "name the file that holds the Job")
+		return "", false
+	}
+	problems.AddError(at, field, r.checkFile(file))
+	if r.holdsNothing(file) {
+		problems.Add(at, field, given+" is empty, so "+ifEmpty, "put the Job in it")
+	}
+	return file, true
 }
 
 // holdsNothing is false for a file that cannot be read or parsed, which checkFile reports.

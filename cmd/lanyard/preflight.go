@@ -16,7 +16,8 @@ func newPreflight() *cobra.Command {
 		Short: "Check that an apply would work",
 		Long: `Check what the render really mounts against the cluster: that each Secret, key and account exists,
 that certificates fit and are in date, that every value can be derived, that you have the rights,
-and that the API server accepts each object in a dry run. It writes nothing, and shows no value.`,
+and that the API server accepts each object in a dry run. Then make the Application's own checks.
+It writes nothing but the Jobs of those checks, which it removes again, and it shows no value.`,
 		Example: "  lanyard preflight -f install.yaml",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {

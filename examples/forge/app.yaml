@@ -7,6 +7,11 @@ description: Self-hosted Git with code review, built on Gitea.
 requires: {kubeVersion: ">=1.29", apis: [networking.k8s.io/v1], defaultStorageClass: true}
 links:
   - {title: Open Forge, url: '${{ has(config.tls) ? "https" : "http" }}://${{ config.domain }}'}
+checks:
+  - name: database
+    when: config.database.mode == "external"
+    job: ./check-database.yaml
+    message: Forge cannot log in to the database. Check the host, the port and the login, and that the database "forge" exists.
 
 config:
   domain:

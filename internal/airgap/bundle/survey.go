@@ -16,6 +16,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/expr"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 	"github.com/lanyard-dev/lanyard/internal/tracing/imagescan"
 	"github.com/lanyard-dev/lanyard/render"
@@ -33,7 +34,9 @@ type survey struct {
 	cluster   render.Cluster
 	inventory *imagescan.Inventory
 	// enabled has the components that were on in any render.
-	enabled  map[string]bool
+	enabled map[string]bool
+	// checked has the checks whose Jobs were in any render.
+	checked  map[string]bool
 	renders  int
 	warnings problem.List
 }
@@ -70,7 +73,7 @@ func newSurvey(in render.Input, cluster render.Cluster) *survey {
 	app := in.Application
 	cluster.APIVersions = slices.Concat(cluster.APIVersions, app.Requires.APIs)
 	cluster.KubeVersion = cmp.Or(cluster.KubeVersion, suitableVersion(app.Requires.KubeVersion))
-	return &survey{in: in, cluster: cluster, inventory: imagescan.NewInventory(app), enabled: map[string]bool{}}
+	return &survey{in: in, cluster: cluster, inventory: imagescan.NewInventory(app), enabled: map[string]bool{}, checked: map[string]bool{}}
 }
 
 // suitableVersion returns the latest Kubernetes version in a range. For a range with no upper end it returns "", which means the default.
@@ -115,7 +118,38 @@ func (s *survey) renderAll(ctx context.Context, files fs.FS) error {
 				"is off in every render, so its images are missing", "turn it on in a file that images.renderWith names")
 		}
 	}
+	return s.addChecksThatAreOff()
+}
+
+// addChecksThatAreOff takes the images of a Job that no render had from its file, where they are written out.
+// Without its image, a check would stop every apply in an air gap.
+func (s *survey) addChecksThatAreOff() error {
+	for _, check := range s.in.Application.Checks {
+		if check.Job == "" || s.checked[check.Name] {
+			continue
+		}
+		text, _ := fs.ReadFile(s.in.Files, localPath(check.Job)) // A render has read and parsed it.
+		documents, _ := yamldoc.ParseAll(check.Job, text)
+		field := "checks[" + check.Name + "]"
+		for _, image := range imagesNamedIn(documents) {
+			if strings.Contains(image, expr.Opening) {
+				s.warnings.Add(check.At("when"), field, "is off in every render, so its image is missing", "turn it on in a file that images.renderWith names")
+			} else if err := s.inventory.Add(image, field); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
+}
+
+func imagesNamedIn(documents []*yamldoc.Node) (names []string) {
+	for _, document := range documents {
+		pod := document.Get("spec").Get("template").Get("spec")
+		for _, container := range slices.Concat(pod.Get("initContainers").Items(), pod.Get("containers").Items()) {
+			names = append(names, container.Get("image").Text())
+		}
+	}
+	return names
 }
 
 // readRenderWith takes an Installation, its config and components alone, or what would stand under config.
@@ -158,6 +192,9 @@ func (s *survey) render(ctx context.Context, in render.Input) error {
 	if err := s.scan(ctx, renderer, options); err != nil {
 		return err
 	}
+	if err := s.scanChecks(ctx, renderer); err != nil {
+		return err
+	}
 	s.renders++
 
 	// A chart may have a Job, with an image of its own, that only an upgrade renders.
@@ -175,12 +212,27 @@ func (s *survey) scan(ctx context.Context, renderer *render.Renderer, options re
 	if err != nil {
 		return err
 	}
+	for _, c := range result.Components {
+		s.enabled[c.Name] = true
+	}
+	return s.scanResult(result)
+}
+
+func (s *survey) scanResult(result *render.Result) error {
 	objects, err := result.Objects()
 	for _, o := range objects {
 		s.inventory.Scan(&manifest.Object{Content: o.Object})
 	}
-	for _, c := range result.Components {
-		s.enabled[c.Name] = true
+	return err
+}
+
+func (s *survey) scanChecks(ctx context.Context, renderer *render.Renderer) error {
+	checks, err := renderer.Checks(ctx, s.cluster)
+	for _, check := range checks {
+		if check.Job != nil {
+			s.checked[check.Declared.Name] = true
+			err = cmp.Or(err, s.scanResult(check.Job))
+		}
 	}
 	return err
 }

@@ -76,6 +76,7 @@ const (
 	State       Role = "state"
 	History     Role = "history"
 	Lock        Role = "lock"
+	Check       Role = "check"
 	Agent       Role = "agent"
 	Console     Role = "console"
 )

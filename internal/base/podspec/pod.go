@@ -69,10 +69,12 @@ const (
 type Reference struct {
 	DataID
 	Node manifest.Map
+
+	isPullSecret bool
 }
 
 // Optional reports whether the pod starts without what is referred to.
-func (r Reference) Optional() bool { return manifest.Get[bool](r.Node, "optional") }
+func (r Reference) Optional() bool { return r.isPullSecret || manifest.Get[bool](r.Node, "optional") }
 
 // Key returns the key that a variable reads.
 func (r Reference) Key() string { return manifest.Get[string](r.Node, "key") }
@@ -84,10 +86,10 @@ func reference(parent any, secretField, configMapField string) (Reference, bool)
 		if name == "" {
 			name = manifest.Get[string](node, "name")
 		}
-		return Reference{DataID{Secret, name}, node}, true
+		return Reference{DataID: DataID{Secret, name}, Node: node}, true
 	}
 	node := manifest.Get[manifest.Map](parent, configMapField)
-	return Reference{DataID{ConfigMap, manifest.Get[string](node, "name")}, node}, node != nil
+	return Reference{DataID: DataID{ConfigMap, manifest.Get[string](node, "name")}, Node: node}, node != nil
 }
 
 // OfVariable returns what an entry of env reads.
@@ -111,4 +113,40 @@ func VolumeSources(volume manifest.Map) []manifest.Map {
 		return manifest.Maps(volume, "projected", "sources")
 	}
 	return []manifest.Map{volume}
+}
+
+// References returns each place at which the pod names a Secret or a ConfigMap. A pull Secret is optional, as the kubelet has it.
+func (p Pod) References() []Reference {
+	var references []Reference
+	add := func(reference Reference, found bool) {
+		if found {
+			references = append(references, reference)
+		}
+	}
+	for _, container := range p.Containers() {
+		for _, variable := range manifest.Maps(container, "env") {
+			add(OfVariable(variable))
+		}
+		for _, source := range manifest.Maps(container, "envFrom") {
+			add(OfEnvFrom(source))
+		}
+	}
+	for _, volume := range manifest.Maps(p.Spec, "volumes") {
+		for _, source := range VolumeSources(volume) {
+			add(OfVolumeSource(source))
+		}
+	}
+	for _, pull := range manifest.Maps(p.Spec, "imagePullSecrets") {
+		add(Reference{DataID: DataID{Kind: Secret, Name: manifest.Get[string](pull, "name")}, Node: pull, isPullSecret: true}, true)
+	}
+	return references
+}
+
+// Rename points the reference at another object.
+func (r Reference) Rename(name string) {
+	if r.Node["secretName"] != nil {
+		r.Node["secretName"] = name
+	} else {
+		r.Node["name"] = name
+	}
 }

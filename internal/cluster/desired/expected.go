@@ -15,6 +15,8 @@ type Expected struct {
 	// Objects are Secrets and service accounts.
 	Objects                []apply.ID
 	HasDefaultStorageClass bool
+	// IsPending says that one of those installations is not in the cluster yet.
+	IsPending bool
 
 	resources map[schema.GroupVersionKind]kube.Resource
 }
@@ -50,6 +52,7 @@ func (e *Expected) Add(other Expected) {
 	e.resources = resources
 	e.Objects = slices.Concat(e.Objects, slices.DeleteFunc(slices.Clone(other.Objects), e.Has))
 	e.HasDefaultStorageClass = e.HasDefaultStorageClass || other.HasDefaultStorageClass
+	e.IsPending = e.IsPending || other.IsPending
 }
 
 // Has reports whether a Secret or a service account is expected.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -68,6 +69,9 @@ func (r Release) deployLocked(ctx context.Context, verb string, d *deployment, m
 	if err := d.createNamespace(ctx); err != nil {
 		return err
 	}
+	if err := d.passCheckJobs(ctx); err != nil {
+		return err
+	}
 	if d.options.Atomic {
 		return r.deployAtomically(ctx, verb, d, makePlan)
 	}
@@ -77,6 +81,16 @@ func (r Release) deployLocked(ctx context.Context, verb string, d *deployment, m
 		}
 		return d.run(ctx)
 	})
+}
+
+// passCheckJobs comes before the lock, so that a check which fails leaves not even that. An apply that makes no revision runs none.
+func (d *deployment) passCheckJobs(ctx context.Context) error {
+	if !d.makesRevision() {
+		return nil
+	}
+	found, err := d.runCheckJobs(ctx)
+	d.journal.warn(found.Warnings...)
+	return cmp.Or(err, found.Problems.Err())
 }
 
 // renewPlan gives the deployment a new plan if another operation has run since its plan was made.

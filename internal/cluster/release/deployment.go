@@ -47,6 +47,7 @@ func (d *deployment) createNamespace(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot create namespace %s: %w", d.Namespace, err)
 	}
+	d.createsNamespace = false
 	d.journal.note(event.Event{Object: "Namespace/" + d.Namespace, Action: event.Created})
 	return nil
 }

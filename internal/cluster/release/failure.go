@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -35,7 +36,8 @@ func (op operation) keepLogsOfFailures(ctx context.Context, known secretsInLogs)
 // lastLogsOf returns the last lines of a Pod, or of a Job's latest pod that has a log.
 // It also hides what the pod mounts from Secrets that belong to no field, such as a password in a chart's own values.
 func (op operation) lastLogsOf(ctx context.Context, hook apply.Change, known secretsInLogs) []TestLog {
-	known.alsoHide = op.mountedValues(ctx, hook, known)
+	known.alsoHide = cmp.Or(known.alsoHide, &redact.Redactor{})
+	op.hideMounted(ctx, hook, known)
 	logs := op.logsOf(ctx, hook, known)
 	hasText := func(log TestLog) bool { return log.Text != "" }
 	if slices.ContainsFunc(logs, hasText) {
@@ -55,10 +57,9 @@ func (op operation) lastLogsOf(ctx context.Context, hook apply.Change, known sec
 	return kept
 }
 
-func (op operation) mountedValues(ctx context.Context, hook apply.Change, known secretsInLogs) *redact.Redactor {
+func (op operation) hideMounted(ctx context.Context, hook apply.Change, known secretsInLogs) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpPatience)
 	defer cancel()
-	mounted := &redact.Redactor{}
 	secrets := desired.NewSecrets(op.Clients, hook.Namespace)
 	for _, pod := range podspec.Pods(hook.Manifest()) {
 		for _, read := range desired.Reads(pod) {
@@ -72,12 +73,11 @@ func (op operation) mountedValues(ctx context.Context, hook apply.Change, known 
 			}
 			for key, value := range secret.Data {
 				if (read.Key == desired.WholeSecret || read.Key == key) && !isPublic(known.installed.Result.Credentials, read.Name, key) {
-					desired.HideValue(mounted, value)
+					desired.HideValue(known.alsoHide, value)
 				}
 			}
 		}
 	}
-	return mounted
 }
 
 // lastLines cuts a text that has been redacted.

@@ -48,6 +48,8 @@ type plan struct {
 	sync             rotation.Report
 	removals         []apply.Removal
 	createsNamespace bool
+	// checkJobs are the Application's checks that are Jobs. Making the plan has not run them.
+	checkJobs []render.Check
 }
 
 // plan returns an error only where it cannot go on. What would make the apply fail is in the plan's findings.
@@ -116,6 +118,10 @@ func (op operation) plan(ctx context.Context, req request, state *history.State)
 	if p.createsNamespace, err = op.lacksNamespace(ctx); err != nil {
 		return nil, err
 	}
+	if p.checkJobs, found, err = p.planChecks(ctx); err != nil {
+		return nil, err
+	}
+	p.findings.Add(found)
 	p.findings.Warnings.Append(p.historyWarnings()...)
 	return p, ctx.Err()
 }

@@ -13,12 +13,29 @@ import (
 
 // Preflight makes every check that Apply makes before its first write, and returns the warnings.
 func (r Release) Preflight(ctx context.Context, in render.Input) (problem.List, error) {
+	return r.preflight(ctx, in, true)
+}
+
+// PreflightWithoutJobs is Preflight less the Application's checks that are Jobs. It writes nothing at all.
+func (r Release) PreflightWithoutJobs(ctx context.Context, in render.Input) (problem.List, error) {
+	return r.preflight(ctx, in, false)
+}
+
+func (r Release) preflight(ctx context.Context, in render.Input, runsJobs bool) (problem.List, error) {
 	j := &journal{}
 	p, err := r.planApply(ctx, j, in)
 	if err != nil {
 		return nil, j.failure(err)
 	}
 	p.findings.Add(p.checkRights(ctx))
+	if runsJobs && len(p.findings.Problems) == 0 {
+		found, err := p.runCheckJobs(ctx)
+		if err != nil {
+			return nil, j.failure(err)
+		}
+		p.findings.Add(found)
+		p.findings.Warnings.Append(j.warnings...)
+	}
 	found := j.redactor.Findings(p.findings)
 	return found.Warnings.Sorted(), found.Problems.Err()
 }
@@ -61,5 +78,8 @@ func (r Release) Brings(ctx context.Context, in render.Input) (desired.Expected,
 	if err != nil {
 		return desired.Expected{}, j.failure(err)
 	}
-	return want.Brings(), nil
+	head, err := r.Head(ctx)
+	brought := want.Brings()
+	brought.IsPending = !head.Installed
+	return brought, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 // secretsInLogs are where the values are that a pod may print.
@@ -29,19 +30,7 @@ func (op operation) logFilter(ctx context.Context, known secretsInLogs) func(str
 	op.hideReferenced(ctx, &op.journal.redactor, credentials, known.referenced)
 
 	read := op.sourceReader(ctx, known.installed)
-	for _, r := range known.installed.Recipes {
-		for _, segments := range r.Keys {
-			for _, source := range withOuterEncodings(segments, nil) {
-				if isPublic(credentials, source.Secret, source.Key) || readsPublicPart(source) || slices.Contains(source.Encodings, recipe.Bcrypt) {
-					continue
-				}
-				// A file's syntax may escape a value in a way that the redactor does not know.
-				if written, err := recipe.Evaluate([]recipe.Segment{source}, read, nil); err == nil {
-					desired.HideValue(&op.journal.redactor, written)
-				}
-			}
-		}
-	}
+	hideEncoded(&op.journal.redactor, known.installed.Recipes, credentials, read)
 
 	// The journal passes over short values, which would blot out the words of its messages.
 	var short redact.Redactor
@@ -72,6 +61,22 @@ func (op operation) logFilter(ctx context.Context, known secretsInLogs) func(str
 	}
 	further := cmp.Or(known.alsoHide, &redact.Redactor{})
 	return func(log string) string { return short.Text(further.Text(op.journal.redactor.Text(log))) }
+}
+
+// hideEncoded hides each value as the recipes write it. A file's syntax may escape a value in a way that the redactor does not know.
+func hideEncoded(redactor *redact.Redactor, recipes []*recipe.Recipe, credentials []render.Credential, read sourceReader) {
+	for _, r := range recipes {
+		for _, segments := range r.Keys {
+			for _, source := range withOuterEncodings(segments, nil) {
+				if isPublic(credentials, source.Secret, source.Key) || readsPublicPart(source) || slices.Contains(source.Encodings, recipe.Bcrypt) {
+					continue
+				}
+				if written, err := recipe.Evaluate([]recipe.Segment{source}, read, nil); err == nil {
+					desired.HideValue(redactor, written)
+				}
+			}
+		}
+	}
 }
 
 // withOuterEncodings returns the sources among the segments, each with the encodings of the groups around it too.

@@ -98,7 +98,7 @@ func (op operation) redirectChartMade(hooks []apply.Object, installed, tested *d
 			for key := range made {
 				copies[name].Keys[key] = []recipe.Segment{{Secret: ref.Name, Key: key}}
 			}
-			ref.Node["name"] = name
+			ref.Rename(name)
 		}
 	}
 	var recipes []*recipe.Recipe
@@ -108,27 +108,13 @@ func (op operation) redirectChartMade(hooks []apply.Object, installed, tested *d
 	return recipes
 }
 
-// secretReferences returns the variables and the sources of volumes by which an object's pods read Secrets.
+// secretReferences returns the places at which an object's pods name Secrets.
 func secretReferences(o apply.Object) []podspec.Reference {
 	var refs []podspec.Reference
-	add := func(ref podspec.Reference, found bool) {
-		if found && ref.Kind == podspec.Secret {
-			refs = append(refs, ref)
-		}
-	}
 	for _, pod := range podspec.Pods(o.Manifest()) {
-		for _, container := range pod.Containers() {
-			for _, variable := range manifest.Maps(container, "env") {
-				add(podspec.OfVariable(variable))
-			}
-		}
-		for _, volume := range manifest.Maps(pod.Spec, "volumes") {
-			for _, source := range podspec.VolumeSources(volume) {
-				add(podspec.OfVolumeSource(source))
-			}
-		}
+		refs = append(refs, pod.References()...)
 	}
-	return refs
+	return slices.DeleteFunc(refs, func(ref podspec.Reference) bool { return ref.Kind != podspec.Secret })
 }
 
 // A sourceReader returns the value that a recipe's segment names.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,14 +37,16 @@ type Env struct {
 }
 
 // NewEnv declares config, installation, app and cluster.
-func NewEnv(fields config.Fields) (*Env, error) {
+func NewEnv(fields config.Fields) (*Env, error) { return newEnv(fields, builtins(), nil) }
+
+func newEnv(fields, variables config.Fields, more []cel.EnvOption) (*Env, error) {
 	registry, err := types.NewRegistry()
 	if err != nil {
 		return nil, err
 	}
 	p := &provider{Provider: registry, objects: map[string]*object{}}
-	options := append(functions(), cel.CustomTypeProvider(p), cel.CrossTypeNumericComparisons(true), ext.Strings())
-	for _, variable := range append(builtins(), &config.Field{Name: "config", Fields: fields}) {
+	options := append(slices.Concat(functions(), more), cel.CustomTypeProvider(p), cel.CrossTypeNumericComparisons(true), ext.Strings())
+	for _, variable := range append(variables, &config.Field{Name: "config", Fields: fields}) {
 		options = append(options, cel.Variable(variable.Name, p.declare(variable.Name, variable.Fields)))
 	}
 	env, err := cel.NewEnv(options...)

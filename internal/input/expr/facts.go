@@ -1,0 +1,81 @@
+package expr
+
+import (
+	"github.com/Masterminds/semver/v3"
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/lanyard-dev/lanyard/config"
+)
+
+// NewEnvWithFacts is NewEnv for a check's require. Its cluster also has the facts that only a live cluster can give.
+// No other expression sees those, so that a render never depends on them.
+func NewEnvWithFacts(fields config.Fields) (*Env, error) {
+	variables := builtins()
+	cluster := variables.Get("cluster")
+	cluster.Fields = append(cluster.Fields, factFields()...)
+	return newEnv(fields, variables, factFunctions())
+}
+
+func factFields() config.Fields {
+	flag := func(name string) *config.Field { return &config.Field{Name: name, Type: config.TypeBoolean} }
+	amounts := func(name string) *config.Field {
+		return &config.Field{Name: name, Type: config.TypeMap, Items: &config.Field{Type: config.TypeNumber}}
+	}
+	node := append(stringFields("name", "architecture", "os", "kubeletVersion", "kernelVersion", "containerRuntime"),
+		flag("ready"),
+		flag("schedulable"),
+		&config.Field{Name: "labels", Type: config.TypeMap},
+		&config.Field{Name: "taints", Type: config.TypeArray},
+		amounts("capacity"),
+		amounts("allocatable"),
+	)
+	storageClass := append(stringFields("name", "provisioner"), flag("default"), flag("allowVolumeExpansion"))
+	return append(stringFields("version", "distribution"),
+		&config.Field{Name: "nodes", Type: config.TypeArray, Items: &config.Field{Fields: node}},
+		&config.Field{Name: "storageClasses", Type: config.TypeArray, Items: &config.Field{Fields: storageClass}},
+	)
+}
+
+func factFunctions() []cel.EnvOption {
+	text := cel.StringType
+	return []cel.EnvOption{
+		cel.Function("quantity", cel.Overload("lanyard_quantity", []*cel.Type{text}, cel.DoubleType, cel.UnaryBinding(quantity))),
+		cel.Function("sum", cel.Overload("lanyard_sum", []*cel.Type{cel.ListType(cel.DoubleType)}, cel.DoubleType, cel.UnaryBinding(sum))),
+		cel.Function("versionIn", cel.Overload("lanyard_versionIn", []*cel.Type{text, text}, cel.BoolType, cel.BinaryBinding(versionIn))),
+	}
+}
+
+func quantity(text ref.Val) ref.Val {
+	amount, err := resource.ParseQuantity(stringOf(text))
+	if err != nil {
+		return types.NewErr("%q is no quantity such as 500m or 8Gi", stringOf(text))
+	}
+	return types.Double(amount.AsApproximateFloat64())
+}
+
+func sum(list ref.Val) ref.Val {
+	var total types.Double
+	for items := list.(traits.Lister).Iterator(); items.HasNext() == types.True; {
+		item, _ := items.Next().(types.Double) // The overload takes no other list.
+		total += item
+	}
+	return total
+}
+
+// versionIn drops a suffix such as -eks-1a2b or a kernel's -generic, which a range would take for a pre-release.
+func versionIn(text, wanted ref.Val) ref.Val {
+	parsed, err := version.ParseGeneric(stringOf(text))
+	if err != nil {
+		return types.NewErr("%q is no version", stringOf(text))
+	}
+	constraint, err := semver.NewConstraint(stringOf(wanted))
+	if err != nil {
+		return types.NewErr("%q is no version range such as >=1.29", stringOf(wanted))
+	}
+	return types.Bool(constraint.Check(semver.New(uint64(parsed.Major()), uint64(parsed.Minor()), uint64(parsed.Patch()), "", "")))
+}
