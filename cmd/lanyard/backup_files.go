@@ -48,6 +48,14 @@ func readPassphrase(path string) (config.Sensitive, error) {
 
 // checkBackupPath refuses to replace any file but an encrypted or an empty one, and reports whether there is an encrypted one.
 func checkBackupPath(path string) (replaces bool, _ error) {
+	return checkOutputPath(path, "a backup", func(file io.Reader) bool {
+		start, _ := io.ReadAll(io.LimitReader(file, int64(len(backup.Header))))
+		return string(start) == backup.Header
+	})
+}
+
+// checkOutputPath refuses to replace any file but an empty one, or one of the kind that the command writes. It reports whether there is such a one.
+func checkOutputPath(path, kind string, isOfKind func(io.Reader) bool) (replaces bool, _ error) {
 	if path == "" || path == "-" {
 		return false, errors.New("--output needs the name of a file")
 	}
@@ -67,8 +75,8 @@ func checkBackupPath(path string) (replaces bool, _ error) {
 		return false, fmt.Errorf("--output: %w", err)
 	}
 	defer file.Close()
-	if start, _ := io.ReadAll(io.LimitReader(file, int64(len(backup.Header)))); string(start) != backup.Header {
-		return false, fmt.Errorf("--output: %s exists, and is not a backup\n  move it, or choose another name", path)
+	if !isOfKind(file) {
+		return false, fmt.Errorf("--output: %s exists, and is not %s\n  move it, or choose another name", path, kind)
 	}
 	return true, nil
 }

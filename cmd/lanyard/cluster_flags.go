@@ -136,11 +136,8 @@ func (f *clusterFlags) agreesWith(target lanyard.Target) error {
 // target connects, and names the installation by -f, or else by the namespace and --name.
 func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Target, error) {
 	if f.path != "" {
-		cluster, installation, err := f.installation(cmd)
-		if err != nil {
-			return nil, lanyard.Target{}, err
-		}
-		return cluster, installation.Target(), nil
+		cluster, target, _, err := f.targetAndFile(cmd)
+		return cluster, target, err
 	}
 	if len(f.options.Only)+len(f.options.Set) > 0 {
 		return nil, lanyard.Target{}, errors.New("--only and --set are for a file\n  name it with -f")
@@ -151,4 +148,17 @@ func (f *clusterFlags) target(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Tar
 	}
 	namespace, _, err := f.connection.ToRawKubeConfigLoader().Namespace()
 	return cluster, lanyard.Target{Namespace: namespace, Name: f.name}, err
+}
+
+// targetAndFile is target, and also returns the Installation if -f names one.
+func (f *clusterFlags) targetAndFile(cmd *cobra.Command) (*lanyard.Cluster, lanyard.Target, *lanyard.Installation, error) {
+	if f.path == "" {
+		cluster, target, err := f.target(cmd)
+		return cluster, target, nil, err
+	}
+	cluster, installation, err := f.installation(cmd)
+	if err != nil {
+		return nil, lanyard.Target{}, nil, err
+	}
+	return cluster, installation.Target(), installation, nil
 }

@@ -66,7 +66,7 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 	addGroup(root, "Work offline", newRender(), newExplain(), newImages())
 	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newTest(), newHistory(), newUpdates(), newRollback(), newUninstall())
 	addGroup(root, "Keep credentials current", newSync(), newAgent(), newRotate(), newCredentials(), newConnection())
-	addGroup(root, "Find and recover", newList(), newExport(), newBackup(), newRestore())
+	addGroup(root, "Find and recover", newList(), newExport(), newBackup(), newRestore(), newSupportBundle())
 	addGroup(root, "Serve and ship", newConsole(), newBundle(), newSelfImage())
 	root.AddCommand(newVersion())
 	return root

@@ -25,6 +25,7 @@ func formsOf(value string) []string {
 		url.QueryEscape(text),
 		strings.ReplaceAll(url.QueryEscape(text), "+", "%20"),
 		url.PathEscape(text),
+		strings.ReplaceAll(text, " ", "+"),
 		strings.TrimPrefix(url.UserPassword("", text).String(), ":"),
 		hex.EncodeToString([]byte(text)),
 	}

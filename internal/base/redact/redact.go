@@ -23,9 +23,10 @@ const (
 	shortestPart = 16
 	// chunkLength is such that every part of shortestPart bytes holds a whole chunk.
 	chunkLength = shortestPart / 2
-
-	placeholder = "[redacted]"
 )
+
+// Placeholder stands where a value was.
+const Placeholder = "[redacted]"
 
 // A Redactor knows values, and hides them. Its zero value knows none. It is safe for concurrent use.
 type Redactor struct {
@@ -108,8 +109,16 @@ func (r *Redactor) addForm(form string) {
 }
 
 // Text returns the text with each stretch of known values replaced.
-func (r *Redactor) Text(text string) string {
-	hidden := r.find(text)
+func (r *Redactor) Text(text string) string { return WithAll(text, r) }
+
+// WithAll is Text for several redactors at once. One after the other, the first could break up a value that only the second knows.
+func WithAll(text string, redactors ...*Redactor) string {
+	hidden := make([]bool, len(text))
+	for _, r := range redactors {
+		for i, isHidden := range r.find(text) {
+			hidden[i] = hidden[i] || isHidden
+		}
+	}
 	if !slices.Contains(hidden, true) {
 		return text
 	}
@@ -119,7 +128,7 @@ func (r *Redactor) Text(text string) string {
 		case !hidden[i]:
 			result.WriteByte(text[i])
 		case i == 0 || !hidden[i-1]:
-			result.WriteString(placeholder)
+			result.WriteString(Placeholder)
 		}
 	}
 	return strings.ToValidUTF8(result.String(), "")
@@ -138,6 +147,13 @@ func (r *Redactor) find(text string) []bool {
 				bare.hide(hidden, i-1, i+1)
 			case found[i]:
 				bare.hide(hidden, i, i+1)
+			}
+		}
+	}
+	if decoded := percentDecoded(text); len(decoded.text) < len(text) {
+		for i, isFound := range r.findForms(decoded.text) {
+			if isFound {
+				decoded.hideEscape(hidden, i)
 			}
 		}
 	}

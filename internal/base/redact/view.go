@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"iter"
+	"strconv"
 	"strings"
 )
 
@@ -34,6 +35,30 @@ func (v view) hide(hidden []bool, start, end int) {
 func withoutQuoting(text string) view {
 	return viewOf(text, func(b byte) bool { return b != '\'' && b != '"' && b != '\\' })
 }
+
+// percentDecoded undoes the escapes of a URL. Programs differ in which characters they escape, and in the case of the digits.
+func percentDecoded(text string) view {
+	if !strings.Contains(text, "%") {
+		return view{text: text}
+	}
+	decoded := make([]byte, 0, len(text))
+	origins := make([]int32, 0, len(text)+1)
+	for i := 0; i < len(text); i++ {
+		origins = append(origins, int32(i))
+		b := text[i]
+		if b == '%' && i+2 < len(text) {
+			if escaped, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				b = byte(escaped)
+				i += 2
+			}
+		}
+		decoded = append(decoded, b)
+	}
+	return view{text: string(decoded), origins: append(origins, int32(len(text)))}
+}
+
+// hideEscape marks what one byte of a percentDecoded view comes from.
+func (v view) hideEscape(hidden []bool, i int) { hide(hidden, int(v.origins[i]), int(v.origins[i+1])) }
 
 var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
 

@@ -61,7 +61,7 @@ func (p *plan) runCheck(ctx context.Context, check render.Check) checkResult {
 func (p *plan) tryCheck(ctx context.Context, check render.Check, inputs *checkInputs) checkResult {
 	rendered := inputs.job()
 	// A random name keeps two commands out of each other's way, and the Job off any object that exists.
-	name := names.Object(p.Name, names.Check, check.Declared.Name+"-"+rand.Text()[:5])
+	name := names.Object(p.Name, names.Check, check.Declared.Name+"-"+strings.ToLower(rand.Text()[:5]))
 	job := asCheckJob(rendered.Desired, name, check.Timeout)
 	supplies, err := inputs.supply(ctx, job)
 	if notYet, isNotYet := errors.AsType[notYetError](err); isNotYet {

@@ -91,8 +91,8 @@ func describeChange(c apply.Change, redactor *redact.Redactor) Change {
 	}
 	if !c.IsSecret() {
 		lists := []exposure.List{exposure.Of(before), exposure.Of(after)}
-		before = maskExposed(before, lists...)
-		after = maskExposed(after, lists...)
+		before = MaskExposed(before, lists...)
+		after = MaskExposed(after, lists...)
 	}
 	change := Change{Event: c.Event(), Unified: unified(before, after, redactor)}
 	if change.Unified == "" {

@@ -94,8 +94,8 @@ func withValues(object *unstructured.Unstructured, valueAt func(exposure.List, e
 	return object
 }
 
-// maskExposed hides the values that an object has at its own exposed places, and at those of its other version. It may be nil.
-func maskExposed(object manifest.Map, lists ...exposure.List) manifest.Map {
+// MaskExposed hides the values that an object has at its own exposed places, and at those of its other version. It may be nil.
+func MaskExposed(object manifest.Map, lists ...exposure.List) manifest.Map {
 	for _, list := range lists {
 		for _, place := range list.Places {
 			place.Base64 = false

@@ -23,7 +23,34 @@ import (
 // all that are in Lanyard's own Secrets, and the older ones that derived Secrets may still hold.
 func (r Release) hideValues(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential) {
 	// A value that cannot be read cannot be hidden. The steps that need the Secret report the failure.
-	own := r.ownSecrets(ctx)
+	own, _ := r.ownSecrets(ctx)
+	r.hideValuesAmong(ctx, redactor, credentials, own)
+}
+
+// HideValues tells a redactor of the installation's values, also as its recipes encode them. It fails if it cannot list Lanyard's own Secrets.
+func (r Release) HideValues(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential) error {
+	own, err := r.ownSecrets(ctx)
+	r.hideValuesAmong(ctx, redactor, credentials, own)
+	var recipes []*recipe.Recipe
+	for _, made := range recipesByTarget(own) {
+		recipes = append(recipes, &made)
+	}
+	hideEncoded(redactor, recipes, credentials, r.sourceReader(ctx, &desired.State{}))
+	return err
+}
+
+// SourcesOfRecipes names the Secrets that the installation's recipes read. It needs no record, and names none if it may not list the recipes.
+func (r Release) SourcesOfRecipes(ctx context.Context) (secrets []string) {
+	own, _ := r.ownSecrets(ctx)
+	for _, made := range recipesByTarget(own) {
+		for _, source := range made.Sources() {
+			secrets = append(secrets, source.Secret)
+		}
+	}
+	return secrets
+}
+
+func (r Release) hideValuesAmong(ctx context.Context, redactor *redact.Redactor, credentials []render.Credential, own map[string]*corev1.Secret) {
 	recipes := recipesByTarget(own)
 	for _, secret := range own {
 		switch names.Role(secret.Labels[names.RoleLabel]) {
@@ -49,20 +76,20 @@ func (r Release) hideValues(ctx context.Context, redactor *redact.Redactor, cred
 }
 
 // ownSecrets returns the installation's Secrets that hold values or recipes, by name.
-func (r Release) ownSecrets(ctx context.Context) map[string]*corev1.Secret {
+func (r Release) ownSecrets(ctx context.Context) (map[string]*corev1.Secret, error) {
 	selector := fmt.Sprintf("%s,%s in (%s,%s,%s,%s,%s,%s,%s)", names.Selector(r.Name, ""), names.RoleLabel,
 		names.Inline, names.Generated, names.ChartMade, names.Store, names.Derived, names.Rotation, names.Recipe)
 	list, err := kube.Fetch(ctx, func() (*corev1.SecretList, error) {
 		return r.Clients.Typed.CoreV1().Secrets(r.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	})
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	secrets := map[string]*corev1.Secret{}
 	for i, secret := range list.Items {
 		secrets[secret.Name] = &list.Items[i]
 	}
-	return secrets
+	return secrets, nil
 }
 
 func recipesByTarget(own map[string]*corev1.Secret) map[string]recipe.Recipe {

@@ -60,7 +60,7 @@ func (op operation) logFilter(ctx context.Context, known secretsInLogs) func(str
 		}
 	}
 	further := cmp.Or(known.alsoHide, &redact.Redactor{})
-	return func(log string) string { return short.Text(further.Text(op.journal.redactor.Text(log))) }
+	return func(log string) string { return redact.WithAll(log, &op.journal.redactor, further, &short) }
 }
 
 // hideEncoded hides each value as the recipes write it. A file's syntax may escape a value in a way that the redactor does not know.

@@ -121,8 +121,8 @@ func secretReferences(o apply.Object) []podspec.Reference {
 type sourceReader = func(recipe.Segment) ([]byte, error)
 
 // sourceReader takes chart-made values from the render, which has the kept ones and those of the tests.
-func (op operation) sourceReader(ctx context.Context, tested *desired.State) sourceReader {
-	secrets := desired.NewSecrets(op.Clients, op.Namespace)
+func (r Release) sourceReader(ctx context.Context, tested *desired.State) sourceReader {
+	secrets := desired.NewSecrets(r.Clients, r.Namespace)
 	return func(source recipe.Segment) ([]byte, error) {
 		if value, isChartMade := tested.ChartMade[source.Secret][source.Key]; isChartMade {
 			return []byte(value.Reveal()), nil
