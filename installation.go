@@ -116,6 +116,9 @@ func (i *Installation) Validate(ctx context.Context, cluster render.Cluster) (*r
 	if _, err := i.renderer.Checks(ctx, cluster); err != nil {
 		return nil, err
 	}
+	if _, err := i.renderer.StatusInformers(ctx, cluster); err != nil {
+		return nil, err
+	}
 	return result, nil
 }
 

@@ -17,6 +17,8 @@ type Application struct {
 	ReleaseNotes string  `json:"releaseNotes,omitempty" jsonschema_description:"What is new in this version, in Markdown."`
 	Upgrade      Upgrade `json:"upgrade,omitzero" jsonschema_description:"Which versions may come before this one, and after it."`
 	Checks       []Check `json:"checks,omitempty" jsonschema_description:"Tests of the cluster that come before an apply."`
+	// StatusInformers name further objects whose readiness counts, as KIND/NAME or NAMESPACE/KIND/NAME. Each may hold expressions.
+	StatusInformers []string `json:"statusInformers,omitempty" jsonschema_description:"Objects whose readiness counts in status though no component renders them, as KIND/NAME."`
 	// RemovedFields has advice for the operator, by the path of each field that an earlier version had.
 	RemovedFields map[string]string `json:"removedFields,omitempty" jsonschema_description:"Fields that earlier versions had, by path, each with advice."`
 

@@ -50,6 +50,7 @@ func (r *Renderer) checkApplication() error {
 	r.rotationJobs = map[string]*component{}
 	r.loadRotationJobs(app.Config, "config", &problems)
 	r.checkChecks(&problems)
+	r.checkInformers(&problems)
 	for i := range app.Components {
 		c := r.newComponent(&app.Components[i], &problems)
 		if slices.ContainsFunc(r.components, func(other *component) bool { return other.Name == c.Name }) {

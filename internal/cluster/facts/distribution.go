@@ -14,6 +14,8 @@ type sign struct {
 	inVersion, api string
 	// label starts the key of a node's label, and provider starts a node's provider ID.
 	label, provider string
+	// node starts the name of a node.
+	node string
 }
 
 // signs has those that run on top of a cloud or of another distribution first.
@@ -28,6 +30,7 @@ func signs() []sign {
 		{distribution: "k0s", inVersion: "+k0s", label: "node.k0sproject.io/role"},
 		{distribution: "microk8s", label: "microk8s.io/cluster"},
 		{distribution: "minikube", label: "minikube.k8s.io/"},
+		{distribution: "docker-desktop", node: "docker-desktop"},
 		{distribution: "kind", provider: "kind:"},
 		{distribution: "eks", inVersion: "-eks-", label: "eks.amazonaws.com/"},
 		{distribution: "gke", inVersion: "-gke.", label: "cloud.google.com/gke-"},
@@ -59,7 +62,7 @@ func (s sign) isOn(node corev1.Node) bool {
 			return true
 		}
 	}
-	return startsWith(node.Spec.ProviderID, s.provider)
+	return startsWith(node.Spec.ProviderID, s.provider) || startsWith(node.Name, s.node)
 }
 
 func startsWith(text, prefix string) bool { return prefix != "" && strings.HasPrefix(text, prefix) }

@@ -50,7 +50,12 @@ func ifAllowed[T any](ctx context.Context, list func() (*T, error)) (*T, error) 
 
 // Variables returns the facts as expressions see them under cluster. What is not known is absent.
 func (f Facts) Variables() map[string]any {
-	variables := map[string]any{}
+	var resources []string
+	for _, resource := range f.APIs.Resources {
+		resources = append(resources, resource.GroupResource().String())
+	}
+	slices.Sort(resources)
+	variables := map[string]any{"resources": slices.Compact(resources)}
 	if parsed, err := version.ParseGeneric(f.APIs.KubeVersion); err == nil {
 		variables["version"] = parsed.String()
 	}
@@ -113,7 +118,7 @@ func classVariables(class storagev1.StorageClass) any {
 	return map[string]any{
 		"name":                 class.Name,
 		"provisioner":          class.Provisioner,
-		"default":              desired.IsDefaultStorageClass(class.Annotations),
+		"isDefault":            desired.IsDefaultStorageClass(class.Annotations),
 		"allowVolumeExpansion": class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion,
 	}
 }

@@ -34,6 +34,8 @@ type State struct {
 	References []apply.ID `json:"references,omitempty"`
 	// HandedOver are objects that still bear the installation's mark, and have become the operator's.
 	HandedOver []apply.ID `json:"handedOver,omitempty"`
+	// Informers are objects of others whose readiness counts in the status. Nothing ever writes or deletes them.
+	Informers []apply.Entry `json:"informers,omitempty"`
 	// Components has the digest of each component as it was last installed in full, or else Unfinished.
 	Components map[string]string `json:"components,omitempty"`
 	// Releases has what each component was last rendered as. The first release left it out.
@@ -208,6 +210,11 @@ func (s *State) moveTo(namespace string) {
 	for i := range s.Inventory {
 		s.Inventory[i].Namespace = namespace
 		s.Inventory[i].UID = ""
+	}
+	for i, informer := range s.Informers {
+		if informer.Namespace == original {
+			s.Informers[i].Namespace = namespace
+		}
 	}
 	for _, ids := range [][]apply.ID{s.References, s.HandedOver} {
 		for i := range ids {

@@ -111,6 +111,7 @@ func (d *deployment) begin(ctx context.Context) error {
 		inventory.IntendSynced(id, d.live[id])
 	}
 	state.Inventory = inventory.Entries()
+	state.Informers = d.informers
 
 	// Until the revision has succeeded, pods may use the references of either.
 	state.References = union(state.References, d.content.Config.References(d.Namespace))

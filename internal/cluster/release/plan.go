@@ -50,6 +50,7 @@ type plan struct {
 	createsNamespace bool
 	// checkJobs are the Application's checks that are Jobs. Making the plan has not run them.
 	checkJobs []render.Check
+	informers []apply.Entry
 }
 
 // plan returns an error only where it cannot go on. What would make the apply fail is in the plan's findings.
@@ -116,6 +117,9 @@ func (op operation) plan(ctx context.Context, req request, state *history.State)
 		return nil, err
 	}
 	if p.createsNamespace, err = op.lacksNamespace(ctx); err != nil {
+		return nil, err
+	}
+	if p.informers, err = p.planInformers(ctx); err != nil {
 		return nil, err
 	}
 	if p.checkJobs, found, err = p.planChecks(ctx); err != nil {

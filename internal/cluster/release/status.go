@@ -83,6 +83,7 @@ func (r Release) status(ctx context.Context, j *journal) (*Status, error) {
 	if status.Objects, err = op.objectStatuses(ctx, entries, live, drift); err != nil {
 		return nil, err
 	}
+	status.Objects = append(status.Objects, op.informerStatuses(ctx, state.Informers)...)
 	stored, err := r.records().LatestConfig(ctx, state)
 	if err != nil {
 		return nil, err

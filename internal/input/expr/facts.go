@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -34,8 +36,9 @@ func factFields() config.Fields {
 		amounts("capacity"),
 		amounts("allocatable"),
 	)
-	storageClass := append(stringFields("name", "provisioner"), flag("default"), flag("allowVolumeExpansion"))
+	storageClass := append(stringFields("name", "provisioner"), flag("isDefault"), flag("allowVolumeExpansion"))
 	return append(stringFields("version", "distribution"),
+		&config.Field{Name: "resources", Type: config.TypeArray},
 		&config.Field{Name: "nodes", Type: config.TypeArray, Items: &config.Field{Fields: node}},
 		&config.Field{Name: "storageClasses", Type: config.TypeArray, Items: &config.Field{Fields: storageClass}},
 	)
@@ -45,7 +48,9 @@ func factFunctions() []cel.EnvOption {
 	text := cel.StringType
 	return []cel.EnvOption{
 		cel.Function("quantity", cel.Overload("lanyard_quantity", []*cel.Type{text}, cel.DoubleType, cel.UnaryBinding(quantity))),
-		cel.Function("sum", cel.Overload("lanyard_sum", []*cel.Type{cel.ListType(cel.DoubleType)}, cel.DoubleType, cel.UnaryBinding(sum))),
+		ofAmounts("sum", sum),
+		ofAmounts("min", slices.Min),
+		ofAmounts("max", slices.Max),
 		cel.Function("versionIn", cel.Overload("lanyard_versionIn", []*cel.Type{text, text}, cel.BoolType, cel.BinaryBinding(versionIn))),
 	}
 }
@@ -58,11 +63,24 @@ func quantity(text ref.Val) ref.Val {
 	return types.Double(amount.AsApproximateFloat64())
 }
 
-func sum(list ref.Val) ref.Val {
-	var total types.Double
-	for items := list.(traits.Lister).Iterator(); items.HasNext() == types.True; {
-		item, _ := items.Next().(types.Double) // The overload takes no other list.
-		total += item
+// ofAmounts declares a function of a list of numbers. It gives 0 for an empty list, as when a filter has left no node.
+func ofAmounts(name string, reduce func([]float64) float64) cel.EnvOption {
+	call := func(list ref.Val) ref.Val {
+		amounts, err := list.ConvertToNative(reflect.TypeFor[[]float64]())
+		if err != nil {
+			return types.WrapErr(err)
+		}
+		if len(amounts.([]float64)) == 0 {
+			return types.Double(0)
+		}
+		return types.Double(reduce(amounts.([]float64)))
+	}
+	return cel.Function(name, cel.Overload("lanyard_"+name, []*cel.Type{cel.ListType(cel.DoubleType)}, cel.DoubleType, cel.UnaryBinding(call)))
+}
+
+func sum(amounts []float64) (total float64) {
+	for _, amount := range amounts {
+		total += amount
 	}
 	return total
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
 // A Host gives meaning to the markers of one render.
@@ -44,13 +46,14 @@ type Part struct {
 const hostVariable = "@host"
 
 func functionNames() []string {
-	return []string{"has", "base64", "sha256", "bcrypt", "htpasswd", "urlescape", "source", "secretName", "secretKey", "serviceAccountName", "previous"}
+	return []string{"has", "base64", "sha256", "bcrypt", "htpasswd", "urlescape", "source", "secretName", "secretKey", "serviceAccountName", "previous", "fromYaml"}
 }
 
 func functions() []cel.EnvOption {
 	options := []cel.EnvOption{
 		cel.Variable(hostVariable, cel.DynType),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasAlongPath)),
+		cel.Function("fromYaml", cel.Overload("lanyard_fromYaml", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(fromYAML))),
 	}
 	return slices.Concat(options,
 		hosted("base64", 1, cel.StringType, func(_ Host, args []ref.Val) ref.Val {
@@ -80,6 +83,20 @@ func previous(host Host, args []ref.Val) ref.Val {
 		return types.NewErr("previous() takes the field that this Job rotates, or one of its parts, as it is")
 	}
 	return types.String(marker)
+}
+
+// fromYAML reads a map or a list. Any other text stays as it was typed, and an empty one has no value.
+func fromYAML(text ref.Val) ref.Val {
+	node, err := yamldoc.Parse("fromYaml()", []byte(stringOf(text)))
+	switch {
+	case strings.TrimSpace(stringOf(text)) == "":
+		return types.WrapErr(&AbsentError{Field: "the text of fromYaml()"})
+	case err != nil:
+		return types.NewErr("the text is no YAML: %v", err)
+	case node.Kind() != yamldoc.Map && node.Kind() != yamldoc.List:
+		return text
+	}
+	return types.DefaultTypeAdapter.NativeToValue(node.Value())
 }
 
 // hasAlongPath makes has(a.b.c) false where a.b is absent, where CEL's own has() fails.

@@ -1,6 +1,7 @@
 package kots
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -43,11 +44,18 @@ func (c *converter) addField(group, name string, declaration *yaml.Node, note st
 var addedPath = regexp.MustCompile(`config\.\w+\.\w+`)
 
 // declareAdded declares the added fields that some expression reads. It leaves out the rest, so that nobody has to set them.
-func (c *converter) declareAdded(fields, components *yaml.Node) {
-	text, _ := yamlout.Marshal(fields, components) // Writing app.yaml reports it.
+func (c *converter) declareAdded(fields, rest *yaml.Node) {
+	text, _ := yamlout.Marshal(fields, rest) // Writing app.yaml reports it.
 	for name, content := range c.result.Files {
-		if strings.HasPrefix(name, "manifests/") {
+		if strings.HasPrefix(name, "manifests/") || slices.Contains(c.builders, name) {
 			text = append(text, content...)
+		}
+	}
+	for _, a := range c.added {
+		// The names of a certificate may read further fields.
+		if dnsNames := yamlout.Get(a.declaration, "dnsNames"); dnsNames != nil {
+			names, _ := yamlout.Marshal(dnsNames)
+			text = append(text, names...)
 		}
 	}
 	read := addedPath.FindAllString(string(text), -1)
@@ -64,9 +72,18 @@ func (c *converter) declareAdded(fields, components *yaml.Node) {
 }
 
 // detected returns a field for something that KOTS found out about the cluster.
-func (c *converter) detected(name string) term {
-	return c.addField(detectedGroup, name, yamlout.Flow("type", "string", "default", yamlout.Node("")),
-		"stands for what KOTS detected or was told as "+name+", and is empty unless you set it")
+func (c *converter) detected(name, fallback string) term {
+	return c.addField(detectedGroup, name, yamlout.Flow("type", "string", "default", yamlout.Node(fallback)),
+		fmt.Sprintf("stands for what KOTS detected or was told as %s, and is %s unless you set it", name, cmp.Or(fallback, "empty")))
+}
+
+// unusedAddition returns a name that no generated field has yet.
+func (c *converter) unusedAddition(name string) string {
+	var taken []string
+	for _, a := range c.added {
+		taken = append(taken, a.field)
+	}
+	return unusedIdentifier(name, taken)
 }
 
 func textOrSecret(isCredential bool) string {
@@ -79,8 +96,14 @@ func textOrSecret(isCredential bool) string {
 func (c *converter) licenceField(name string) term {
 	// A licence's ID is the password of the vendor's registry.
 	isCredential := keyFile.MatchString(name) || strings.EqualFold(name, "licenseID") || c.secretInLicence[name]
-	t := c.addField(licenceGroup, name, yamlout.Flow("type", textOrSecret(isCredential), "required", true),
-		"stands for a field of the licence, and must be set")
+	declaration := yamlout.Flow("type", textOrSecret(isCredential), "required", true)
+	note := "stands for a field of the licence, and must be set; --license does that"
+	if name == "appSlug" && !isCredential {
+		declaration = yamlout.Flow("type", "string", "default", c.Name)
+		note = "stands for a field of the licence, and is the Application's name unless you set it"
+	}
+	c.readFromLicence[name] = true
+	t := c.addField(licenceGroup, name, declaration, note)
 	t.licence = name
 	return t
 }
@@ -117,12 +140,15 @@ func (c *converter) licenceHas(name string) term {
 	return condition(field.cel)
 }
 
-// random translates RandomString or genPrivateKey into a generated field. That is right only within an item's value,
-// which KOTS stores. Anywhere else KOTS makes a new value on each render.
+// random translates RandomString or genPrivateKey into a generated field.
 func (e evaluator) random(function string, args []term) (term, error) {
 	source := generator(function, args)
-	if e.item == nil || source == nil {
-		return term{}, fmt.Errorf("the function %s has a translation only in an item's value or default, and with fixed arguments", function)
+	if source == nil {
+		return term{}, fmt.Errorf("the function %s has a translation only with fixed arguments", function)
+	}
+	if e.item == nil {
+		declaration := yamlout.Map("type", "secret", "hidden", true, "default", source)
+		return e.addField(randomGroup, e.unusedAddition(function), declaration, "stands for a value that KOTS made anew on each render, and is generated once"), nil
 	}
 	name := e.item.name + strings.Repeat("_", e.item.randomParts)
 	e.item.randomParts++

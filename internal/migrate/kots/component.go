@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,13 +12,13 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
-	"github.com/lanyard-dev/lanyard/internal/tracing/helm"
 )
 
 // components puts plain manifests first, as KOTS does, and then the charts by weight.
 func (c *converter) components(documents []document) *yaml.Node {
 	list := yamlout.List()
-	if c.manifests(documents) {
+	hasObjects := c.manifests(documents)
+	if hasNamespaces := c.addNamespaces(); hasObjects || hasNamespaces {
 		list.Content = append(list.Content, yamlout.Map("name", "manifests", "manifests", yamlout.Flow("path", "./manifests")))
 	}
 	charts := slices.DeleteFunc(slices.Clone(documents), func(d document) bool { return !d.is("kots.io", "HelmChart") })
@@ -60,17 +58,21 @@ func (c *converter) chart(d document, name string, dependsOn []string) *yaml.Nod
 		yamlout.Set(component, "when", not(condition(exclude)).cel)
 	}
 	namespace, err := c.translate(scalarOf(spec, "namespace"))
-	if err != nil || !namespace.is("") && namespace.cel != "installation.namespace" {
+	if err != nil || !namespace.is("") && !namespace.is(c.Namespace) && namespace.cel != "installation.namespace" {
 		c.untranslated(d.file, yamlout.Get(spec, "namespace"), name,
 			errors.New("a component is installed in the installation's namespace: make this chart an installation of its own, or accept that"))
 	}
 	yamlout.Set(component, "dependsOn", dependsOn)
 	yamlout.Set(component, "timeout", c.timeoutOf(d, name))
+	var target string
+	target, c.chartDefaults = c.copyChart(d, chart)
+	defer func() { c.chartDefaults = nil }()
 	yamlout.Set(component, "helm", yamlout.Map(
-		"chart", c.chartPath(d, chart),
+		"chart", target,
 		"values", c.tree(d.file, yamlout.Get(spec, "values")),
 		"optionalValues", c.optionalValues(d, name),
 	))
+	c.addBuilder(d, name)
 	return component
 }
 
@@ -102,13 +104,14 @@ func (c *converter) optionalValues(d document, name string) *yaml.Node {
 		}
 		earlier = append(earlier, values)
 		if when := c.when(d.file, optional, "when", name); when != "" && when != "false" {
+			if values != nil && values.Kind == yaml.ScalarNode && values.Tag != "!!null" {
+				c.untranslated(d.file, values, name, errors.New("all of these values are one template: an operator sets such values under components in the Installation"))
+				continue
+			}
 			list.Content = append(list.Content, yamlout.Map("when", when, "values", c.tree(d.file, values)))
 		}
 	}
-	if len(list.Content) == 0 {
-		return nil
-	}
-	return list
+	return orNil(list)
 }
 
 // reportReplacedValues reports each key under which KOTS would drop earlier values that Lanyard keeps.
@@ -132,43 +135,11 @@ func loses(old, next *yaml.Node) bool {
 	return false
 }
 
-func (c *converter) isChart(folder string) bool {
-	_, err := fs.Stat(c.Files, path.Join(folder, "Chart.yaml"))
-	return err == nil
-}
-
-// chartPath copies the chart's archive or folder from the release.
-func (c *converter) chartPath(d document, chart *yaml.Node) string {
-	name := scalarOf(chart, "name")
-	version := scalarOf(chart, "chartVersion")
-	target := "charts/" + label(name) + "-" + strings.ReplaceAll(version, "/", "-") + ".tgz"
-	found := false
-	_ = fs.WalkDir(c.Files, ".", func(file string, entry fs.DirEntry, err error) error { // readAll has walked it already.
-		if err != nil || found || path.Ext(file) != ".tgz" && (!entry.IsDir() || !c.isChart(file)) {
-			return err
-		}
-		if loaded, err := helm.Load(c.Files, file); err == nil && loaded.Name() == name && loaded.Version() == version {
-			c.result.Files[target], err = loaded.Archive()
-			found = err == nil
-		}
-		return nil
-	})
-	if !found {
-		c.untranslated(d.file, chart, name, fmt.Errorf("the release has no archive of this chart: put it at %s", target))
-	}
-	return "./" + target
-}
-
 // manifests translates the release's Kubernetes objects into the folder manifests, and reports whether there are any.
 func (c *converter) manifests(documents []document) bool {
 	byFile := map[string][]*yaml.Node{}
 	for _, d := range documents {
-		isConvertedElsewhere := d.is("kots.io", "Config") || d.is("kots.io", "HelmChart") || d.is("kots.io", "Application")
-		switch {
-		case isConvertedElsewhere || d.group() == "":
-		case d.isForKOTS():
-			c.note(fmt.Sprintf("%s is for KOTS itself, and is left out", scalarOf(d.node, "kind")))
-		case c.moveCondition(d):
+		if d.group() != "" && !d.isForKOTS() && c.moveCondition(d) {
 			byFile[d.file] = append(byFile[d.file], c.tree(d.file, d.node))
 		}
 	}

@@ -26,6 +26,11 @@ func (d document) is(group, kind string) bool {
 	return strings.HasPrefix(scalarOf(d.node, "apiVersion"), group+"/") && scalarOf(d.node, "kind") == kind
 }
 
+// isPreflight also knows the group that Troubleshoot had at first.
+func (d document) isPreflight() bool {
+	return d.is("troubleshoot.sh", "Preflight") || d.is("troubleshoot.replicated.com", "Preflight")
+}
+
 // group returns the document's apiVersion up to any slash.
 func (d document) group() string {
 	group, _, _ := strings.Cut(scalarOf(d.node, "apiVersion"), "/")
@@ -51,7 +56,7 @@ func (c *converter) readAll() (documents []document, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || c.isChart(name)):
+		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || isChart(c.Files, name)):
 			return fs.SkipDir
 		case entry.IsDir() || path.Ext(name) != ".yaml" && path.Ext(name) != ".yml":
 			return nil
@@ -72,7 +77,7 @@ func (c *converter) readAll() (documents []document, err error) {
 
 func (c *converter) reportUnparsed(name string, data []byte, err error) {
 	if bytes.Contains(data, []byte("apiVersion: troubleshoot.sh/")) {
-		c.note(name + " is for KOTS itself, and is left out")
+		c.drop(name, &yaml.Node{Line: 1}, "", "this file of Troubleshoot's is YAML only after its templates have run")
 		return
 	}
 	var problems problem.List

@@ -15,6 +15,10 @@ func (e evaluator) call(name string, args []term) (term, error) {
 	switch n := len(args); {
 	case name == "RandomString" || name == "genPrivateKey":
 		return e.random(name, args)
+	case name == "genCA" || name == "genSignedCert" || name == "genSelfSignedCert":
+		return e.generateCertificate(name, args)
+	case name == "list":
+		return term{cel: notCEL, isList: true, items: args}, nil
 	case name == "dict":
 		return dict(args)
 	case name == "set" && n == 3:
@@ -74,8 +78,15 @@ func (c *converter) fact(name string) (term, error) {
 	case "IsKurl":
 		distribution, _ := c.fact("Distribution")
 		return equal(distribution, literal("kurl"))
-	case "Distribution", "HTTPProxy", "HTTPSProxy", "NoProxy", "PrivateCACert":
-		return c.detected(name), nil
+	case "Distribution", "HTTPProxy", "HTTPSProxy", "NoProxy", "PrivateCACert", "ChannelName":
+		return c.detected(name, ""), nil
+	case "Sequence":
+		return c.detected(name, "0"), nil
+	case "Cursor":
+		c.note("Cursor is the Application's version, which like it changes with each release")
+		return term{cel: "app.version"}, nil
+	case "ReleaseNotes":
+		return literal(scalarOf(c.about.spec(), "releaseNotes")), nil
 	}
 	return term{}, noTranslation(name)
 }
@@ -116,6 +127,11 @@ func (c *converter) unary(name string, arg term) (term, error) {
 		return t, nil
 	case "LocalImageName":
 		return arg, nil
+	case "ReplicatedImageName", "ReplicatedImageRegistry":
+		c.note(name + " leaves the name as it is, with no proxy: Lanyard rewrites images itself, by the Installation's images.registry")
+		return arg, nil
+	case "HelmValue":
+		return c.helmValue(arg)
 	case "Base64Encode", "b64enc":
 		return wrapped("base64(%s)", true)
 	case "sha256sum":
@@ -136,6 +152,7 @@ func (c *converter) unary(name string, arg term) (term, error) {
 		if arg.usesMap() {
 			return arg.seal(), nil
 		}
+		return toJSON(arg), nil
 	}
 	return term{}, noTranslation(name)
 }

@@ -118,7 +118,7 @@ func (c *converter) initialOf(i *item) (term, error) {
 		initial := literal("")
 		if _, template := i.source(); i.generate == nil {
 			i.translating = true
-			initial, err = c.evaluate(template, i)
+			initial, err = c.evaluate(template, i, map[string]*term{})
 		}
 		if err == nil && i.kind == "file" {
 			initial, err = decode(initial.trimmed())
@@ -169,7 +169,8 @@ func (c *converter) option(name term, data bool) (term, error) {
 	case err != nil || data == (i.kind == "file"):
 		return t, err
 	case data:
-		return t, fmt.Errorf("it decodes the item %s, which is no file", i.name)
+		c.note(i.path() + " is no file, and KOTS decoded it from base64, or else took it to be empty: it now holds the text itself")
+		return t, nil
 	}
 	encoded, err := c.unary("Base64Encode", t)
 	encoded.decoded = &t

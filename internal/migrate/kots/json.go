@@ -145,3 +145,17 @@ func (c *converter) dig(keys []term, fallback, t term) (found term, err error) {
 	}
 	return found, nil
 }
+
+// toJSON translates toJson of a single value. A credential gets only its quotes, since Lanyard escapes it for the file that it lands in.
+func toJSON(t term) term {
+	switch {
+	case t.kind != text:
+		return t.asText()
+	case t.constant != nil:
+		encoded, _ := json.Marshal(*t.constant) // Any text can be.
+		return literal(string(encoded))
+	case t.credential:
+		return join(literal(`"`), t, literal(`"`))
+	}
+	return term{cel: "strings.quote(" + t.cel + ")"}
+}

@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
@@ -25,9 +26,14 @@ type Input struct {
 	Files fs.FS
 	// Folder is how messages name Files.
 	Folder string
+	// Charts, if set, is searched for the charts that Files lacks. In a vendor's repository they lie beside the release.
+	Charts fs.FS
 	// Values is a ConfigValues file, named ValuesFile. It may be nil.
 	Values     []byte
 	ValuesFile string
+	// Licence is the customer's, named LicenceFile. It may be nil.
+	Licence     []byte
+	LicenceFile string
 	// Decrypted says that no password in Values is encrypted. KOTS writes both kinds in the same form.
 	Decrypted bool
 	// Name defaults to that of the KOTS Application, and Namespace to Name.
@@ -41,7 +47,9 @@ type Result struct {
 	Items        int          `json:"items"`
 	Translated   int          `json:"translated"`
 	Untranslated problem.List `json:"untranslated"`
-	Notes        []string     `json:"notes"`
+	// NotCarried has each key and each document that the result lacks, and works without.
+	NotCarried problem.List `json:"notCarried"`
+	Notes      []string     `json:"notes"`
 }
 
 type converter struct {
@@ -53,6 +61,18 @@ type converter struct {
 	values          *yamldoc.Node
 	added           []addition
 	secretInLicence map[string]bool
+	// readFromLicence has the names of the licence's fields that templates read.
+	readFromLicence map[string]bool
+
+	// about is the KOTS Application, or the zero document. linksFrom is the root of the Kubernetes Application, or nil.
+	about     document
+	linksFrom *yaml.Node
+	// builders are the files for images.renderWith.
+	builders []string
+	// chartDefaults are the values of the chart whose HelmChart is being translated, or nil.
+	chartDefaults manifest.Map
+	// fileVariables has the template variables of each file so far, since KOTS runs a file as one template.
+	fileVariables map[string]map[string]*term
 }
 
 // Convert fails only where there is nothing to convert, or the values cannot be read.
@@ -61,7 +81,9 @@ func Convert(in Input) (*Result, error) {
 		Input:           in,
 		items:           map[string]*item{},
 		secretInLicence: map[string]bool{},
-		result:          Result{Files: map[string][]byte{}, Untranslated: problem.List{}, Notes: []string{}},
+		readFromLicence: map[string]bool{},
+		result:          Result{Files: map[string][]byte{}, Untranslated: problem.List{}, NotCarried: problem.List{}, Notes: []string{}},
+		fileVariables:   map[string]map[string]*term{},
 	}
 	documents, err := c.readAll()
 	if err != nil {
@@ -75,21 +97,36 @@ func Convert(in Input) (*Result, error) {
 	if c.values, err = c.readValues(); err != nil {
 		return nil, err
 	}
+	licence, err := c.readLicence()
+	if err != nil {
+		return nil, err
+	}
+
+	c.about = findApplication(documents, "kots.io")
+	c.linksFrom = findApplication(documents, "app.k8s.io").node
+	c.Name = cmp.Or(c.Name, label(c.about.name()), "app")
+	c.Namespace = cmp.Or(c.Namespace, sharedNamespace(documents), c.Name)
+	c.reportDropped(documents)
+
 	c.findItems(documents)
 	c.findSecretsInLicence()
 	fields := c.declareAll()
 	components := c.components(documents)
 	settings := c.settings()
-	c.declareAdded(fields, components)
-	return &c.result, c.write(documents, fields, components, settings)
+	rest := yamlout.Map(
+		"components", components,
+		"checks", c.checks(documents),
+		"statusInformers", c.statusInformers(),
+		"links", c.links(documents),
+		"images", c.images(),
+	)
+	c.declareAdded(fields, rest)
+	yamlout.Set(settings, licenceGroup, c.licenceSettings(licence, fields))
+	return &c.result, c.write(fields, rest, settings)
 }
 
-func (c *converter) write(documents []document, fields, components, settings *yaml.Node) (err error) {
-	var about document
-	if i := slices.IndexFunc(documents, func(d document) bool { return d.is("kots.io", "Application") }); i >= 0 {
-		about = documents[i]
-	}
-	name := cmp.Or(c.Name, label(about.name()), "app")
+// write makes the two files. rest has the keys of the Application that follow its config.
+func (c *converter) write(fields, rest, settings *yaml.Node) (err error) {
 	var todo []string
 	c.result.Untranslated = c.result.Untranslated.Sorted()
 	for _, p := range c.result.Untranslated {
@@ -98,21 +135,25 @@ func (c *converter) write(documents []document, fields, components, settings *ya
 	app := yamlout.Map(
 		"apiVersion", config.APIVersion,
 		"kind", "Application",
-		"name", name,
+		"name", c.Name,
 		"version", "0.1.0",
-		"title", scalarOf(about.spec(), "title"),
+		"title", scalarOf(c.about.spec(), "title"),
 		"todo", todo,
+		"icon", c.icon(),
+		"releaseNotes", scalarOf(c.about.spec(), "releaseNotes"),
+		"upgrade", c.upgrade(),
 		"config", fields,
-		"components", components,
 	)
+	app.Content = append(app.Content, rest.Content...)
+	c.result.NotCarried = c.result.NotCarried.Sorted()
 	if c.result.Files["app.yaml"], err = yamlout.Marshal(app); err != nil {
 		return err
 	}
 	c.result.Files["install.yaml"], err = yamlout.Marshal(yamlout.Map(
 		"apiVersion", config.APIVersion,
 		"kind", "Installation",
-		"name", name,
-		"namespace", cmp.Or(c.Namespace, name),
+		"name", c.Name,
+		"namespace", c.Namespace,
 		"application", "./app.yaml",
 		"config", settings,
 	))

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/migrate/kots"
 	"github.com/lanyard-dev/lanyard/internal/testing/podview"
 	"github.com/lanyard-dev/lanyard/render"
@@ -25,16 +24,7 @@ func convert(t *testing.T, in kots.Input, values string) *kots.Result {
 
 func rendered(t *testing.T, result *kots.Result) (*render.Result, error) {
 	t.Helper()
-	files := fstest.MapFS{}
-	for name, data := range result.Files {
-		files[name] = &fstest.MapFile{Data: data}
-	}
-	app, appErr := config.ParseApplication("app.yaml", result.Files["app.yaml"])
-	installation, err := config.ParseInstallation("install.yaml", result.Files["install.yaml"])
-	if appErr != nil || err != nil {
-		t.Fatal(appErr, err)
-	}
-	renderer, err := render.New(render.Input{Application: app, Installation: installation, Files: files, ReadFile: files.ReadFile})
+	renderer, err := render.New(inputOf(t, result))
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +111,7 @@ spec:
     - {name: json, default: 'repl{{ ConfigOption "good" | fromJson }}'}
     - {name: peeks, when: 'repl{{ ConfigOptionEquals "pw" "x" }}'}
     - {name: many, repeatable: true}`)},
-		"object.yaml": {Data: []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: repl{{ ConfigOption \"good\" | nindent 4 }}\n")},
+		"object.yaml": {Data: []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: first repl{{ ConfigOption \"good\" | nindent 4 }}\n")},
 		"block.yaml":  {Data: []byte("kind: Service\n{{repl if true }}\na: b\n{{repl end }}\n")},
 	}}, "pw: {value: c2VhbGVkIHdpdGggdGhlIGNsdXN0ZXIncyBrZXk=}")
 

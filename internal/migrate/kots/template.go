@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"text/template/parse"
 )
@@ -11,31 +12,42 @@ import (
 // opening is the one spelling of an action's start that is left once a file has been read.
 const opening = "repl{{"
 
-func parseTemplate(source string) (*parse.ListNode, error) {
+// parseTemplate takes the variables to be declared already.
+func parseTemplate(source string, variables ...string) (*parse.ListNode, error) {
+	var declarations strings.Builder
+	for _, variable := range variables {
+		declarations.WriteString(opening + variable + " := 0}}")
+	}
 	tree := parse.New("template")
 	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(source, opening, "}}", map[string]*parse.Tree{}); err != nil {
+	if _, err := tree.Parse(declarations.String()+source, opening, "}}", map[string]*parse.Tree{}); err != nil {
 		return nil, errors.New("its template does not parse by itself")
 	}
+	tree.Root.Nodes = tree.Root.Nodes[len(variables):]
 	return tree.Root, nil
 }
 
 // translate returns CEL that gives the same result as a template.
 func (c *converter) translate(source string) (term, error) {
-	t, err := c.evaluate(source, nil)
+	return c.translateWith(source, map[string]*term{})
+}
+
+// translateWith is translate for a template that may read the variables, and adds its own to them.
+func (c *converter) translateWith(source string, variables map[string]*term) (term, error) {
+	t, err := c.evaluate(source, nil, variables)
 	if err == nil && t.usesMap() {
 		err = errUsesMap
 	}
 	return t, err
 }
 
-// evaluate is translate, but its result may be the JSON of a map. of is the item whose value the template is, or nil.
-func (c *converter) evaluate(source string, of *item) (term, error) {
-	root, err := parseTemplate(source)
+// evaluate is translateWith, but its result may be the JSON of a map. of is the item whose value the template is, or nil.
+func (c *converter) evaluate(source string, of *item, variables map[string]*term) (term, error) {
+	root, err := parseTemplate(source, slices.Collect(maps.Keys(variables))...)
 	if err != nil {
 		return term{}, err
 	}
-	return evaluator{converter: c, item: of, variables: map[string]*term{}, taken: truth(true)}.list(root)
+	return evaluator{converter: c, item: of, variables: variables, taken: truth(true)}.list(root)
 }
 
 // An evaluator runs a template on terms in place of values.
@@ -53,7 +65,6 @@ func (e evaluator) list(list *parse.ListNode) (term, error) {
 	if list == nil {
 		return literal(""), nil
 	}
-	e.variables = maps.Clone(e.variables)
 	var terms []term
 	for _, node := range list.Nodes {
 		t, err := e.node(node)
@@ -93,7 +104,11 @@ func (e evaluator) node(node parse.Node) (term, error) {
 	case *parse.VariableNode:
 		if t, ok := e.variables[n.Ident[0]]; ok && len(n.Ident) == 1 {
 			return *t, nil
+		} else if ok && len(n.Ident) == 2 && t.certificate != nil {
+			return t.certificate.member(n.Ident[1])
 		}
+	case *parse.NilNode:
+		return term{cel: notCEL, isList: true}, nil
 	case *parse.IdentifierNode:
 		return e.call(n.Ident, nil)
 	}
@@ -127,6 +142,7 @@ func (e evaluator) listIf(test term, list *parse.ListNode) (term, error) {
 		return literal(""), nil
 	}
 	e.taken, _ = logical("and", []term{e.taken, test}) // Both are conditions.
+	e.variables = maps.Clone(e.variables)
 	return e.list(list)
 }
 

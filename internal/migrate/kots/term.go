@@ -44,6 +44,11 @@ type term struct {
 	branches *branches
 	// object is set where the term is a map, or the JSON of a map.
 	object *object
+	// certificate is set where the term is one that a template has generated.
+	certificate *certificate
+	// isList says that the term is a list of the items, or nil. Only a certificate takes one.
+	isList bool
+	items  []term
 	// licence is set where the term is a field of the licence, and names that field.
 	licence string
 	// credential says that the result may hold a credential.

@@ -58,6 +58,8 @@ const (
 
 func TestTemplatesGiveWhatKOTSWould(t *testing.T) {
 	for name, c := range map[string]struct{ items, template, values, settings, want string }{
+		"JSON of a password":            {items: "{name: pw, type: password}", template: `{"p": repl{{ ConfigOption "pw" | toJson }}}`, values: `pw: {valuePlaintext: 'a"b'}`, want: `{"p": "a\"b"}`},
+		"JSON of a text":                {items: "{name: a}", template: `repl{{ ConfigOption "a" | toJson }}`, values: `a: {value: 'a"b'}`, want: `"a\"b"`},
 		"a map":                         {items: carriesMap, template: readsMap, want: "S none"},
 		"a map that a branch changes":   {items: carriesMap, template: readsMap, values: "kind: {value: b}, carrier: {default: '{}'}", want: "L y"},
 		"a variable":                    {items: "{name: ha, type: bool}, {name: n, default: '4'}", template: assigns, want: "1"},
@@ -103,7 +105,7 @@ func TestWhatWouldBeAGuessIsListed(t *testing.T) {
 		`repl{{ ConfigOption "carrier" }}`:                                                       "it uses a map, or its JSON",
 		`repl{{ $a := dict }}repl{{ $b := dict "a" $a }}repl{{ $_ := set $a "k" "v" }}`:          "not yet in use",
 		`repl{{ $a := dict }}repl{{ $_ := set $a "a" $a }}`:                                      "not yet in use",
-		`repl{{ RandomString 8 }}`:                                                               "only in an item's value or default",
+		`repl{{ RandomString 8 Namespace }}`:                                                     "only with fixed arguments",
 		`repl{{ ConfigOption "kind" | Base64Decode }}`:                                           "not fixed text",
 		`repl{{ $a := ConfigOption "kind" }}` + strings.Repeat(`repl{{ $a = print $a $a }}`, 64): "too large",
 	} {

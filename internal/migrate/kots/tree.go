@@ -24,7 +24,10 @@ func (c *converter) tree(file string, n *yaml.Node) *yaml.Node {
 		n.Value = yamlout.Escape(n.Value)
 		return n
 	}
-	t, err := c.translate(n.Value)
+	if c.fileVariables[file] == nil {
+		c.fileVariables[file] = map[string]*term{}
+	}
+	t, err := c.translateWith(n.Value, c.fileVariables[file])
 	if err == nil {
 		t, err = asParsed(t, n.Style)
 	}
@@ -63,8 +66,12 @@ func asPlainScalar(t term) (term, error) {
 	switch {
 	case t.indented && writesBlockHeader:
 		return t.parts[1].asText(), nil
+	case t.indented && t.trimmed().parts != nil:
+		return t, errors.New("it pastes text among other text that is then read as YAML: declare the item as a map or an array")
+	case t.indented && t.credential:
+		return t.trimmed().asText(), nil // A credential is never looked into, so it is passed on as text.
 	case t.indented:
-		return t, errors.New("it pastes text that is then read as YAML: declare the item as a map or an array, or as a string if it is one")
+		return term{cel: "fromYaml(" + t.trimmed().asText().cel + ")"}, nil
 	case t.bare != nil:
 		return *t.bare, nil
 	}

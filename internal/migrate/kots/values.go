@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +22,11 @@ func (c *converter) settings() *yaml.Node {
 	for _, entry := range c.values.Entries() {
 		if c.items[entry.Key] == nil && storedValue(entry.Value) != "" {
 			c.result.Untranslated.Add(entry.At, entry.Key, "the Config has no such item, so its value is left out", "")
+		}
+		for _, key := range entry.Value.Entries() {
+			if !slices.Contains([]string{"value", "valuePlaintext", "data", "dataPlaintext", "default"}, key.Key) {
+				c.result.NotCarried.Add(key.At, "spec.values.*."+key.Key, noCounterpart, "")
+			}
 		}
 	}
 	settings := yamlout.Map()

@@ -145,3 +145,18 @@ func TestHistoryKeepsWhyARevisionFailed(t *testing.T) {
 	s.mentions("the log", revisions[0].Logs, "300\ncannot log in with [redacted] or [redacted]\n[redacted]")
 	s.equal("the log is cut", revisions[0].Logs[0].Truncated, true)
 }
+
+func TestStatusLooksAtTheInformersAndAnUninstallLeavesThem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.appWith("components: [{name: main, manifests: {path: ./main.yaml}}]\nstatusInformers: ['svc/${{ installation.name }}-made-later']")
+	s.write("main.yaml", siteConfigMap("settings", ""))
+	s.apply("")
+	s.mentions("the objects", s.status().Objects, "Service/shop-made-later false it does not exist")
+	s.equal("healthy without it", s.status().Healthy, false)
+
+	s.kubectl("create", "service", "clusterip", "shop-made-later", "--clusterip=None")
+	s.equal("healthy with it", s.status().Healthy, true)
+	s.uninstall(true)
+	s.equal("it remains", s.has("service/shop-made-later"), true)
+}
