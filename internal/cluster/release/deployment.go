@@ -69,7 +69,7 @@ func (d *deployment) run(ctx context.Context) error {
 	if err == nil {
 		err = d.prune(ctx, unwanted)
 	}
-	return d.conclude(ctx, d.record.state, d.record.inventory, err)
+	return d.conclude(ctx, d.record, d.desired.Result.Credentials, err)
 }
 
 // storeCarriedValues comes before the revision is recorded. From then on, whatever the Secrets hold counts as in use.

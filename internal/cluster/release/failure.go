@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 // These bound what a failed revision adds to the state, which every command reads.
@@ -21,6 +23,9 @@ const (
 	longestLogKept  = 8 << 10
 	mostLinesOfLogs = 100
 )
+
+// reasonPatience keeps a cluster that has stopped answering from holding up the record of a failure.
+const reasonPatience = 5 * time.Second
 
 // keepLogsOfFailures returns an apply.Options.HookEnded. It reads a failed hook's logs at once, before a delete policy removes its pods.
 func (op operation) keepLogsOfFailures(ctx context.Context, known secretsInLogs) func(apply.Change, error) {
@@ -105,9 +110,13 @@ func (j *journal) failedLogs() (logs []TestLog) {
 	return logs[max(len(logs)-mostLogsKept, 0):]
 }
 
-// explain records in a revision why it has failed.
-func (j *journal) explain(revision *history.Revision, failure error) {
-	reason := j.failure(failure).Error()
+// explain records in a revision why it has failed. The reason may quote what a probe has printed, and it is stored, so it is filtered as a log is.
+func (op operation) explain(ctx context.Context, revision *history.Revision, credentials []render.Credential, failure error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reasonPatience)
+	defer cancel()
+	j := op.journal
+	hide := op.logFilter(ctx, secretsInLogs{installed: &desired.State{Result: &render.Result{Credentials: credentials}}})
+	reason := hide(j.failure(failure).Error())
 	if len(reason) > longestReason {
 		reason = strings.ToValidUTF8(reason[:longestReason], "") + " …"
 	}

@@ -109,7 +109,7 @@ func (u *uninstallation) run(ctx context.Context) error {
 		if err := u.begin(ctx); err != nil {
 			return err
 		}
-		if err := u.conclude(ctx, state, u.record.inventory, u.removeObjects(ctx, hooks)); err != nil {
+		if err := u.conclude(ctx, u.record, credentialsOf(u.record.previous), u.removeObjects(ctx, hooks)); err != nil {
 			return err
 		}
 	}

@@ -210,7 +210,7 @@ func (all listings) pods() (pods []pod) {
 // objectFiles writes a built-in kind as a List, and a custom one as an array, which is how Troubleshoot's readers take them.
 func (c *collector) objectFiles(all listings, values *values) (files []file) {
 	for _, l := range all {
-		isAlwaysRead := l.gvk.Kind == "Pod" || l.gvk.Kind == "Event" || l.gvk.Kind == "Deployment" || l.gvk.Kind == "StatefulSet" || !l.Namespaced && l.isContext
+		isAlwaysRead := slices.Contains([]string{"Pod", "Event", "Deployment", "StatefulSet"}, l.gvk.Kind) || !l.Namespaced && l.isContext
 		if l.err != nil || len(l.items) == 0 && !isAlwaysRead {
 			continue
 		}

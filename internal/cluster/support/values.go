@@ -191,7 +191,8 @@ func (v *values) findLost(pods []pod) map[apply.ID]string {
 				secret := v.secrets[apply.SecretID(p.Namespace, read.Name)]
 				isThere := secret.Exists && (read.Key == desired.WholeSecret || slices.Contains(secret.Keys, read.Key))
 				if read.Kind == podspec.Secret && !read.Optional && !isThere && !firstStart(p, read.Container).IsZero() {
-					lost[podID(p.Namespace, p.Name)] = fmt.Sprintf("the pod was started with a value that is gone from Secret %q, and so cannot be blanked", read.Name)
+					const reason = "the pod was started with a value that is gone from Secret %q, and so cannot be blanked"
+					lost[podID(p.Namespace, p.Name)] = fmt.Sprintf(reason, read.Name)
 				}
 			}
 		}
@@ -237,9 +238,8 @@ func (v *values) staleWarnings(pods []pod) (warnings problem.List) {
 				started := firstStart(p, read.Container)
 				changed := v.secrets[apply.SecretID(p.Namespace, read.Name)].Changed
 				if read.Kind == podspec.Secret && !started.IsZero() && changed.After(started) && v.whyUnknown(p.Namespace, p.Name) == "" {
-					warnings.Add(problem.Position{}, "",
-						fmt.Sprintf("Secret %q has changed since pod %s started, and an earlier value that the pod has printed may not be blanked", read.Name, p.Name),
-						"read the pod's logs in the bundle before you pass it on")
+					const message = "Secret %q has changed since pod %s started, and an earlier value that the pod has printed may not be blanked"
+					warnings.Add(problem.Position{}, "", fmt.Sprintf(message, read.Name, p.Name), "read the pod's logs in the bundle before you pass it on")
 				}
 			}
 		}

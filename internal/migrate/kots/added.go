@@ -20,6 +20,9 @@ const (
 	randomGroup   = "generated"
 )
 
+// madeOnce is the note on a generated field that belongs to no item.
+const madeOnce = "stands for a value that KOTS made anew on each render, and is generated once"
+
 // An addition is a field for something that KOTS supplied.
 type addition struct {
 	group, field string
@@ -148,7 +151,7 @@ func (e evaluator) random(function string, args []term) (term, error) {
 	}
 	if e.item == nil {
 		declaration := yamlout.Map("type", "secret", "hidden", true, "default", source)
-		return e.addField(randomGroup, e.unusedAddition(function), declaration, "stands for a value that KOTS made anew on each render, and is generated once"), nil
+		return e.addField(randomGroup, e.unusedAddition(function), declaration, madeOnce), nil
 	}
 	name := e.item.name + strings.Repeat("_", e.item.randomParts)
 	e.item.randomParts++

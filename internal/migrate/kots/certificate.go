@@ -22,7 +22,7 @@ var errCertificate = errors.New("a certificate has a translation only with a fix
 // newCertificate declares the field. Until it signs something, it is for a name of its own.
 func (c *converter) newCertificate() *certificate {
 	declaration := yamlout.Map("type", "tls", "hidden", true, "dnsNames", []string{"ca.invalid"}, "default", yamlout.Flow("generate", yamlout.Flow()))
-	field := c.addField(randomGroup, c.unusedAddition("certificate"), declaration, "stands for a certificate that KOTS made anew on each render, and is generated once")
+	field := c.addField(randomGroup, c.unusedAddition("certificate"), declaration, madeOnce)
 	return &certificate{field: field, declaration: declaration}
 }
 

@@ -105,7 +105,8 @@ func (c *converter) optionalValues(d document, name string) *yaml.Node {
 		earlier = append(earlier, values)
 		if when := c.when(d.file, optional, "when", name); when != "" && when != "false" {
 			if values != nil && values.Kind == yaml.ScalarNode && values.Tag != "!!null" {
-				c.untranslated(d.file, values, name, errors.New("all of these values are one template: an operator sets such values under components in the Installation"))
+				c.untranslated(d.file, values, name,
+					errors.New("all of these values are one template: an operator sets such values under components in the Installation"))
 				continue
 			}
 			list.Content = append(list.Content, yamlout.Map("when", when, "values", c.tree(d.file, values)))

@@ -123,7 +123,8 @@ func (c *converter) checksOf(kind analyzer, settings *yaml.Node) (checks []*yaml
 		if verdict == "pass" || require.is("true") {
 			continue
 		}
-		check := yamlout.Map("when", when, "require", require.cel, "message", c.help(strings.TrimSpace(scalarOf(details, "message")+"\n"+scalarOf(details, "uri"))))
+		message := strings.TrimSpace(scalarOf(details, "message") + "\n" + scalarOf(details, "uri"))
+		check := yamlout.Map("when", when, "require", require.cel, "message", c.help(message))
 		if verdict == "warn" {
 			yamlout.Set(check, "severity", string(config.SeverityWarning))
 		}

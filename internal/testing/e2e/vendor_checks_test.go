@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -201,4 +202,29 @@ checks:
 		return err == nil
 	})
 	s.mentions("that user's warnings", warnings, "checks[memory]: is not checked: you lack the rights to find out cluster.nodes")
+}
+
+func TestWhatAKilledCheckLeavesIsRemovedByKubernetes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.appWith(`config: {password: {type: secret}}
+components: [{name: main, manifests: {path: ./main.yaml}}]
+checks: [{name: login, job: ./login.yaml, timeout: 10s}]`)
+	s.write("main.yaml", siteDeployment("web", siteEnv("PASSWORD", "${{ config.password }}")))
+	s.write("login.yaml", checkJob(siteEnv("PASSWORD", "${{ config.password }}")))
+	s.serveLogins("the-password")
+	deletesNothing := s.intercepted(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+		if r.Method == http.MethodDelete {
+			return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
+		}
+		return server.RoundTrip(r)
+	})
+
+	warnings, err := deletesNothing.Preflight(t.Context(), s.load("password: the-password"))
+	s.must(err)
+	s.mentions("the warnings", warnings, "cannot be removed")
+	s.equal("the Job's deadline and time to live",
+		s.kubectl("get", "jobs", "-o", "jsonpath={.items[*].spec.activeDeadlineSeconds} {.items[*].spec.ttlSecondsAfterFinished}"), "40 60")
+	s.equal("the owner of the Secret",
+		s.kubectl("get", "secrets", "-o", "jsonpath={.items[*].metadata.ownerReferences[*].uid}"), s.kubectl("get", "jobs", "-o", "jsonpath={.items[*].metadata.uid}"))
 }

@@ -46,8 +46,20 @@ func TestTheJobChangesThePasswordOfAnExternalDatabase(t *testing.T) {
 		s.setSecret("pg-app", map[string]string{"username": username, "password": password})
 	}
 	s.startExternalDatabase(role, "the-first-password")
+	const settings = "database: {mode: external, host: db, port: 6543, login: {secretRef: {name: pg-app}}}"
+
+	setLogin(role, "a-wrong-password")
+	s.configure(settings)
+	contents := func() string { return s.kubectl("get", "all,secrets,configmaps,leases,pvc", "--output=name") }
+	before := contents()
+	refusal, err := s.tryLanyard("preflight", "-f", "install.yaml")
+	equal(t, "preflight fails", err != nil, true)
+	mentions(t, "preflight", refusal, "Forge cannot log in to the database.")
+	mentions(t, "preflight", refusal, "password authentication failed")
+	equal(t, "the namespace after preflight", contents(), before)
+
 	setLogin(role, "the-first-password")
-	s.apply("database: {mode: external, host: db, port: 6543, login: {secretRef: {name: pg-app}}}")
+	s.apply(settings)
 	s.visitor().awaitServer()
 	p := s.newProject(s.credential("admin", "password"))
 	url := p.advertised("clone_url")

@@ -57,6 +57,13 @@ func (s *site) edit(file, old, replacement string) {
 // apply installs or upgrades. Each setting is a line under config.
 func (s *site) apply(settings ...string) {
 	s.t.Helper()
+	s.configure(settings...)
+	s.lanyard("apply", "-f", "install.yaml", "--timeout", "2m")
+}
+
+// configure writes install.yaml.
+func (s *site) configure(settings ...string) {
+	s.t.Helper()
 	must(s.t, os.WriteFile(s.folder+"/install.yaml", fmt.Appendf(nil, `apiVersion: lanyard.dev/v1
 kind: Installation
 name: forge
@@ -68,7 +75,6 @@ config:
   %s
   %s
 `, s.namespace, trustS3, domain, storageSettings, strings.Join(settings, "\n  ")), 0o600))
-	s.lanyard("apply", "-f", "install.yaml", "--timeout", "2m")
 }
 
 func (s *site) tryLanyard(args ...string) (string, error) {
