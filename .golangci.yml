@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [forge]
+  build-tags: [forge, interop]
   allow-serial-runners: true
 
 linters:

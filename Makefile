@@ -9,7 +9,7 @@ SEED ?= 1
 SEQUENCES ?= 500
 STEPS ?= 20
 
-.PHONY: build dist test short race short-race short-race-build soak rotations forge bench lint tools
+.PHONY: build dist test short race short-race short-race-build soak rotations forge interop bench lint tools
 
 build:
 	go build -o bin/lanyard ./cmd/lanyard
@@ -62,6 +62,10 @@ rotations: tools
 forge: tools
 	@hack/tools forge
 	CI=true go test -count=1 -vet=off -timeout=30m -tags forge ./internal/testing/e2e/forge $(TESTFLAGS)
+
+# Flux, Argo CD, External Secrets and cert-manager, as processes beside a node. It takes them from PATH, and their CRDs from CRDS.
+interop: tools
+	CI=true go test -count=1 -vet=off -timeout=30m -v -tags interop ./internal/testing/e2e/interop -crds '$(abspath $(CRDS))' $(TESTFLAGS)
 
 bench: tools
 	@hack/tools bench

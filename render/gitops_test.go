@@ -53,9 +53,15 @@ func (r rendering) inWaves(words ...string) string {
 func TestAResourcePolicyProtectsAnObjectFromGitOpsTools(t *testing.T) {
 	for policy, want := range map[string]string{"keep": "Prune=false,Delete=false", " Keep ": "Prune=false,Delete=false", "other": "Delete=false"} {
 		kept := "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, annotations: {helm.sh/resource-policy: '" + policy + "'}}}"
-		same(t, forTool(render.ArgoCD, kept).render(t).annotation("ConfigMap/c", argoPrefix+"sync-options"), "ServerSideApply=true,"+want)
+		same(t, forTool(render.ArgoCD, kept).render(t).annotation("ConfigMap/c", argoPrefix+"sync-options"), want)
 		same(t, forTool(render.Flux, kept).render(t).annotation("ConfigMap/c", fluxPrefix+"prune"), "disabled")
 	}
+}
+
+func TestArgoCDAppliesServerSideOnlyWhatIsTooLargeForAClient(t *testing.T) {
+	r := forTool(render.ArgoCD, web+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: "+strings.Repeat("x", 1<<18)+"}}").render(t)
+	same(t, r.annotation("ConfigMap/c", argoPrefix+"sync-options"), "ServerSideApply=true")
+	same(t, r.annotation("Deployment/web", argoPrefix+"sync-options"), "")
 }
 
 func TestTheNamespaceIsInTheOutputOnceAndIsNeverPruned(t *testing.T) {

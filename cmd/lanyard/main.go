@@ -64,7 +64,7 @@ the reference instead of copying it: a redeploy never brings back a rotated valu
 	})
 	addGroup(root, "Write a config", newInit(), newSchema(), newValidate(), newImport(), newExternalize())
 	addGroup(root, "Work offline", newRender(), newExplain(), newImages())
-	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newTest(), newHistory(), newUpdates(), newRollback(), newUninstall())
+	addGroup(root, "Install", newPreflight(), newDiff(), newApply(), newStatus(), newTest(), newHistory(), newUpdates(), newRollback(), newUninstall(), newHandOver())
 	addGroup(root, "Keep credentials current", newSync(), newAgent(), newRotate(), newCredentials(), newConnection())
 	addGroup(root, "Find and recover", newList(), newExport(), newBackup(), newRestore(), newSupportBundle())
 	addGroup(root, "Serve and ship", newConsole(), newBundle(), newSelfImage())

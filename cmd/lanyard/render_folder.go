@@ -106,7 +106,12 @@ func chartOf(installation *lanyard.Installation, objects []render.Object) (folde
 		files.add(folder, o, content)
 	}
 	application := installation.Application()
-	metadata := chart.Metadata{APIVersion: chart.APIVersionV2, Name: nameOf(installation), Version: application.Version, AppVersion: application.Version}
+	metadata := chart.Metadata{
+		APIVersion: chart.APIVersionV2,
+		Name:       installation.Target().Name,
+		Version:    application.Version,
+		AppVersion: application.Version,
+	}
 	if metadata.Validate() != nil {
 		metadata.Version = "0.0.0" // Helm takes only a semantic version.
 	}

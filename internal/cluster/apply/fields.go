@@ -71,6 +71,7 @@ func (c Change) WasRestored() bool {
 
 // reclaimFields gives Lanyard the fields that it had applied before the object was restored, and removes the restorers.
 // What they held beyond that was written by controllers or people. It stays in the object, with no manager.
+// A GitOps tool holds nothing but Lanyard's output and its own labels, so all of its fields become Lanyard's to remove.
 func (e *Engine) reclaimFields(ctx context.Context, c Change) error {
 	return kube.Retry(ctx, func() error {
 		live, err := e.get(ctx, c.Resource, c.ID)
@@ -79,6 +80,11 @@ func (e *Engine) reclaimFields(ctx context.Context, c Change) error {
 		}
 		fields := manifest.Map{}
 		addFields(fields, appliedFields(live))
+		for _, entry := range live.GetManagedFields() {
+			if isTool(entry) && entry.Manager == ToolOf(live) {
+				addFields(fields, entry.FieldsV1.GetRawBytes())
+			}
+		}
 		for _, rendering := range append(slices.Clip(c.earlier), c.Desired) {
 			// The API server works out which fields a rendering has. One that it refuses cannot be what the object came from.
 			if merged, err := e.send(ctx, c, withKeysStillHeld(rendering, live), metav1.DryRunAll); err == nil {

@@ -161,7 +161,7 @@ func whyItHoldsData(r Removal, isUninstall bool) string {
 		return "it has a resource policy"
 	case !r.IsSecret() || role == names.Recipe:
 		return ""
-	case r.Unrecorded && !isSynced(r.live):
+	case r.Unrecorded && !IsSynced(r.live):
 		return "it was not on record, and may hold the only copy of a value"
 	}
 	if writer := OtherWriter(r.live); writer != "" {
@@ -250,7 +250,7 @@ func roleOf(live *unstructured.Unstructured) names.Role {
 	return names.Role(labelOf(live, names.RoleLabel))
 }
 
-// isSynced is true of a Secret that Lanyard makes from others, and does not apply. It has labels, and no owner mark.
-func isSynced(live *unstructured.Unstructured) bool {
+// IsSynced is true of a Secret that Lanyard makes from others, and does not apply. It has labels, and no owner mark.
+func IsSynced(live *unstructured.Unstructured) bool {
 	return IDOf(live).IsSecret() && slices.Contains([]names.Role{names.Derived, names.Store, names.Rotation}, roleOf(live))
 }

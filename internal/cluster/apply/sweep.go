@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
 
 // Sweep finds the owner's objects by their marks, where the inventory cannot be trusted to list them all.
@@ -44,7 +45,10 @@ func (e *Engine) Sweep(ctx context.Context) (Live, error) {
 	})
 	own := e.Marked(live)
 	for id, object := range live {
-		if id.Namespace == e.owner.Namespace && isSynced(object) {
+		// What a GitOps tool has applied from the installation's output has no mark. Elsewhere, only the agent's roles say whose they are.
+		isAtHome := id.Namespace == e.owner.Namespace
+		isAgentsRole := id.Name == names.Object(e.owner.Name, names.Agent, e.owner.Namespace)
+		if isAtHome && IsSynced(object) || (isAtHome || isAgentsRole) && ToolOf(object) != "" {
 			own[id] = object
 		}
 	}

@@ -111,9 +111,10 @@ func (op operation) compare(ctx context.Context, want *desired.State, state *his
 	c.changes = changes
 	c.findings.Problems.Append(refused...)
 	c.findings.Warnings.Append(warnOfUnknownFields(changes, earlier)...)
+	c.findings.Warnings.Append(warnOfTools(changes)...)
 	for _, change := range changes {
 		c.findings.Warnings.Append(change.Warnings...)
-		if change.Adopted && change.Component != "" {
+		if (change.Adopted || !change.IsHook() && apply.ToolOf(change.Live) != "") && change.Component != "" {
 			// It is installed, so its upgrade hooks run, and not its install hooks.
 			c.installed[change.Component] = cmp.Or(c.installed[change.Component], history.Unfinished)
 		}

@@ -43,7 +43,7 @@ func (op operation) earlierRenderings(ctx context.Context, r record) renderings 
 func warnOfUnknownFields(changes apply.ChangeSet, earlier func() renderings) (warnings problem.List) {
 	var restored []string
 	for _, c := range changes {
-		if c.Component != "" && !c.IsHook() && c.WasRestored() {
+		if c.Component != "" && !c.IsHook() && c.WasRestored() && apply.ToolOf(c.Live) == "" {
 			restored = append(restored, c.String())
 		}
 	}

@@ -24,6 +24,14 @@ type server struct {
 	env     []string
 }
 
+// Serve runs any program until the test ends, and shows the end of its log if the test fails.
+func Serve(t testing.TB, name string, env []string, program string, args ...string) {
+	t.Helper()
+	w, err := current(t).workspace()
+	must(t, err)
+	w.serve(t, server{name: name, program: program, args: args, env: env})
+}
+
 // serve runs a server until the test ends, and shows its log if the test fails. The result stops it sooner.
 func (w *workspace) serve(t testing.TB, s server) (stop func()) {
 	t.Helper()

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,12 +41,10 @@ func ForArgoCD(in Input) (Output, error) {
 	for _, o := range objects {
 		keepWhenFinished(o)
 		convertHook(o)
+		spellOutDefaults(o)
 		annotate(o, argoWave, strconv.Itoa(waves[o]))
-		// A client-side apply fails on a large object, but is the only one to take a list that has a key twice.
-		if removeRepeats(o) == "" {
-			addOptions(o, "ServerSideApply=true")
-		} else {
-			addOptions(o, "ServerSideApply=false")
+		if err := chooseApply(o); err != nil {
+			return Output{}, err
 		}
 		switch policy := manifest.PolicyOf(o.Content); {
 		case holdsData(o) || policy.OutlivesUpgrade:
@@ -55,6 +54,41 @@ func ForArgoCD(in Input) (Output, error) {
 		}
 	}
 	return Output{Objects: objects, Warnings: warnings}, nil
+}
+
+// chooseApply asks for server-side apply only where it is needed. With it Argo CD takes the defaults that the API server adds
+// within a list, as in a StatefulSet's claims, for drift.
+func chooseApply(o *manifest.Object) error {
+	// A client-side apply copies the object into an annotation, and those hold 256 KiB. Argo CD adds some of its own.
+	const largestForClient = 240 << 10
+	hasRepeat := removeRepeats(o) != ""
+	content, err := o.Wire()
+	text, jsonErr := json.Marshal(content)
+	switch {
+	case hasRepeat:
+		addOptions(o, "ServerSideApply=false")
+	case o.IsCRD() || len(text) > largestForClient:
+		addOptions(o, "ServerSideApply=true")
+	}
+	return cmp.Or(err, jsonErr)
+}
+
+// spellOutDefaults adds to Lanyard's own objects what External Secrets' CRDs would add within a list.
+// With server-side apply Argo CD compares such a list as a whole, and would show the object as out of sync for ever.
+func spellOutDefaults(o *manifest.Object) {
+	if o.Component != "" {
+		return
+	}
+	for _, item := range manifest.Maps(o.Content, "spec", "data") {
+		defaults := manifest.Map{"conversionStrategy": "None"}
+		if o.Kind() == "ExternalSecret" {
+			item = manifest.Ensure(item, "remoteRef")
+			defaults = manifest.Map{"conversionStrategy": "Default", "decodingStrategy": "None", "metadataPolicy": "None"}
+		}
+		for key, value := range defaults {
+			item[key] = cmp.Or(item[key], value)
+		}
+	}
 }
 
 // addOptions leaves an option alone that the object sets itself.
