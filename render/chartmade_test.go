@@ -126,6 +126,7 @@ func TestAValueThatNoRecipeCanMakeLeavesAllToTheChart(t *testing.T) {
 	for _, pipeline := range []string{
 		`encryptAES $word "text"`,
 		`print $word (adler32sum $word)`,
+		`printf "%06d" (randInt 0 999999)`,
 		`(genSelfSignedCert $word nil nil 1).Cert`,
 	} {
 		r := project{template: chartSecret("{{ $word := randAlphaNum 16 }}", "word: {{ $word }}\nodd: {{ "+pipeline+" | quote }}")}.render(t)

@@ -9,6 +9,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/tracing/gitops"
+	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 // A Tool applies the output in Lanyard's place. Output for one marks what holds data, so that the tool never deletes it.
@@ -94,6 +95,21 @@ func (o Options) hookOperations() []string {
 		operations = append(operations, "test")
 	}
 	return operations
+}
+
+// warnOfLookups names the Secrets of others that a chart would take values from, if it could see the cluster.
+func (c *renderedComponent) warnOfLookups() {
+	if c.run.options.For == "" || c.run.options.Cluster.Lookup != nil {
+		return
+	}
+	for _, q := range c.lookups {
+		isRendered := func(o *manifest.Object) bool { return q.Finds(o, c.run.in.Installation.Namespace) }
+		if q.Kind == "Secret" && q.Name != "" && !slices.ContainsFunc(c.objects, isRendered) {
+			c.warnings.Add(c.At(), c.field(""),
+				fmt.Sprintf("its chart looks for the Secret %q, and this is the output for a cluster that has none", c.rounds[marker.First].table.Scrub(q.Name)),
+				"if the cluster has that Secret, bind its values to fields, or the chart may use new ones in their place")
+		}
+	}
 }
 
 func (r *run) gitOpsWarnings(recipes []recipe.Recipe) problem.List {

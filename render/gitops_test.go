@@ -206,3 +206,11 @@ func TestUnderHelmAHookDoesNotWaitForASecretThatComesAfterIt(t *testing.T) {
 	same(t, slices.Sorted(slices.Values(events)), []string{"", "pre-delete", "pre-install"})
 	mentions(t, r.Warnings.Error(), "Job/migrate runs beside the other objects")
 }
+
+func TestALookupOfSomeoneElsesSecretIsWarnedOf(t *testing.T) {
+	for name, count := range map[string]int{"app": 0, "other": 1} {
+		p := project{template: chartSecret(`{{ $_ := lookup "v1" "Secret" .Release.Namespace "`+name+`" }}`, "a: b")}
+		p.options.For = render.Flux
+		same(t, len(p.render(t).Warnings), count)
+	}
+}

@@ -209,6 +209,7 @@ func (c *renderedComponent) trace(ctx context.Context) error {
 	c.warnings = slices.Concat(first.warnings, unbound.Warnings(c.objects, first.suspects, c.At(), c.field("")))
 	if err == nil {
 		c.warnIfUpgradeDiffers(ctx, c.marked)
+		c.warnOfLookups()
 	}
 	return err
 }

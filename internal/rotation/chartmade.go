@@ -19,7 +19,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
-	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 const regenerateRemedy = "draw all of the component's values anew with `lanyard rotate -f FILE --force components.NAME`"
@@ -45,24 +44,6 @@ func (s *syncer) storeChartMade(ctx context.Context) (failures problem.List) {
 	return failures
 }
 
-// drawChartMade follows a recipe for chart-made values. It stands in for a render of the chart, and the same rules then hold.
-func (s *syncer) drawChartMade(ctx context.Context, r *recipe.Recipe) error {
-	current, err := s.own(ctx, r.Target.Name, names.ChartMade)
-	if err != nil {
-		return err
-	}
-	values := dataOf(current)
-	isMissing := func(key string) bool { return !hasKey(current, key) }
-	if slices.ContainsFunc(manifest.SortedKeys(r.ChartMade.Keys), isMissing) {
-		if values, err = r.ChartMade.Make(values, s.now()); err != nil {
-			return fmt.Errorf("the values of Secret %q cannot be made: %w", r.Target.Name, err)
-		}
-	}
-	// With nothing to add, this still enters what a killed pass has stored and not recorded.
-	_, err = s.writeChartMade(ctx, r.Target.Name, values, false)
-	return err
-}
-
 func sameValue(a, b config.Sensitive) bool { return a.Reveal() == b.Reveal() }
 
 // keepChartMade stores those of the values that the Secret lacks, and returns the values that then hold.
@@ -76,7 +57,7 @@ func (s *syncer) keepChartMade(
 	}
 	var data map[string][]byte
 	err := s.retry(ctx, func() (err error) {
-		data, err = s.writeChartMade(ctx, secret, fresh, replace)
+		data, err = s.writeChartMade(ctx, secret, fresh, replace, nil)
 		return err
 	})
 	if errors.As(err, &remedyError{}) {
@@ -92,7 +73,10 @@ func (s *syncer) keepChartMade(
 	return kept, nil
 }
 
-func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[string][]byte, replace bool) (map[string][]byte, error) {
+// writeChartMade is one attempt of keepChartMade. inRecipe is nil unless the fresh values come from a recipe, and then has its keys.
+func (s *syncer) writeChartMade(
+	ctx context.Context, name string, fresh map[string][]byte, replace bool, inRecipe []string,
+) (map[string][]byte, error) {
 	l, ledgerSecret, err := s.ledger(ctx)
 	if err != nil {
 		return nil, err
@@ -122,7 +106,11 @@ func (s *syncer) writeChartMade(ctx context.Context, name string, fresh map[stri
 		s.noteWrite(name, current, changed, nil)
 	}
 	keys := slices.DeleteFunc(manifest.SortedKeys(data), isReplaced)
-	return data, s.record(ctx, map[string]ledgerEntry{name: {Keys: keys}})
+	entry := ledgerEntry{Keys: keys, InRecipe: inRecipe}
+	if inRecipe == nil {
+		entry.InRecipe = l.Made[name].InRecipe
+	}
+	return data, s.record(ctx, map[string]ledgerEntry{name: entry})
 }
 
 // missingValues returns a value for each fresh key that is not kept. A key that is on record and gone is an error.

@@ -27,6 +27,8 @@ type ledger struct {
 type ledgerEntry struct {
 	Field string   `json:"field,omitempty"`
 	Keys  []string `json:"keys"`
+	// InRecipe are those of a chart-made Secret's Keys that its recipe last had. The others are from earlier versions.
+	InRecipe []string `json:"inRecipe,omitempty"`
 	// MovedTo names the Secret that has taken over the values.
 	MovedTo string `json:"movedTo,omitempty"`
 }

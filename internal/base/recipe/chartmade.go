@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -44,15 +47,15 @@ func DrawOf(source Segment) (number int, part string) {
 	return number, part
 }
 
-// Make returns a value for every key, as one render of the chart would.
-// A kept value that is a whole draw takes that draw's place, so that a new key with its hash, say, fits it.
+// ErrCannotFit is the kind of the error for a new value that has to fit a kept one, and cannot be made from that.
+const ErrCannotFit problem.Kind = "it must fit a kept value, and cannot be made from that"
+
+// Make returns a value for every key, as one render of the chart would. A text that a kept value
+// was made of is not drawn again, so that a new key with its hash, say, fits that value.
 func (c *ChartMade) Make(kept map[string][]byte, now time.Time) (map[string][]byte, error) {
-	results := make([]DrawResult, len(c.Draws))
-	for _, key := range slices.Sorted(maps.Keys(c.Keys)) {
-		if segments := c.Keys[key]; isOneWholeDraw(segments) && kept[key] != nil {
-			number, _ := DrawOf(segments[0])
-			results[number-1] = DrawResult{WholePart: string(kept[key])}
-		}
+	results := c.recover(kept)
+	if key := c.cannotFit(kept, results); key != "" {
+		return nil, fmt.Errorf("the chart now makes %s: %w", key, ErrCannotFit)
 	}
 	for i, draw := range c.Draws {
 		if results[i] != nil {
@@ -73,12 +76,44 @@ func (c *ChartMade) Make(kept map[string][]byte, now time.Time) (map[string][]by
 	return values, nil
 }
 
-func isOneWholeDraw(segments []Segment) bool {
-	if len(segments) != 1 || !segments[0].IsWhole() {
-		return false
+// isText is false of keys and certificates. Their caller knows how those belong together.
+func (c *ChartMade) isText(source Segment) bool {
+	number, _ := DrawOf(source)
+	return c.Draws[number-1].Kind != DrawPrivateKey && c.Draws[number-1].Kind != DrawCertificate
+}
+
+// recover reads the results of draws off the kept values. A value that is nothing but a draw counts most.
+func (c *ChartMade) recover(kept map[string][]byte) []DrawResult {
+	results := make([]DrawResult, len(c.Draws))
+	for _, key := range slices.Sorted(maps.Keys(kept)) {
+		Recover(c.Keys[key], string(kept[key]), func(source Segment, value string) {
+			number, _ := DrawOf(source)
+			if c.isText(source) && (results[number-1] == nil || source.IsWhole() && len(c.Keys[key]) == 1) {
+				results[number-1] = DrawResult{WholePart: value}
+			}
+		})
 	}
-	_, part := DrawOf(segments[0])
-	return part == WholePart
+	return results
+}
+
+// cannotFit returns a new key that shares a draw with a kept one, if that draw was not recovered. A plain copy needs no draw.
+func (c *ChartMade) cannotFit(kept map[string][]byte, recovered []DrawResult) string {
+	var keptSegments [][]Segment
+	isLost := map[string]bool{}
+	for key := range kept {
+		keptSegments = append(keptSegments, c.Keys[key])
+		for _, source := range Sources(c.Keys[key]) {
+			number, _ := DrawOf(source)
+			isLost[source.Key] = recovered[number-1] == nil && c.isText(source) && c.Draws[number-1].Kind != DrawTime
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Keys)) {
+		isCopy := slices.ContainsFunc(keptSegments, func(other []Segment) bool { return reflect.DeepEqual(other, c.Keys[key]) })
+		if !isCopy && slices.ContainsFunc(Sources(c.Keys[key]), func(source Segment) bool { return isLost[source.Key] }) {
+			return key
+		}
+	}
+	return ""
 }
 
 // EvaluateDraws is Evaluate for segments that read draws.

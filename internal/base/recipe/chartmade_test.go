@@ -3,6 +3,7 @@ package recipe_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"os"
 	"regexp"
 	"strings"
@@ -53,15 +54,26 @@ func TestAStoredRecipeForChartMadeValuesMeansWhatItDid(t *testing.T) {
 	sample.Must(t, err)
 }
 
-func TestANewKeyIsMadeFromAKeptValue(t *testing.T) {
+func TestANewKeyIsMadeFromAKeptValueOrNotAtAll(t *testing.T) {
 	word := recipe.DrawSegment(1, recipe.WholePart)
-	made := recipe.ChartMade{
-		Draws: []recipe.Draw{{Kind: recipe.DrawText, Length: 8}},
-		Keys:  map[string][]recipe.Segment{"old": {word}, "new": {word.With(recipe.Upper)}},
+	for _, c := range []struct {
+		old        recipe.Segment
+		kept, want string
+	}{
+		{word, "kept", "KEPT"},
+		{word.With(recipe.Base64), "a2VwdA==", "KEPT"},
+		{word.With(recipe.Lower), "kept", "KEPT"},
+		{word.With(recipe.SHA1), "79f076", ""},
+	} {
+		made := recipe.ChartMade{
+			Draws: []recipe.Draw{{Kind: recipe.DrawText, Length: 8}},
+			Keys:  map[string][]recipe.Segment{"old": {c.old}, "new": {word.With(recipe.Upper)}},
+		}
+		values, err := made.Make(map[string][]byte{"old": []byte(c.kept)}, time.Now())
+		if string(values["new"]) != c.want || errors.Is(err, recipe.ErrCannotFit) != (c.want == "") {
+			t.Errorf("after %v: got %q and %v, want %q", c.old.Encodings, values["new"], err, c.want)
+		}
 	}
-	values, err := made.Make(map[string][]byte{"old": []byte("kept")}, time.Now())
-	sample.Must(t, err)
-	sample.Equal(t, string(values["new"]), "KEPT")
 }
 
 func TestARecipeForChartMadeValuesReadsOnlyItsDrawsAndAsksForBoundedWork(t *testing.T) {

@@ -159,6 +159,8 @@ func whyItHoldsData(r Removal, isUninstall bool) string {
 		return "its resource policy is keep"
 	case isUninstall && (policy.OutlivesUninstall || r.HasPolicy):
 		return "it has a resource policy"
+	case r.Unrecorded && role == "" && ToolOf(r.live) != "" && !r.Is("batch", "Job"):
+		return ToolOf(r.live) + " has applied it, and may have been told to keep it"
 	case !r.IsSecret() || role == names.Recipe:
 		return ""
 	case r.Unrecorded && !IsSynced(r.live):

@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -101,9 +100,14 @@ func (op operation) sortForHandOver(entries []apply.Entry, live apply.Live) (tak
 // warnOfTools serves the way back. A tool that still runs would undo the apply.
 func warnOfTools(changes apply.ChangeSet) (warnings problem.List) {
 	i := slices.IndexFunc(changes, func(c apply.Change) bool { return !c.IsHook() && apply.ToolOf(c.Live) != "" })
-	if i >= 0 {
-		warnings.Add(problem.Position{}, "", fmt.Sprintf("%s has applied this installation, and an apply takes it over", apply.ToolOf(changes[i].Live)),
-			"first stop that tool in a way that deletes nothing: suspend its Kustomization, or remove its Application's finalizers and then the Application")
+	if i < 0 {
+		return nil
 	}
+	tool := apply.ToolOf(changes[i].Live)
+	remedy := "if the tool still runs, it will undo this: suspend its Kustomization, or have Argo CD skip its Application"
+	if strings.HasPrefix(tool, "helm") {
+		remedy = "do not run `helm uninstall`, which would delete the objects: delete the Secrets that hold Helm's release instead"
+	}
+	warnings.Add(problem.Position{}, "", tool+" has applied this installation, and an apply takes it over", remedy)
 	return warnings
 }

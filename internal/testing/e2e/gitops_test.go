@@ -67,9 +67,10 @@ func goesToAToolAndBack(t *testing.T, tool render.Tool, manager string, flags ..
 	values := s.secret("web").Data
 	keepsAll := func(when, wantData string) {
 		t.Helper()
-		s.equal("the values "+when, s.secret("web").Data, values)
+		for key, value := range values {
+			s.equal(key+" "+when, s.secret("web").Data[key], value)
+		}
 		s.equal("the caBundle "+when, s.caBundle(), base64.StdEncoding.EncodeToString(values["ca"]))
-		s.equal("restarts "+when, s.rotation("web"), "")
 		s.equal("the ConfigMap "+when, s.kubectl("get", "configmap/plain", "-o", "jsonpath={.data}"), wantData)
 	}
 	handOver := func(s *site) error {
@@ -90,8 +91,16 @@ func goesToAToolAndBack(t *testing.T, tool render.Tool, manager string, flags ..
 	s.mentions("an interrupted hand-over", handOver(killed), "ConfigMap/plain")
 	s.must(handOver(s))
 	keepsAll("after the hand-over", `{"only1":"here"}`)
+	s.equal("restarts", s.rotation("web"), "")
 	s.equal("the owner mark", s.deployment("web").Annotations[names.OwnerAnnotation], "")
 
+	s.sync()
+	s.gitOpsChart(siteConfigMap("protected", ""))
+	s.write("chart/templates/all.yaml", strings.Replace(s.read(filepath.Join(s.folder, "chart/templates/all.yaml")), "  session:", "  cookie:", 1))
+	applyAsTool("2")
+	s.sync()
+	s.equal("a value whose key the chart has renamed", s.secret("web").Data["cookie"], values["session"])
+	s.gitOpsChart()
 	applyAsTool("2")
 	s.sync()
 	keepsAll("after the tool's upgrade", `{"only2":"here"}`)
@@ -99,6 +108,7 @@ func goesToAToolAndBack(t *testing.T, tool render.Tool, manager string, flags ..
 	s.mentions("the way back", s.apply(gitOpsSettings("3")).Warnings, manager+" has applied this installation")
 	keepsAll("after the way back", `{"only3":"here"}`)
 	s.equal("the recipes", len(strings.Fields(s.kubectl("get", "secrets", "-l", names.Selector("shop", names.Recipe), "-o", "name"))), 1)
+	s.equal("what only the tool had applied is kept", s.has("configmap/protected"), true)
 	s.equal("a further apply", s.apply(gitOpsSettings("3")).NewRevision, false)
 }
 

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
@@ -82,7 +84,21 @@ func (e *Explainer) holds(segments []recipe.Segment, pinned string) bool {
 		return !HasFixedText(segments)
 	}
 	text, err := recipe.EvaluateDraws(segments, e.pinned.results)
-	return err == nil && strings.Contains(pinned, string(text))
+	return err == nil && hasAsWord(pinned, string(text))
+}
+
+// hasAsWord is false where a part only occurs within a longer word, as a number does that the chart has padded.
+func hasAsWord(text, part string) bool {
+	isWordAt := func(i int) bool {
+		return i >= 0 && i < len(text) && text[i] < utf8.RuneSelf && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+	}
+	for start := 0; start+len(part) <= len(text); start++ {
+		end := start + len(part)
+		if text[start:end] == part && (!isWordAt(start) || !isWordAt(start-1)) && (!isWordAt(end-1) || !isWordAt(end)) {
+			return true
+		}
+	}
+	return false
 }
 
 // HasFixedText reports whether the segments have anything but draws and white space.

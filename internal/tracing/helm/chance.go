@@ -37,7 +37,7 @@ const clockShift = 9613*time.Hour + 30*time.Minute + 30*time.Second
 
 // NewPins stops the clock at another time than now, which is that of the renders without pins.
 func NewPins(now time.Time) *Pins {
-	return &Pins{now: now.Add(clockShift).Truncate(time.Second), results: map[[sha256.Size]byte]any{}}
+	return &Pins{now: now.Add(clockShift).Truncate(time.Second).UTC(), results: map[[sha256.Size]byte]any{}}
 }
 
 // chanceMethod returns the method of the meter that takes the place of a function of chance or the clock, or "".

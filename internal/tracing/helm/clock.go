@@ -45,11 +45,15 @@ func (m *meter) timeOf(date any) time.Time {
 	return m.now()
 }
 
+// isOfClock is false of a date that a chart has parsed in the local zone. A made-up clock is in UTC, and the real one has a monotonic reading.
+func isOfClock(date time.Time) bool {
+	return date.Location() == time.UTC || date.String() != date.Round(0).String()
+}
+
 func (m *meter) DateInZone(layout string, date any, zone string) string {
 	how := recipe.Draw{Kind: recipe.DrawTime, Zone: zone, Minutes: int(m.timeOf(date).Sub(m.now()).Round(time.Minute).Minutes())}
-	if zone == "Local" {
-		// A clock that follows from the configuration is in UTC, so that the output is the same on every machine.
-		zone = m.now().Location().String()
+	if zone == "Local" && isOfClock(m.timeOf(date)) {
+		zone = "UTC" // The output is then the same on every machine.
 	}
 	format := func(layout string) string {
 		return sprigFunction[func(string, any, string) string]("dateInZone")(layout, m.timeOf(date), zone)
