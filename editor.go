@@ -1,6 +1,7 @@
 package lanyard
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -24,12 +25,15 @@ type (
 // It keeps their changes in the cluster until they are applied. It is safe for concurrent use.
 type Editor struct {
 	editor *editor.Editor
+	// shelf is the folder or the repository that the file's Application was read from, or "".
+	shelf string
 }
 
 // Edit returns the Editor of an installation. With a nil file, everything comes from the target's history.
 //
 // A file supplies the config only while nothing is installed, as it may be older than the history. It
-// supplies the Application, patches and other sections until someone else applies or rolls back.
+// supplies the Application, patches and other sections until someone else applies or rolls back,
+// unless the cluster has moved on from it already.
 func (c *Cluster) Edit(ctx context.Context, target Target, file *Installation) (*Editor, error) {
 	if file != nil {
 		target = file.Target()
@@ -39,14 +43,16 @@ func (c *Cluster) Edit(ctx context.Context, target Target, file *Installation) (
 		return nil, err
 	}
 	options := editor.Options{Clients: c.clients, Namespace: target.Namespace, Name: target.Name, Releases: c.release(target)}
+	var shelf string
 	if file != nil {
 		options.File = &file.input
+		shelf = file.source.Shelf()
 	}
 	opened, err := editor.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Editor{editor: opened}, nil
+	return &Editor{editor: opened, shelf: shelf}, nil
 }
 
 // Draft reads the present config.
@@ -58,6 +64,18 @@ func (e *Editor) Draft(ctx context.Context) (*Draft, error) { return publicDraft
 func (e *Editor) Offer(ctx context.Context, path string) (*Draft, error) {
 	return publicDraft(e.editor.Offer(ctx, path))
 }
+
+// Updates lists the versions after the deployed one, in a folder of bundles or at oci://host/path. Offer takes their Locations.
+// By default it looks where the file's Application was read from, and returns nil if there is no such place.
+func (e *Editor) Updates(ctx context.Context, from string) (*Updates, error) {
+	if from == "" && e.shelf == "" {
+		return nil, nil
+	}
+	return e.editor.Updates(ctx, cmp.Or(from, e.shelf))
+}
+
+// DeployedFile is Draft.File for the latest revision. Before the first, its error is ErrNotInstalled.
+func (e *Editor) DeployedFile(ctx context.Context) ([]byte, error) { return e.editor.DeployedFile(ctx) }
 
 // Fit runs preflight's checks of a Form's credentials: that each Secret, key and account exists, and that the values suit their fields.
 func (e *Editor) Fit(ctx context.Context, form *Form) (problems, warnings config.Problems, err error) {
@@ -79,6 +97,8 @@ type Draft struct {
 	TakesBundles bool `json:"takesBundles"`
 	// Offered says that the Application is from an offered bundle, which has not been deployed yet.
 	Offered bool `json:"offered"`
+	// FileIsOutdated says that the operator's file is not used, because the cluster has a newer version, key or other section.
+	FileIsOutdated bool `json:"fileIsOutdated,omitempty"`
 	// Config is as in an Installation, with {stored: true} in place of each inline credential.
 	Config map[string]any `json:"config"`
 	// Notices tell of saved settings that were left out.
@@ -95,20 +115,34 @@ func publicDraft(d *editor.Draft, err error) (*Draft, error) {
 		return nil, err
 	}
 	return &Draft{
-		Version:      d.Version,
-		Revision:     d.Revision,
-		Saved:        d.Saved,
-		TakesBundles: d.TakesBundles,
-		Offered:      d.Offered,
-		Config:       d.Config(),
-		Notices:      d.Notices,
-		Links:        d.Links,
-		draft:        d,
+		Version:        d.Version,
+		Revision:       d.Revision,
+		Saved:          d.Saved,
+		TakesBundles:   d.TakesBundles,
+		Offered:        d.Offered,
+		FileIsOutdated: d.FileIsOutdated,
+		Config:         d.Config(),
+		Notices:        d.Notices,
+		Links:          d.Links,
+		draft:          d,
 	}, nil
 }
 
 // Application returns the Application whose fields the Draft sets. It must not be changed.
 func (d *Draft) Application() *config.Application { return d.draft.Application() }
+
+// Icon is Installation.Icon for the Draft's Application.
+func (d *Draft) Icon() string { return d.draft.Icon() }
+
+// Tracked is Config for a form in which items can be renamed and moved. Each credential of an item has a keptAs,
+// which is to travel with it; that of a new item has an empty one. Each inline credential has stamps, by part,
+// which change when its value does. They say nothing of the value, and are valid for this Editor only.
+func (d *Draft) Tracked(ctx context.Context) (map[string]any, error) { return d.draft.Tracked(ctx) }
+
+// IsResultOf reports whether d is what a Save of those settings made of that Version. A retry of that save is no conflict.
+func (d *Draft) IsResultOf(version string, settings []byte) bool {
+	return d.draft.IsResultOf(version, settings)
+}
 
 // Installation returns the Draft as an Installation, for Preflight and Diff.
 func (d *Draft) Installation() (*Installation, error) { return New(d.draft.Input()) }
@@ -120,8 +154,9 @@ func (d *Draft) File() ([]byte, error) { return d.draft.File() }
 // Evaluate binds settings, in the form that Save takes, just as a render would. It makes no request and saves nothing.
 func (d *Draft) Evaluate(settings []byte) (*Form, error) { return d.draft.Evaluate(settings) }
 
-// Save replaces the config with settings, which are JSON in the form of Config, and may have
+// Save replaces the config with settings, which are JSON in the form of Config or of Tracked, and may have
 // problems still. An inline credential that is {stored: true} or left out keeps its value, and null removes it.
+// A value that has only some parts keeps the others.
 // Save refuses fromEnv, fromFile and what no field accounts for, and returns ErrConflict if d is not the present Draft.
 func (d *Draft) Save(ctx context.Context, settings []byte) (*Draft, error) {
 	return publicDraft(d.draft.Save(ctx, settings))

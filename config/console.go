@@ -6,6 +6,8 @@ type Console struct {
 	Image     string   `json:"image,omitempty" jsonschema_description:"An image whose entrypoint is lanyard."`
 	Hosts     []string `json:"hosts,omitempty" jsonschema_description:"Further names that the console answers to, such as that of an Ingress."`
 	TLSSecret string   `json:"tlsSecret,omitempty" jsonschema_description:"An existing TLS Secret. With it the console serves HTTPS."`
+	// UpdatesFrom is needed because the history does not keep where an Application was read from.
+	UpdatesFrom string `json:"updatesFrom,omitempty" jsonschema_description:"The repository in which the console looks for newer versions, as oci://host/path."`
 }
 
 // A Link is shown on the console's dashboard.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,9 @@ import (
 // shortestGoodToken is about 80 bits, if it is random.
 const shortestGoodToken = 16
 
+// podGrace leaves a third of a pod's 30 seconds for recording a deploy that has not ended by then.
+const podGrace = 20 * time.Second
+
 type consoleFlags struct {
 	clusterFlags
 	listen          string
@@ -24,6 +28,7 @@ type consoleFlags struct {
 	certificateFile string
 	keyFile         string
 	hosts           []string
+	updatesFrom     string
 }
 
 func newConsole() *cobra.Command {
@@ -35,7 +40,8 @@ func newConsole() *cobra.Command {
 installation. It shares the history and the lock of apply and rollback.
 
 Once something is installed it shows the config of the latest revision, and the file gives
-only the Application and the sections other than config. With no file, all comes from the history.
+only the Application and the sections other than config. With no file, or with one that the cluster
+has moved on from, all comes from the history.
 
 It prints a new token at each start, unless --token-file names one.`,
 		Example: `  lanyard console -f install.yaml
@@ -49,6 +55,8 @@ It prints a new token at each start, unless --token-file names one.`,
 	cmd.Flags().StringVar(&flags.certificateFile, "tls-cert", "", "a PEM certificate, to serve HTTPS")
 	cmd.Flags().StringVar(&flags.keyFile, "tls-key", "", "its PEM key")
 	cmd.Flags().StringSliceVar(&flags.hosts, "allow-host", nil, "host names to answer to, beside localhost and IP addresses")
+	cmd.Flags().StringVar(&flags.updatesFrom, "updates-from", "",
+		"a folder of bundles, or oci://host/path, to look for newer versions in (default: where the file's Application is)")
 	return cmd
 }
 
@@ -80,6 +88,10 @@ func (f *consoleFlags) options(cmd *cobra.Command) (options console.Options, err
 	}
 	host, _, _ := net.SplitHostPort(f.listen) // net.Listen reports a bad address later.
 	options.Hosts = append(f.hosts, host)
+	options.UpdatesFrom = f.updatesFrom
+	if os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
+		options.Grace = podGrace
+	}
 	if f.path != "" {
 		options.Cluster, options.File, err = f.installation(cmd)
 	} else {

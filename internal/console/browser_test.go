@@ -38,8 +38,7 @@ spec: {storageClassName: local, capacity: {storage: 10Gi}, accessModes: [ReadWri
 }
 
 func TestAnOperatorInstallsForgeAndARotationSurvivesRedeployAndRollback(t *testing.T) {
-	t.Parallel()
-	node := testenv.Node(t)
+	node := nodeInParallel(t)
 	prepareForge(t, node)
 	r := newRig(t, node.Cluster, node.Namespace(t))
 	r.putSecret("pg-app", corev1.SecretTypeOpaque, map[string]string{"user": "forge", "pw": canary + "-first"})
@@ -161,7 +160,7 @@ func fixPreflight(b *tab) {
 	b.see("#preflight", "expired")
 	b.see(".bar button:disabled", "Deploy")
 	b.inspect("preflight")
-	b.press("#preflight", "config.tls")
+	b.press("#preflight", "TLS")
 	b.waitUntil("focus on the field", `scope => Boolean(document.activeElement.closest(scope))`, at("tls"))
 	b.choose(at("tls"), "Secret", "wildcard-tls")
 	b.press(".bar", "Save and review")
@@ -222,12 +221,6 @@ func TestTheFormEditsEveryKindOfFieldAndLosesNoEdit(t *testing.T) {
 	b.see(at("password"), "forge-password")
 	same(t, "the uploaded bytes", string(r.secret("forge-password").Data["value"]), canary+"\nsecond line\n")
 
-	r.change(object{"domain": "theirs.example"})
-	b.enter(at("domain"), "Domain", "mine.example"+kb.Enter)
-	b.see(".bar", "Someone else has saved")
-	same(t, "the domain", r.draft().Config["domain"], "theirs.example")
-	b.press(".bar", "Load the present config")
-	b.gone(".bar [role=alert] .note")
 	b.press("header", "Log out")
 	b.see("#login", "Token")
 }

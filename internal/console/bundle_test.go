@@ -29,17 +29,13 @@ func newSigningKey(t *testing.T) (_ *bundle.SigningKey, public string) {
 
 // newBundle makes one that is larger than any other request may be.
 func newBundle(t *testing.T, version, fields string, key *bundle.SigningKey) (path, content string) {
-	folder := t.TempDir()
-	for name, text := range map[string]string{
+	folder := writeFiles(t, map[string]string{
 		"app.yaml": "{apiVersion: lanyard.dev/v1, kind: Application, name: shop, version: " + version +
 			", config: {" + fields + "}, components: [{name: web, helm: {chart: ., values: {version: '${{ app.version }}'}}}]}",
 		"Chart.yaml":       "{apiVersion: v2, name: web, version: 1.0.0}",
 		"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata: {version: {{ .Values.version }}}",
 		"ballast":          string(make([]byte, maxBody)),
-	} {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
-	}
+	})
 	path = filepath.Join(t.TempDir(), "shop.tar")
 	_, err := bundle.Create(t.Context(), folder, path, bundle.CreateOptions{Key: key})
 	must(t, err)
@@ -77,7 +73,7 @@ func TestAnUploadedVersionIsConfiguredAndDeployed(t *testing.T) {
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("main input[type=file]"), []string{path}))
 	b.see("main", "This replaces version 1.0.0 with 2.0.0")
 	b.inspect("upgrade")
-	b.press("#preflight", "config.region")
+	b.press("#preflight", "Region")
 	b.enter(at("region"), "Region", "north")
 	b.press(".bar", "Save and review")
 	b.press(".bar", "Deploy")
@@ -111,7 +107,7 @@ func TestAnUploadIsDeployedOnlyIfItIsSignedAndWasSeen(t *testing.T) {
 
 	r.stop()
 	r.serve(Options{File: file})
-	same(t, "what the old file would do", call[diffReply](r, "POST", "/diff", nil).Upgrade, upgrade{"2.0.0", "1.0.0", true})
+	same(t, "what the old file would do", call[diffReply](r, "POST", "/diff", nil).Upgrade, nil)
 	r.expect(http.StatusOK, "POST", "/bundle", third)
 	r.run("/rollback", object{"revision": 1})
 	same(t, "the version after a rollback", version(), "1.0.0")

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 
 	"github.com/invopop/jsonschema"
@@ -29,6 +30,11 @@ func (s settings) object() ([]byte, error) {
 		return nil, refuse(http.StatusBadRequest, "config is required, and is an object")
 	}
 	return text, nil
+}
+
+type configReply struct {
+	lanyard.Draft
+	Tracked map[string]any `json:"tracked,omitzero" jsonschema_description:"With ?tracked=true: the config, with each credential's keptAs and stamps."`
 }
 
 type versionRequest struct {
@@ -65,11 +71,8 @@ func (c *Console) draft(r *request) (*lanyard.Draft, error) {
 	return draft, err
 }
 
-// changeDraft calls change with the present draft, if that is the version which the client has seen and no deploy is running.
-func changeDraft[T any](c *Console, r *request, version string, change func(*lanyard.Draft) (T, error)) (result T, err error) {
-	if version == "" {
-		return result, refuse(http.StatusBadRequest, "version is required: take it from GET %s/config", apiPrefix)
-	}
+// withDraft calls change with the present draft, unless an operation is running. No other change comes in between.
+func withDraft[T any](c *Console, r *request, change func(*lanyard.Draft) (T, error)) (result T, err error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if err := c.operations.refuseIfRunning(); err != nil {
@@ -79,22 +82,56 @@ func changeDraft[T any](c *Console, r *request, version string, change func(*lan
 	if err != nil {
 		return result, err
 	}
-	if draft.Version != version {
-		return result, lanyard.ErrConflict
-	}
 	return change(draft)
 }
 
-func (c *Console) getConfig(r *request, _ none) (*lanyard.Draft, error) { return c.draft(r) }
+// changeDraft is withDraft for a change that is based on a version, which must be the present one.
+func changeDraft[T any](c *Console, r *request, version string, change func(*lanyard.Draft) (T, error)) (result T, err error) {
+	if version == "" {
+		return result, refuse(http.StatusBadRequest, "version is required: take it from GET %s/config", apiPrefix)
+	}
+	return withDraft(c, r, func(draft *lanyard.Draft) (T, error) {
+		if draft.Version != version {
+			return result, lanyard.ErrConflict
+		}
+		return change(draft)
+	})
+}
 
-func (c *Console) saveConfig(r *request, in saveRequest) (*lanyard.Draft, error) {
+func replyWith(r *request, draft *lanyard.Draft) (reply configReply, err error) {
+	reply.Draft = *draft
+	if r.flag("tracked") {
+		reply.Tracked, err = draft.Tracked(r.Context())
+	}
+	return reply, err
+}
+
+func (c *Console) getConfig(r *request, _ none) (configReply, error) {
+	draft, err := c.draft(r)
+	if err != nil {
+		return configReply{}, err
+	}
+	return replyWith(r, draft)
+}
+
+// saveConfig answers the retry of a save whose reply was lost as it answered that save.
+func (c *Console) saveConfig(r *request, in saveRequest) (configReply, error) {
 	text, err := in.Config.object()
 	if err != nil {
-		return nil, err
+		return configReply{}, err
 	}
-	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
+	saved, err := changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (*lanyard.Draft, error) {
 		return draft.Save(r.Context(), text)
 	})
+	if errors.Is(err, lanyard.ErrConflict) {
+		if present, readErr := c.draft(r); readErr == nil && present.IsResultOf(in.Version, text) {
+			return replyWith(r, present)
+		}
+	}
+	if err != nil {
+		return configReply{}, err
+	}
+	return replyWith(r, saved)
 }
 
 func (c *Console) discardConfig(r *request, in versionRequest) (*lanyard.Draft, error) {
@@ -134,14 +171,6 @@ func (c *Console) fitConfig(r *request, in evaluateRequest) (findings, error) {
 	}
 	problems, warnings, err := c.editor.Fit(r.Context(), form)
 	return findings{Problems: problems, Warnings: warnings}, err
-}
-
-func (c *Console) download(r *request, _ none) (installationFile, error) {
-	draft, err := c.draft(r)
-	if err != nil {
-		return nil, err
-	}
-	return draft.File()
 }
 
 func (c *Console) referents(r *request, _ none) (*lanyard.Referents, error) {

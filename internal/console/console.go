@@ -44,6 +44,10 @@ type Options struct {
 	Hosts []string
 	// Certificate, if set, turns on TLS.
 	Certificate *Certificate
+	// UpdatesFrom is where to look for newer versions. The default is where the Application of File is.
+	UpdatesFrom string
+	// Grace is how long a deploy may go on once the console is told to stop, as it is when that deploy replaces its pod.
+	Grace time.Duration
 }
 
 // A Console serves one installation.
@@ -64,6 +68,8 @@ type Console struct {
 	renders chan struct{}
 	// uploading lets one bundle be uploaded at a time, which bounds the disk space that uploads take.
 	uploading sync.Mutex
+	// archiving lets one backup or support bundle be made at a time, as each is held in memory.
+	archiving sync.Mutex
 }
 
 // New reads the installation, so that a fault shows at the start and not on the first page.
@@ -93,12 +99,11 @@ func New(ctx context.Context, options Options) (*Console, error) {
 	}, nil
 }
 
-// Serve answers until ctx ends. It then stops any deploy, and waits until that has recorded its end and released the lock.
+// Serve answers until ctx ends. It then stops any deploy after the Grace, and waits until that has recorded its end and released the lock.
 func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
-	defer c.operations.wait()
+	defer c.operations.stop(c.Grace)
 	defer stop()
-	c.operations.lifetime = ctx
 	if c.Certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{GetCertificate: c.Certificate.current, MinVersion: tls.VersionTLS12})
 	}

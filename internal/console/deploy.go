@@ -1,9 +1,8 @@
 package console
 
 import (
-	"context"
 	"errors"
-	"net/http"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -31,8 +30,8 @@ type upgrade struct {
 	IsDowngrade bool   `json:"isDowngrade"`
 }
 
-type rollbackRequest struct {
-	Revision int `json:"revision"`
+type cancelRequest struct {
+	Started time.Time `json:"started,omitzero" jsonschema_description:"With it, no other operation than the one that started then is cancelled."`
 }
 
 // review runs a check of the saved config. The problems that it finds are returned as a result, and do not fail the request.
@@ -106,37 +105,21 @@ func (c *Console) upgradeTo(r *request, version string) (*upgrade, error) {
 
 func (c *Console) deploy(r *request, in versionRequest) (operation, error) {
 	return changeDraft(c, r, in.Version, func(draft *lanyard.Draft) (operation, error) {
-		return c.operations.start("deploy", r.author(), draft.Apply), nil
+		return c.operations.start(operation{Kind: "deploy", By: r.author(), After: draft.Revision}, deploying(draft.Apply)), nil
 	})
 }
 
-func (c *Console) redeploy(r *request, _ none) (operation, error) {
-	return c.startFromHistory(r, "redeploy", func(draft *lanyard.Draft) work { return draft.Redeploy })
+func (c *Console) operation(r *request, _ none) (operation, error) {
+	latest := c.operations.snapshot()
+	if latest.State == stateFailed {
+		// The failure is worth telling even if the cluster cannot be read.
+		draft, err := c.draft(r)
+		latest.Superseded = err == nil && latest.isSupersededBy(draft)
+	}
+	return latest, nil
 }
 
-func (c *Console) rollback(r *request, in rollbackRequest) (operation, error) {
-	if in.Revision < 1 {
-		return operation{}, refuse(http.StatusBadRequest, "revision is required: take it from GET %s/revisions", apiPrefix)
-	}
-	return c.startFromHistory(r, "rollback", func(*lanyard.Draft) work {
-		return func(ctx context.Context, options lanyard.Options) (*lanyard.Outcome, error) {
-			return c.Cluster.Rollback(ctx, c.Target, in.Revision, options)
-		}
-	})
+func (c *Console) cancelOperation(r *request, in cancelRequest) (operation, error) {
+	err := c.operations.cancel(r.Context(), in.Started, r.author())
+	return c.operations.snapshot(), err
 }
-
-// startFromHistory starts an operation that deploys a stored revision. The client sends no version, as the draft is not deployed.
-func (c *Console) startFromHistory(r *request, kind string, prepare func(*lanyard.Draft) work) (operation, error) {
-	draft, err := c.draft(r)
-	if err != nil {
-		return operation{}, err
-	}
-	if draft.Revision == 0 {
-		return operation{}, refuse(http.StatusConflict, "nothing has been deployed yet")
-	}
-	return changeDraft(c, r, draft.Version, func(draft *lanyard.Draft) (operation, error) {
-		return c.operations.start(kind, r.author(), prepare(draft)), nil
-	})
-}
-
-func (c *Console) operation(*request, none) (operation, error) { return c.operations.snapshot(), nil }

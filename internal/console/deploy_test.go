@@ -9,7 +9,11 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
@@ -104,12 +108,13 @@ func TestADraftCreatesItsNamespace(t *testing.T) {
 }
 
 func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
-	t.Parallel()
-	node := testenv.Node(t)
+	node := nodeInParallel(t)
 	binary, err := os.ReadFile(testenv.Lanyard(t))
 	must(t, err)
 	content := testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}
-	image := node.Import(t, "lab.test/console:1", node.Build(t, content))
+	unprivileged, err := mutate.Config(node.Build(t, content), v1.Config{Entrypoint: content.Entrypoint, User: "65532"})
+	must(t, err)
+	image := node.Import(t, "lab.test/console:1", unprivileged)
 	r := newRig(t, node.Cluster, node.Namespace(t))
 	// The rights of a namespace's admin are enough to install it.
 	r.kubectl("create", "rolebinding", "operator", "--clusterrole=admin", "--serviceaccount="+r.namespace+":operator")
@@ -131,11 +136,33 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	same(t, "the config", r.draft().Config, object{"domain": "shop.example", "password": stored(), "login": object{"generate": object{}}})
 	same(t, "the value", r.password(), canary+"-1")
 
+	// Every pod gets a pull Secret, so this deploy replaces the pod that runs it.
+	consolePod := func() string {
+		return r.kubectl("get", "pods", "--selector", "lanyard.dev/role=console", "-o", "jsonpath={.items[*].metadata.name}")
+	}
+	before := consolePod()
+	r.change(object{"domain": "moved.example", "registry": object{"server": "mirror.example", "username": "puller", "password": canary}})
+	b := openTab(t, r.url+"/#/deploy")
+	b.expectOutage()
+	b.enter("#login", "Token", r.token+"\r")
+	b.see("main", "This replaces the console’s pod")
+	b.press(".bar", "Deploy")
+	r.client.Timeout = 2 * time.Second
+	eventually(t, "a new console answers", func() bool {
+		got, _ := r.send("GET", apiPrefix+"/operation", nil, "Authorization", "Bearer "+r.token)
+		return strings.Contains(got.body, stateNone) && !strings.Contains(consolePod(), before)
+	})
+	b.do(chromedp.Reload())
+	b.enter("#login", "Token", r.token+"\r")
+	b.see("#operation[data-state=succeeded]", "Revision 4 is deployed")
+	same(t, "the domain", r.kubectl("get", "configmap/shop", "-o", "jsonpath={.data.domain}"), "moved.example")
+	same(t, "the draft is gone", r.draft().Saved.IsZero() && len(r.draft().Notices) == 0, true)
+	contains(t, r.kubectl("auth", "can-i", "get", "pods", "--subresource=log", "--as=system:serviceaccount:"+r.namespace+":forge-console"), "yes")
+
 	old := r.token
 	r.putSecret("forge-console", corev1.SecretTypeOpaque, map[string]string{"token": token})
 	_, err = r.cluster.Sync(t.Context(), r.target(), lanyard.SyncOptions{})
 	must(t, err)
-	r.client.Timeout = 2 * time.Second
 	eventually(t, "sync has restarted it with the new token", func() bool {
 		got, _ := r.send("GET", apiPrefix+"/session", nil, "Authorization", "Bearer "+old)
 		return got.status == http.StatusUnauthorized

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,6 +21,8 @@ import (
 type tab struct {
 	testing.TB
 	ctx context.Context
+	// isOutageExpected lets requests fail for want of a server.
+	isOutageExpected atomic.Bool
 }
 
 func openTab(t testing.TB, url string) *tab {
@@ -29,18 +32,21 @@ func openTab(t testing.TB, url string) *tab {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &tab{TB: t, ctx: ctx}
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
 		for message, err := range messages {
-			// A refused request is logged too, and some are expected.
-			if err == nil && (message.IsException() || message.Type == "error" && !strings.Contains(message.Text, "responded with a status of 4")) {
+			// A refused request is logged too, and some are expected. So is a header that only HTTPS and localhost can have.
+			isExpected := strings.Contains(message.Text, "responded with a status of 4") ||
+				strings.Contains(message.Text, "Cross-Origin-Opener-Policy header has been ignored") ||
+				b.isOutageExpected.Load() && strings.Contains(message.Text, "Failed to load resource")
+			if err == nil && (message.IsException() || message.Type == "error" && !isExpected) {
 				t.Errorf("the page logged: %s", message)
 			}
 		}
 	}()
 	t.Cleanup(func() { closeTab(); closeBrowser(); cancel(); <-done })
-	b := &tab{TB: t, ctx: ctx}
 	b.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
 	return b
 }
@@ -134,6 +140,72 @@ func (b *tab) logIn(name string) {
 	b.Helper()
 	b.enter("#login", "Token", token+kb.Tab+name+kb.Enter)
 	b.gone("#login")
+}
+
+// open logs in to a page of the rig's console.
+func (r *rig) open(page string) *tab {
+	r.Helper()
+	b := openTab(r.TB, r.url+"/#/"+page)
+	b.logIn("Ada")
+	return b
+}
+
+func (b *tab) expectOutage() { b.isOutageExpected.Store(true) }
+
+func (b *tab) visit(url string) {
+	b.Helper()
+	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+	b.logIn("Ada")
+}
+
+// text is empty if nothing matches.
+func (b *tab) text(selector string) string {
+	b.Helper()
+	text, err := evaluate[string](b, "selector => document.querySelector(selector)?.innerText ?? ''", selector)
+	must(b, err)
+	return text
+}
+
+func (b *tab) holds(scope, label, value string) {
+	b.Helper()
+	b.focus(scope, label)
+	b.waitUntil(label+" to hold "+value, "value => document.activeElement.value === value", value)
+}
+
+// paste goes through the browser's own clipboard, into the control that has the focus.
+func (b *tab) paste(text string) {
+	b.Helper()
+	b.waitUntil("a listener", `text => {
+		addEventListener('copy', event => { event.clipboardData.setData('text/plain', text); event.preventDefault() }, {once: true});
+		return true;
+	}`, text)
+	b.waitUntil("a place to copy from", `() => { window.target = document.activeElement; target.blur(); return !void getSelection().removeAllRanges() }`)
+	b.do(chromedp.KeyEvent("c", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	b.waitUntil("the focus", `() => !void target.focus()`)
+	b.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
+// markForm lets a test tell when the form has been drawn anew.
+func (b *tab) markForm() {
+	b.Helper()
+	b.waitUntil("the form", `() => document.querySelector('.config').toggleAttribute('data-old', true)`)
+}
+
+func (b *tab) save() {
+	b.Helper()
+	b.markForm()
+	b.press(".bar", "Save")
+	b.gone("[data-old]")
+	b.see(".bar", "Draft saved")
+}
+
+// deploy goes from the form to the end of a deploy.
+func (b *tab) deploy(revision int) {
+	b.Helper()
+	b.press(".bar", "Save and review")
+	b.see("#preflight", "passed")
+	b.press(".bar", "Deploy")
+	b.see("#operation", fmt.Sprintf("Revision %d is deployed", revision))
 }
 
 const audit = `canary => [

@@ -12,29 +12,33 @@ import (
 )
 
 type applicationReply struct {
-	Installation lanyard.Target `json:"installation"`
-	Title        string         `json:"title"`
-	Version      string         `json:"version"`
-	Help         string         `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
-	Fields       []field        `json:"fields"`
+	Installation   lanyard.Target `json:"installation"`
+	Title          string         `json:"title"`
+	Version        string         `json:"version"`
+	Help           string         `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
+	Fields         []field        `json:"fields"`
+	ReleaseNotes   string         `json:"releaseNotes,omitempty" jsonschema_description:"Sanitised HTML."`
+	HasIcon        bool           `json:"hasIcon,omitempty"`
+	AllowsRollback bool           `json:"allowsRollback"`
 }
 
 // A field is a config.Field as a form needs it. Its constraints stay on the server, which alone judges a value.
 type field struct {
-	Name      string      `json:"name,omitempty"`
-	Type      config.Type `json:"type,omitempty" jsonschema_description:"A group has none."`
-	Title     string      `json:"title,omitempty"`
-	Help      string      `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
-	Required  bool        `json:"required,omitempty"`
-	Hidden    bool        `json:"hidden,omitempty"`
-	Widget    string      `json:"widget,omitempty"`
-	Example   string      `json:"example,omitempty"`
-	Choices   []choice    `json:"choices,omitempty"`
-	Fields    []field     `json:"fields,omitempty"`
-	Item      *field      `json:"item,omitempty"`
-	Key       string      `json:"key,omitempty"`
-	Parts     []string    `json:"parts,omitempty"`
-	Immutable bool        `json:"immutable,omitempty"`
+	Name       string      `json:"name,omitempty"`
+	Type       config.Type `json:"type,omitempty" jsonschema_description:"A group has none."`
+	Title      string      `json:"title,omitempty"`
+	Help       string      `json:"help,omitempty" jsonschema_description:"Sanitised HTML."`
+	Required   bool        `json:"required,omitempty"`
+	HasDefault bool        `json:"hasDefault,omitempty"`
+	Hidden     bool        `json:"hidden,omitempty"`
+	Widget     string      `json:"widget,omitempty"`
+	Example    string      `json:"example,omitempty"`
+	Choices    []choice    `json:"choices,omitempty"`
+	Fields     []field     `json:"fields,omitempty"`
+	Item       *field      `json:"item,omitempty"`
+	Key        string      `json:"key,omitempty"`
+	Parts      []string    `json:"parts,omitempty"`
+	Immutable  bool        `json:"immutable,omitempty"`
 
 	Sources       []config.SourceKind `json:"sources,omitempty"`
 	DefaultSource config.SourceKind   `json:"defaultSource,omitempty"`
@@ -51,12 +55,16 @@ func (c *Console) application(r *request, _ none) (applicationReply, error) {
 		return applicationReply{}, err
 	}
 	app := draft.Application()
+	_, hasIcon := iconIn(draft.Icon())
 	return applicationReply{
-		Installation: c.Target,
-		Title:        cmp.Or(app.Title, app.Name),
-		Version:      app.Version,
-		Help:         c.markdown().html(app.Description),
-		Fields:       c.describeAll(app.Config),
+		Installation:   c.Target,
+		Title:          cmp.Or(app.Title, app.Name),
+		Version:        app.Version,
+		Help:           c.markdown().html(app.Description),
+		Fields:         c.describeAll(app.Config),
+		ReleaseNotes:   c.markdown().html(app.ReleaseNotes),
+		HasIcon:        hasIcon,
+		AllowsRollback: app.Upgrade.AllowsRollback(),
 	}, nil
 }
 
@@ -70,18 +78,19 @@ func (c *Console) describeAll(fields config.Fields) []field {
 
 func (c *Console) describe(f *config.Field) field {
 	described := field{
-		Name:      f.Name,
-		Type:      f.Type,
-		Title:     cmp.Or(f.Title, titleOf(f.Name)),
-		Help:      c.markdown().html(f.Description),
-		Required:  f.Required && f.Default == nil,
-		Hidden:    f.Hidden,
-		Widget:    f.Widget,
-		Choices:   choicesOf(f),
-		Fields:    c.describeAll(f.Fields),
-		Key:       f.Key,
-		Parts:     f.PartNames(),
-		Immutable: f.Immutable,
+		Name:       f.Name,
+		Type:       f.Type,
+		Title:      cmp.Or(f.Title, titleOf(f.Name)),
+		Help:       c.markdown().html(f.Description),
+		Required:   f.Required && f.Default == nil,
+		HasDefault: f.Default != nil,
+		Hidden:     f.Hidden,
+		Widget:     f.Widget,
+		Choices:    choicesOf(f),
+		Fields:     c.describeAll(f.Fields),
+		Key:        f.Key,
+		Parts:      f.PartNames(),
+		Immutable:  f.Immutable,
 	}
 	switch {
 	case f.Type == config.TypeArray || f.Type == config.TypeMap:

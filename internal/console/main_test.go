@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -16,6 +17,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -57,13 +59,21 @@ type rig struct {
 	token     string
 	client    *http.Client
 	// stop ends the console, as a signal does.
-	stop func()
+	stop      func()
+	isStopped bool
 }
 
 func newRig(t testing.TB, kube *testenv.Cluster, namespace string) *rig {
 	cluster, err := lanyard.Connect(kube.Config)
 	must(t, err)
 	return &rig{TB: t, kube: kube, cluster: cluster, namespace: namespace, token: token, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 50}}}
+}
+
+// nodeInParallel starts the node before any parallel test runs, as a browser drops its requests when the node's network appears.
+func nodeInParallel(t *testing.T) *testenv.NodeCluster {
+	node := testenv.Node(t)
+	t.Parallel()
+	return node
 }
 
 // serveShop serves the shop from a file with this config.
@@ -91,11 +101,22 @@ func (r *rig) serve(options Options) {
 	r.Cleanup(cancel)
 	console, err := New(ctx, options)
 	must(r, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	// A console that is started again takes its old address, so that an open page finds it.
+	address := "127.0.0.1:0"
+	if r.isStopped {
+		address = strings.TrimPrefix(r.url, "http://")
+	}
+	r.isStopped = false
+	r.client.CloseIdleConnections()
+	listener, err := net.Listen("tcp", address)
 	must(r, err)
 	served := make(chan error, 1)
 	go func() { served <- console.Serve(ctx, listener) }()
-	r.url, r.stop = "http://"+listener.Addr().String(), sync.OnceFunc(func() { cancel(); must(r, <-served) })
+	r.url, r.stop = "http://"+listener.Addr().String(), sync.OnceFunc(func() {
+		cancel()
+		must(r, <-served)
+		r.isStopped = true
+	})
 	r.Cleanup(r.stop)
 }
 
@@ -188,7 +209,12 @@ func (r *rig) run(path string, body any) *lanyard.Outcome {
 
 func (r *rig) apply(sections string) {
 	r.Helper()
-	_, err := r.cluster.Apply(r.Context(), r.file(shop, sections), lanyard.Options{By: "the command line"})
+	r.applyFile(r.file(shop, sections))
+}
+
+func (r *rig) applyFile(file *lanyard.Installation) {
+	r.Helper()
+	_, err := r.cluster.Apply(r.Context(), file, lanyard.Options{By: "the command line"})
 	must(r, err)
 }
 
@@ -227,6 +253,28 @@ func (r *rig) password() string { return string(r.secretOf("config.password").Da
 func (r *rig) kubectl(args ...string) string {
 	r.Helper()
 	return r.kube.Kubectl(r, "", append(args, "--namespace", r.namespace)...)
+}
+
+// writeFiles returns a new folder with those files.
+func writeFiles(t testing.TB, files map[string]string) string {
+	folder := t.TempDir()
+	for name, text := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	return folder
+}
+
+// unpacked returns what a Secret holds, with any gzip undone.
+func unpacked(secret *corev1.Secret) string {
+	var text []byte
+	for _, value := range secret.Data {
+		if reader, err := gzip.NewReader(bytes.NewReader(value)); err == nil {
+			value, _ = io.ReadAll(reader)
+		}
+		text = append(text, value...)
+	}
+	return string(text)
 }
 
 func keyPair(t testing.TB, name string, validFor time.Duration) map[string]string {

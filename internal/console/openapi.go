@@ -78,6 +78,9 @@ func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
 		strconv.Itoa(e.status): d.body("Success", e.out),
 		"default":              d.body(failures, reflect.TypeFor[failure]()),
 	}}
+	if e.fileType != "" {
+		o.Responses[strconv.Itoa(e.status)] = bodyOf("Success", e.fileType, &jsonschema.Schema{Type: "string"})
+	}
 	if e.public {
 		o.Security = []map[string][]string{}
 	}
@@ -88,24 +91,24 @@ func (d *openAPIDocument) operation(e endpoint) openAPIOperation {
 		parameter := openAPIParameter{Name: name, In: "query", Required: true, Schema: &jsonschema.Schema{Type: "integer"}}
 		o.Parameters = append(o.Parameters, parameter)
 	}
+	for _, name := range e.flags {
+		o.Parameters = append(o.Parameters, openAPIParameter{Name: name, In: "query", Schema: &jsonschema.Schema{Type: "boolean"}})
+	}
 	return o
 }
 
 // body describes a request or a reply, and adds the types within it to the document's schemas.
 func (d *openAPIDocument) body(description string, t reflect.Type) openAPIBody {
-	var mediaType string
-	schema := &jsonschema.Schema{Type: "string"}
-	switch t {
-	case reflect.TypeFor[bundleFile]():
-		mediaType = "application/x-tar"
-	case reflect.TypeFor[installationFile]():
-		mediaType = "application/yaml"
-	default:
-		mediaType = "application/json"
-		schema = (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
-		maps.Copy(d.Components.Schemas, schema.Definitions)
-		schema.Version = ""
-		schema.Definitions = nil
+	if t == reflect.TypeFor[bundleFile]() {
+		return bodyOf(description, "application/x-tar", &jsonschema.Schema{Type: "string"})
 	}
+	schema := (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
+	maps.Copy(d.Components.Schemas, schema.Definitions)
+	schema.Version = ""
+	schema.Definitions = nil
+	return bodyOf(description, "application/json", schema)
+}
+
+func bodyOf(description, mediaType string, schema *jsonschema.Schema) openAPIBody {
 	return openAPIBody{Description: description, Content: map[string]map[string]*jsonschema.Schema{mediaType: {"schema": schema}}}
 }

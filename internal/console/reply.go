@@ -16,6 +16,7 @@ type failure struct {
 	status   int
 	Message  string          `json:"error"`
 	Problems config.Problems `json:"problems,omitempty"`
+	Stale    bool            `json:"stale,omitempty" jsonschema_description:"The request was based on a config that is no longer the present one."`
 }
 
 func (f *failure) Error() string { return f.Message }
@@ -36,6 +37,7 @@ func failureOf(err error) *failure {
 		f.status = http.StatusUnprocessableEntity
 	case errors.Is(err, lanyard.ErrConflict):
 		f.status = http.StatusConflict
+		f.Stale = true
 	case errors.Is(err, context.DeadlineExceeded):
 		f.status = http.StatusGatewayTimeout
 	}
@@ -50,15 +52,10 @@ func writeError(w http.ResponseWriter, err error) {
 	writeReply(w, f.status, f)
 }
 
-// An installationFile is a reply in YAML. Every other reply is JSON.
-type installationFile []byte
-
 // writeReply ignores a failed write: the client has gone, so there is nobody to tell.
 func writeReply(w http.ResponseWriter, status int, reply any) {
-	if file, ok := reply.(installationFile); ok {
-		w.Header().Set("Content-Type", "application/yaml")
-		w.Header().Set("Content-Disposition", `attachment; filename="install.yaml"`)
-		_, _ = w.Write(file)
+	if file, isFile := reply.(attachment); isFile {
+		file.write(w)
 		return
 	}
 	body, err := json.Marshal(reply)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"strconv"
 	"time"
 )
 
@@ -18,6 +19,10 @@ type endpoint struct {
 	status int
 	// query names the parameters, which are all required integers.
 	query []string
+	// flags names the optional parameters, which are true or false.
+	flags []string
+	// fileType is the media type of a reply that is an attachment.
+	fileType string
 	// public says that the endpoint needs no login.
 	public bool
 	// in and out are the types of the request's body and of the reply's.
@@ -33,6 +38,12 @@ type request struct {
 	session *session
 }
 
+// flag reads one of the endpoint's flags.
+func (r *request) flag(name string) bool {
+	isSet, _ := strconv.ParseBool(r.URL.Query().Get(name)) // What does not parse is false.
+	return isSet
+}
+
 // none is the type of an empty body, in a request or a reply.
 type none struct{}
 
@@ -46,28 +57,38 @@ func (c *Console) endpoints() []endpoint {
 		route("GET", "/session", "Get the session's CSRF token", c.describeSession),
 		route("DELETE", "/session", "Log out", c.logOut),
 		route("GET", "/application", "Describe the Application and its fields", c.application),
-		route("GET", "/config", "Get the config, with {stored: true} in place of each inline credential", c.getConfig),
-		route("PUT", "/config",
+		sendsFile(mediaImage, route("GET", "/application/icon", "Get the Application's icon", c.icon)),
+		withFlag("tracked", route("GET", "/config", "Get the config, with {stored: true} in place of each inline credential", c.getConfig)),
+		withFlag("tracked", route("PUT", "/config",
 			"Save the config as the draft. An inline credential that is {stored: true} or left out keeps its value; null removes it",
-			c.saveConfig),
+			c.saveConfig)),
 		route("POST", "/config/discard", "Drop the draft, and any uploaded bundle", c.discardConfig),
 		route("POST", "/config/evaluate", "Evaluate a config's conditions, defaults and constraints, and save nothing", c.evaluateConfig),
 		route("POST", "/config/fit", "Check a config's credentials against the cluster, and save nothing", c.fitConfig),
 		route("POST", "/config/externalize", "Move an inline value into a new Secret, and refer to that", c.externalize),
-		route("GET", "/config/download", "Get the config as an Installation", c.download),
+		sendsFile(mediaYAML, withFlag("draft",
+			route("GET", "/config/download", "Get what is deployed, or else the draft, as an Installation", c.downloadConfig))),
 		route("GET", "/secrets", "List the Secrets, their keys and the service accounts that a credential can refer to", c.referents),
 		route("POST", "/preflight", "Check the saved config", c.preflight),
 		route("POST", "/diff", "Say what deploying the saved config would change", c.diff),
 		accepted(route("POST", "/deploy", "Start deploying the saved config", c.deploy)),
 		accepted(route("POST", "/redeploy", "Start deploying the latest revision again", c.redeploy)),
 		accepted(route("POST", "/rollback", "Start rolling back to a revision; credentials stay as they are", c.rollback)),
+		route("POST", "/rollback/diff", "Say what a rollback would change, and what would stop it", c.diffRollback),
+		accepted(route("POST", "/test", "Start the charts' tests", c.test)),
 		c.uploadEndpoint(),
-		route("GET", "/operation", "Get the progress of the latest deploy or rollback", c.operation),
+		route("GET", "/updates", "List the newer versions, with their notes and the path to them", c.updates),
+		route("POST", "/updates/offer", "Take one of those versions as if its bundle had been uploaded", c.offerUpdate),
+		route("GET", "/operation", "Get the progress of the latest deploy, rollback or test", c.operation),
+		route("POST", "/operation/cancel", "Stop the running operation, and wait until it has ended", c.cancelOperation),
 		route("GET", "/revisions", "List the history, oldest first", c.revisions),
 		compare,
 		route("GET", "/status", "Get health, links, and each credential's uses, expiry and stale consumers", c.status),
+		route("GET", "/credentials", "Get each credential's age, last rotation and next one", c.audit),
 		route("POST", "/credentials/rotate", "Make a generated credential anew", c.rotate),
 		route("POST", "/credentials/sync", "Carry changed values to the workloads that use them", c.sync),
+		sendsFile(mediaEncrypted, route("POST", "/backup", "Get a backup that is encrypted with a passphrase", c.downloadBackup)),
+		sendsFile(mediaGzip, route("POST", "/support-bundle", "Get a support bundle", c.downloadSupportBundle)),
 		route("GET", "/openapi.json", "Get this document", c.openAPI),
 	}
 }
@@ -95,6 +116,11 @@ func route[In, Out any](method, path, summary string, handle func(*request, In) 
 // accepted marks an endpoint that only starts an operation.
 func accepted(e endpoint) endpoint {
 	e.status = http.StatusAccepted
+	return e
+}
+
+func withFlag(name string, e endpoint) endpoint {
+	e.flags = append(e.flags, name)
 	return e
 }
 

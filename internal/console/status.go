@@ -11,13 +11,24 @@ import (
 )
 
 type statusReply struct {
-	Status     *lanyard.Status `json:"status,omitempty" jsonschema_description:"Absent before the first deploy."`
-	Links      []config.Link   `json:"links"`
-	DraftSaved time.Time       `json:"draftSaved,omitzero" jsonschema_description:"Absent unless there are changes that are not deployed."`
+	Status         *lanyard.Status `json:"status,omitempty" jsonschema_description:"Absent before the first deploy."`
+	Links          []config.Link   `json:"links"`
+	DraftSaved     time.Time       `json:"draftSaved,omitzero" jsonschema_description:"Absent unless there are changes that are not deployed."`
+	Version        string          `json:"version" jsonschema_description:"That of the Application which a deploy would install."`
+	TakesBundles   bool            `json:"takesBundles"`
+	FileIsOutdated bool            `json:"fileIsOutdated,omitempty"`
 }
 
 type revisionsReply struct {
 	Revisions []lanyard.Revision `json:"revisions"`
+}
+
+type auditReply struct {
+	Credentials []lanyard.CredentialAudit `json:"credentials"`
+}
+
+type syncRequest struct {
+	Force bool `json:"force,omitempty" jsonschema_description:"Also makes the restarts that are held, as for onRotate: manual."`
 }
 
 type rotateRequest struct {
@@ -30,7 +41,13 @@ func (c *Console) status(r *request, _ none) (statusReply, error) {
 	if err != nil {
 		return statusReply{}, err
 	}
-	reply := statusReply{Links: draft.Links, DraftSaved: draft.Saved}
+	reply := statusReply{
+		Links:          draft.Links,
+		DraftSaved:     draft.Saved,
+		Version:        draft.Application().Version,
+		TakesBundles:   draft.TakesBundles,
+		FileIsOutdated: draft.FileIsOutdated,
+	}
 	if draft.Revision > 0 {
 		reply.Status, err = c.Cluster.Status(r.Context(), c.Target)
 	}
@@ -55,6 +72,15 @@ func (c *Console) compare(r *request, _ none) (*lanyard.Diff, error) {
 	return withRenderSlot(c, r, func() (*lanyard.Diff, error) { return c.Cluster.Compare(r.Context(), c.Target, from, to) })
 }
 
+func (c *Console) audit(r *request, _ none) (auditReply, error) {
+	draft, err := c.draft(r)
+	if err != nil || draft.Revision == 0 {
+		return auditReply{Credentials: []lanyard.CredentialAudit{}}, err
+	}
+	audits, err := c.Cluster.Credentials(r.Context(), c.Target)
+	return auditReply{Credentials: audits}, err
+}
+
 func (c *Console) rotate(r *request, in rotateRequest) (*lanyard.SyncReport, error) {
 	if in.Field == "" {
 		return nil, refuse(http.StatusBadRequest, "field is required, as in config.sessionKey")
@@ -62,8 +88,8 @@ func (c *Console) rotate(r *request, in rotateRequest) (*lanyard.SyncReport, err
 	return c.runSync(r, lanyard.SyncOptions{Rotate: in.Field, Force: in.Force})
 }
 
-func (c *Console) sync(r *request, _ none) (*lanyard.SyncReport, error) {
-	return c.runSync(r, lanyard.SyncOptions{})
+func (c *Console) sync(r *request, in syncRequest) (*lanyard.SyncReport, error) {
+	return c.runSync(r, lanyard.SyncOptions{Force: in.Force})
 }
 
 // runSync goes on if the client leaves. Otherwise a rotation could stop after the new value is written and before the restarts.

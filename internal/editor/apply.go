@@ -8,6 +8,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
 )
 
 // Apply deploys the Draft, or returns release.ErrConflict if a revision has been made since it was read.
@@ -24,20 +25,49 @@ func (d *Draft) Apply(ctx context.Context, options release.Options) (*release.Ou
 	if err != nil {
 		return outcome, err
 	}
+	// The deploy may have replaced the pod that this runs in, and the draft must not outlive it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
+	defer cancel()
 	// A conflict means that someone has saved a newer draft meanwhile, which is theirs to keep.
-	if err := d.Discard(ctx); err != nil && !errors.Is(err, release.ErrConflict) {
+	if err := d.retire(ctx, outcome.Revision); err != nil && !errors.Is(err, release.ErrConflict) {
 		outcome.Warnings.Add(config.Position{}, "", err.Error(), "discard it: it may hold values that were entered")
 	}
 	return outcome, nil
 }
 
+const tidyingTime = 5 * time.Second
+
 // extendToNextRevision saves the draft as valid through the revision that Apply is about to make.
 // Otherwise, if that apply failed, its own revision would supersede the draft and the changes would be lost.
 func (d *Draft) extendToNextRevision(ctx context.Context) (*Draft, error) {
-	if d.Saved.IsZero() && !d.existingFromFile {
+	if d.stored == nil && !d.existingFromFile {
 		return d, nil
 	}
-	return d.save(ctx, d.editable, d.head.Latest+1, cmp.Or(d.Saved, time.Now()))
+	extended := *cmp.Or(d.stored, &storedDraft{Saved: time.Now()})
+	extended.Through = d.head.Latest + 1
+	return d.save(ctx, d.editable, extended)
+}
+
+// retire deletes the draft that a revision was made from. It keeps only the values of
+// fields that are switched off, since the deploy has not written those anywhere.
+func (d *Draft) retire(ctx context.Context, revision int) error {
+	evaluated := d.base.evaluate(d.editable)
+	unwritten := bind.Editable{Settings: d.editable.Settings, Held: map[string]bind.Held{}}
+	for path, held := range d.editable.Held {
+		if held.Key == string(config.SourceValue) && evaluated.Credential(path) == nil {
+			held.Entered = true // It may be from the operator's file, whose config no longer counts.
+			unwritten.Held[path] = held
+		}
+	}
+	if len(unwritten.Held) == 0 {
+		return d.Discard(ctx)
+	}
+	kept := storedDraft{After: revision, Through: revision, Saved: time.Now(), IsDeployed: true}
+	if err := kept.fill(unwritten); err != nil {
+		return err
+	}
+	_, err := d.editor.store.saveDraft(ctx, &kept, d.storedVersion)
+	return err
 }
 
 // Redeploy applies the latest revision again, without the saved changes.

@@ -20,6 +20,7 @@ type base struct {
 	template    render.Input
 	declaration *bind.Declaration
 	variables   map[string]any
+	icon        string
 
 	// editable is the config before any saved change, and notices tell of the settings that were left out of it.
 	editable bind.Editable
@@ -30,8 +31,8 @@ type base struct {
 	configFromFile bool
 	// templateFromFile says that template comes from the operator's file.
 	templateFromFile bool
-	// fileValues are the inline credentials of the operator's file, if templateFromFile is set.
-	fileValues map[string]bind.Held
+	// fileConfig has the inline credentials of the operator's file, if templateFromFile is set.
+	fileConfig bind.Editable
 
 	// upload is the bundle that the template's Application is from, if any.
 	upload *upload
@@ -77,22 +78,29 @@ func (e *Editor) loadBase(ctx context.Context, head release.Head) (*base, error)
 	if err != nil {
 		return nil, err
 	}
-	apis, err := e.store.clients.Discover(ctx)
-	if err != nil {
+	if err := e.prepare(ctx, b, configured); err != nil {
 		return nil, err
 	}
-	if err := b.compile(render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions}); err != nil {
-		return nil, err
-	}
-	b.editable, b.notices = b.open(configured)
 	if b.templateFromFile {
-		opened, _ := b.open(*e.file) // The file's config is not shown, so its notices are not needed.
-		b.fileValues = opened.Held
+		b.fileConfig, _ = b.open(*e.file) // The file's config is not shown, so its notices are not needed.
 	}
 	if head.Installed {
 		b.links = b.declaration.Links(b.evaluate(b.editable).Config, b.template.Application.Links)
 	}
 	return b, nil
+}
+
+// prepare compiles a base that has its template, and gives it an input's config.
+func (e *Editor) prepare(ctx context.Context, b *base, configured render.Input) error {
+	apis, err := e.store.clients.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	if err := b.compile(render.Cluster{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions}); err != nil {
+		return err
+	}
+	b.editable, b.notices = b.open(configured)
+	return nil
 }
 
 // chooseInputs decides between the operator's file, the history and an upload.
@@ -112,7 +120,8 @@ func (e *Editor) chooseInputs(ctx context.Context, head release.Head) (b *base, 
 		if !complete && e.file == nil {
 			return nil, render.Input{}, goFunctionsError(head.Latest)
 		}
-		b.templateFromFile = e.file != nil && (head.Latest == e.fileRevision || !complete)
+		isFileCurrent := head.Latest == e.fileRevision && !e.isFileOutdated
+		b.templateFromFile = e.file != nil && (isFileCurrent || !complete)
 	}
 
 	b.template = configured
@@ -135,9 +144,11 @@ func goFunctionsError(revision int) error {
 
 // compile checks the template, and prepares the declaration of its fields and the variables of their expressions.
 func (b *base) compile(cluster render.Cluster) error {
-	if _, err := render.New(b.template); err != nil {
+	renderer, err := render.New(b.template)
+	if err != nil {
 		return err
 	}
+	b.icon = renderer.Icon()
 	variables, err := bind.Builtins(b.template.Application, b.template.Installation, cluster.KubeVersion, cluster.APIVersions)
 	if err != nil {
 		return err

@@ -10,10 +10,13 @@ package editor
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 
+	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
 	"github.com/lanyard-dev/lanyard/render"
@@ -23,6 +26,8 @@ import (
 type Releases interface {
 	// Head says where the history stands.
 	Head(ctx context.Context) (release.Head, error)
+	// History returns the revisions, oldest first.
+	History(ctx context.Context) ([]history.Revision, error)
 	// Restore returns what a revision rendered. It is not complete if some components were Go functions.
 	Restore(ctx context.Context, revision int) (in render.Input, complete bool, err error)
 	// ApplyAfter applies the input, or returns release.ErrConflict if latest is no longer the latest revision.
@@ -46,6 +51,9 @@ type Editor struct {
 	store    store
 	releases Releases
 	file     *render.Input
+	// isFileOutdated says that the cluster had moved on from the file when the Editor opened.
+	isFileOutdated bool
+	stampKey       config.Sensitive
 
 	// mutex guards the fields below.
 	mutex sync.Mutex
@@ -71,6 +79,14 @@ func Open(ctx context.Context, options Options) (*Editor, error) {
 		releases:     options.Releases,
 		file:         options.File,
 		fileRevision: head.Latest,
+		stampKey:     config.NewSensitive(rand.Text()),
+	}
+	if e.file != nil && head.Installed {
+		revisions, err := revisionInputs(ctx, e.releases)
+		if err != nil {
+			return nil, err
+		}
+		e.isFileOutdated = isOutdated(*e.file, revisions)
 	}
 	if _, err := e.baseAt(ctx, head); err != nil {
 		return nil, err
@@ -92,5 +108,5 @@ func (e *Editor) Draft(ctx context.Context) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.newDraft(base, head, stored, storedVersion), nil
+	return e.newDraft(base, head, stored, storedVersion).completed(ctx)
 }

@@ -164,9 +164,11 @@ func TestOnlyAValueThatWasEnteredIsStoredInTheDraft(t *testing.T) {
 		`{"password": null}`:             {`{}`, `{}`},
 		`{"password": "typed"}`:          {`{"password":{"stored":true}}`, `{"config.password":"\"typed\""}`},
 	} {
-		edit, err := d.edit([]byte(settings))
+		edit, err := d.edit([]byte(settings), nil)
 		must(t, err)
-		if shown, stored := jsonOf(t, edit.Settings), jsonOf(t, enteredValues(edit.Editable)); shown != want.shown || stored != want.stored {
+		var saved storedDraft
+		must(t, saved.fill(edit.Editable))
+		if shown, stored := jsonOf(t, edit.Settings), jsonOf(t, saved.Values); shown != want.shown || stored != want.stored {
 			t.Errorf("%s: shows %s and stores %s, want %v", settings, shown, stored, want)
 		}
 	}
@@ -236,5 +238,35 @@ func TestADraftIsStoredAsItWasAndNeverPrinted(t *testing.T) {
 	}
 	if got := (store{installation: "shop"}).draftName(); got != "shop-draft-console-1914d53e" {
 		t.Errorf("its Secret is named %s", got)
+	}
+}
+
+func TestAFileIsOutdatedWhereDeployingItWouldUndoSomething(t *testing.T) {
+	// Each input is a version, and then the other sections.
+	parse := func(text string) render.Input {
+		version, sections, _ := strings.Cut(text, " ")
+		return newInput(t, version, "{}\n"+sections)
+	}
+	for _, test := range []struct {
+		file      string
+		revisions []string
+		want      bool
+	}{
+		{"1.0.0", []string{"1.0.0"}, false},
+		{"1.0.0", []string{"2.0.0"}, true},
+		{"2.0.0", []string{"1.0.0", "2.0.0", "1.0.0"}, false},
+		{"spring", []string{"spring", "summer"}, true},
+		{"autumn", []string{"spring", "summer"}, false},
+		{"1.0.0 images: {registry: b}", []string{"1.0.0 images: {registry: a}"}, false},
+		{"1.0.0 images: {registry: a}", []string{"1.0.0 images: {registry: a}", "1.0.0 images: {registry: b}"}, true},
+		{"2.0.0 verify: {key: old}", []string{"1.0.0 verify: {key: old}", "1.0.0 verify: {key: new}"}, true},
+	} {
+		var revisions []render.Input
+		for _, revision := range test.revisions {
+			revisions = append(revisions, parse(revision))
+		}
+		if got := isOutdated(parse(test.file), revisions); got != test.want {
+			t.Errorf("%s after %q: got %t", test.file, test.revisions, got)
+		}
 	}
 }

@@ -30,8 +30,8 @@ func (d *Draft) Externalize(ctx context.Context, field, secretName string) (*Dra
 	}
 
 	settings := d.base.declaration.Replace(d.editable, map[string]map[string]any{field: credential.Reference(secretName)})
-	edit := d.base.declaration.Edit(bind.Editable{Settings: settings}.Node(), d.editable.Held, d.existing)
-	saved, err := d.save(ctx, edit.Editable, d.head.Latest, time.Now())
+	edit := d.base.declaration.Edit(bind.Editable{Settings: settings}.Node(), bind.Earlier{Present: d.editable, Deployed: d.existing})
+	saved, err := d.save(ctx, edit.Editable, storedDraft{Through: d.head.Latest, Saved: time.Now()})
 	if err == nil {
 		return saved, nil
 	}

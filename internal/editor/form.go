@@ -2,6 +2,7 @@ package editor
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/config"
@@ -17,12 +18,14 @@ type Form struct {
 	Problems config.Problems `json:"problems,omitempty"`
 	Warnings config.Problems `json:"warnings,omitempty"`
 
+	draft       *Draft
+	editable    bind.Editable
 	credentials []*bind.Credential
 }
 
 // Evaluate binds settings, in the form that Save takes, just as a render would. It makes no request and saves nothing.
 func (d *Draft) Evaluate(settings []byte) (*Form, error) {
-	edit, err := d.edit(settings)
+	edit, err := d.edit(settings, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -36,11 +39,22 @@ func (d *Draft) Evaluate(settings []byte) (*Form, error) {
 		Defaults:    evaluated.Defaults,
 		Problems:    append(edit.Faults, problems...),
 		Warnings:    evaluated.Warnings,
+		draft:       d,
+		editable:    edit.Editable,
 		credentials: evaluated.Credentials,
 	}, nil
 }
 
 // Fit runs preflight's checks of a Form's credentials.
 func (e *Editor) Fit(ctx context.Context, form *Form) (problems, warnings config.Problems, err error) {
-	return e.releases.Fit(ctx, form.credentials)
+	credentials := form.credentials
+	isUnread := func(held bind.Held) bool { return held.Rest != nil && held.RestValues == nil }
+	if slices.ContainsFunc(slices.Collect(maps.Values(form.editable.Held)), isUnread) {
+		completed, err := form.draft.withKeptParts(ctx, form.editable)
+		if err != nil {
+			return nil, nil, err
+		}
+		credentials = form.draft.base.evaluate(completed).Credentials
+	}
+	return e.releases.Fit(ctx, credentials)
 }

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/input/bind"
 )
 
 // maxUnpacked bounds what a stored draft may expand to.
@@ -28,11 +31,37 @@ type storedDraft struct {
 	Settings string `json:"settings"`
 	// Values has the JSON of each credential that was entered, by path. They are why a draft is kept in a Secret.
 	Values map[string]string `json:"values,omitempty"`
+	// Partial has the paths of those Values that replace only some parts of a deployed credential.
+	Partial []string `json:"partial,omitempty"`
+	// Request is a digest of the save that wrote the draft, by which a retry of that save is known.
+	Request string `json:"request,omitempty"`
+	// IsDeployed says that the settings have been deployed, and that the draft stays
+	// only for Values of fields that were switched off, which a deploy does not write.
+	IsDeployed bool `json:"deployed,omitempty"`
 }
 
 // Format keeps the values out of anything printed with package fmt.
 func (d storedDraft) Format(f fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(f, "<draft after revision %d>", d.After)
+}
+
+// fill puts in the settings, and the credentials that were typed into a form, which nothing but the draft has.
+func (d *storedDraft) fill(editable bind.Editable) error {
+	settings, err := editable.Node().MarshalJSON()
+	d.Saved = d.Saved.UTC().Truncate(time.Second)
+	d.Settings = string(settings)
+	d.Values = map[string]string{}
+	d.Partial = nil
+	for _, path := range slices.Sorted(maps.Keys(editable.Held)) {
+		held := editable.Held[path]
+		if held.Entered {
+			d.Values[path] = held.Body.Reveal()
+		}
+		if held.IsPartial {
+			d.Partial = append(d.Partial, path)
+		}
+	}
+	return err
 }
 
 // isSupersededAt reports whether a revision has succeeded since the draft was saved, or someone else has made one.

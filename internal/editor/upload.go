@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/oci"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 	"github.com/lanyard-dev/lanyard/internal/load"
@@ -82,7 +83,7 @@ func loadBundle(ctx context.Context, installed render.Input, path string) (bundl
 			"is not set, so there is no telling whose bundle this is",
 			"set it to the vendor's public key, and apply that Installation first")
 	}
-	source, err := bundle.Load(ctx, path, bundle.LoadOptions{Key: key})
+	source, err := bundle.Load(ctx, path, bundle.LoadOptions{Key: key, Registry: oci.Options{PlainHTTP: installed.Installation.Images.PlainHTTP}})
 	if err != nil {
 		return bundle.Source{}, err
 	}

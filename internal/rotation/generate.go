@@ -85,7 +85,7 @@ func (s *syncer) generate(ctx context.Context, r *recipe.Recipe, anew *drawn) er
 // than the target where an upgrade or a rollback has changed the field's oldest path.
 func (l ledger) originOf(target string, g *recipe.Generator) string {
 	origin := target
-	if _, known := l.Made[target]; !known {
+	if _, known := l.Made[target]; !known && !g.Pinned {
 		for _, name := range manifest.SortedKeys(l.Made) {
 			if field := l.Made[name].Field; field == g.Field || slices.Contains(g.FormerFields, field) {
 				origin = name

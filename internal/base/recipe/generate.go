@@ -40,7 +40,9 @@ type Generator struct {
 	Field string `json:"field"`
 	// FormerFields are the field's earlier paths. A value that was made for one of them is kept.
 	FormerFields []string `json:"formerFields,omitempty"`
-	Immutable    bool     `json:"immutable,omitempty"`
+	// Pinned says that the target's name tells whose values these are. A value that was made for the same path is another's.
+	Pinned    bool `json:"pinned,omitempty"`
+	Immutable bool `json:"immutable,omitempty"`
 	// Every, if set, is the time after which the agent replaces the values.
 	Every string `json:"every,omitempty"`
 

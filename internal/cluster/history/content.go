@@ -125,14 +125,18 @@ func (c *Config) References(namespace string) []apply.ID {
 }
 
 // Paths returns a field's path, and then those that it had before it was renamed.
+// The credential of an item that was renamed is known by its keptAs alone, since another item may have taken its name.
 func (c *Config) Paths(field string) []string {
+	if known := knownAs(field, c.Snapshot.Sources[field]); known != field {
+		return []string{known}
+	}
 	return append([]string{field}, c.Snapshot.FormerPaths[field]...)
 }
 
-// Credential returns the credential that has one of the paths.
+// Credential returns the credential that has or had one of the paths.
 func (c *Config) Credential(paths []string) (render.Credential, bool) {
 	for _, credential := range c.Credentials {
-		if slices.Contains(paths, credential.Field) {
+		if slices.ContainsFunc(c.Paths(credential.Field), func(path string) bool { return slices.Contains(paths, path) }) {
 			return credential, true
 		}
 	}
@@ -143,11 +147,7 @@ func (c *Config) Credential(paths []string) (render.Credential, bool) {
 func (c *Config) FieldsDroppedBy(other *Config) []string {
 	var dropped []string
 	for _, credential := range c.Credentials {
-		_, kept := other.Credential(c.Paths(credential.Field))
-		isRenamed := slices.ContainsFunc(other.Credentials, func(o render.Credential) bool {
-			return slices.Contains(other.Paths(o.Field), credential.Field)
-		})
-		if !kept && !isRenamed {
+		if _, isKept := other.Credential(c.Paths(credential.Field)); !isKept {
 			dropped = append(dropped, credential.Field)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/lanyard-dev/lanyard/config"
-	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -96,7 +95,7 @@ func (f restoredFiles) Open(name string) (fs.File, error) {
 }
 
 // RollbackInput returns a revision's Application and plain config, with the latest source of each credential and the
-// latest settings of each store. Reading a credential where it used to be could bring back an old value.
+// latest stores and signing key. Reading a credential where it used to be could bring back an old value.
 func (s Store) RollbackInput(ctx context.Context, state *State, target Record) (render.Input, error) {
 	in, err := s.Input(ctx, target)
 	if err != nil {
@@ -118,35 +117,11 @@ func (s Store) RollbackInput(ctx context.Context, state *State, target Record) (
 		}
 		since = append(since, stored)
 		maps.Copy(stores, installation.Stores)
+		keepKeys(in.Installation, installation)
 	}
 	in.Sources = latestSources(in.Sources, since)
 	in.Installation.Stores = stores
 	return in, nil
-}
-
-// latestSources gives each field the source that it has in the last of the configs that has the field, under any name.
-func latestSources(old map[string]string, configs []*Config) map[string]string {
-	sources := maps.Clone(old)
-	// oldPath maps each path that a field has had to its path in old.
-	oldPath := map[string]string{}
-	for path := range old {
-		oldPath[path] = path
-	}
-	for _, stored := range configs {
-		for _, path := range manifest.SortedKeys(stored.Snapshot.Sources) {
-			aliases := stored.Paths(path)
-			known := slices.IndexFunc(aliases, func(alias string) bool { return oldPath[alias] != "" })
-			if known < 0 {
-				continue
-			}
-			field := oldPath[aliases[known]]
-			sources[field] = stored.Snapshot.Sources[path]
-			for _, alias := range aliases {
-				oldPath[alias] = field
-			}
-		}
-	}
-	return sources
 }
 
 // FormerStores returns the stores of each revision that is still whole, newest first.

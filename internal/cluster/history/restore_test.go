@@ -30,7 +30,7 @@ func TestARollbackTakesEachFieldsLatestSource(t *testing.T) {
 		"an unrelated field": {[]*Config{configWith("other", "theirs")}, "old"},
 	}
 	for name, c := range cases {
-		if got := latestSources(map[string]string{"a": "old"}, c.since); !maps.Equal(got, map[string]string{"a": c.want}) {
+		if got := latestSources(map[string]string{"a": "old"}, c.since); got["a"] != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
@@ -54,5 +54,32 @@ func TestAStoredIntegerKeepsEveryDigit(t *testing.T) {
 	}
 	if got := fmt.Sprint(stored.Snapshot.Settings["id"]); got != "9007199254740993" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestARollbackFollowsAnItemAndNotItsName(t *testing.T) {
+	const (
+		first   = `{"n":"first"}`
+		second  = `{"n":"second"}`
+		firstAs = `{"keptAs":"l[a]","n":"newer"}`
+	)
+	type sources = map[string]string
+	for name, c := range map[string]struct{ old, later, want sources }{
+		"a takes the name of b": {
+			sources{"config.l[a]": first, "config.l[b]": second},
+			sources{"config.l[b]": firstAs},
+			sources{"config.l[a]": firstAs, "config.l[b]": second},
+		},
+		"a has its own name again": {
+			sources{"config.l[b]": firstAs},
+			sources{"config.l[a]": first},
+			sources{"config.l[b]": `{"keptAs":"l[a]","n":"first"}`},
+		},
+		"a file has dropped the keptAs": {sources{"config.l[b]": firstAs}, sources{"config.l[b]": second}, sources{"config.l[b]": second}},
+		"a field was switched on later": {sources{}, sources{"config.a": first}, sources{"config.a": first}},
+	} {
+		if got := latestSources(c.old, []*Config{{Snapshot: render.Snapshot{Sources: c.later}}}); !maps.Equal(got, c.want) {
+			t.Errorf("%s: got %v", name, got)
+		}
 	}
 }

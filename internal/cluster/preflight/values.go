@@ -34,6 +34,7 @@ func checkValues(c render.Credential, secret *corev1.Secret, pulled bool) (found
 	switch c.Type {
 	case config.TypeTLS:
 		found.Add(checkCertificate(c, secret.Data[c.Keys["cert"]], secret.Data[c.Keys["key"]]))
+		found.Add(checkAuthority(c, secret.Data[c.Keys["ca"]]))
 	case config.TypeRegistry:
 		found.Add(checkRegistry(c, secret, pulled))
 	}

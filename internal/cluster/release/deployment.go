@@ -65,9 +65,13 @@ func (d *deployment) run(ctx context.Context) error {
 	if err := d.begin(ctx); err != nil {
 		return err
 	}
+	replaceOwnConsole := d.setOwnConsoleAside(ctx)
 	err := d.install(ctx)
 	if err == nil {
 		err = d.prune(ctx, unwanted)
+	}
+	if err == nil {
+		err = replaceOwnConsole(ctx)
 	}
 	return d.conclude(ctx, d.record, d.desired.Result.Credentials, err)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/inuse"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -121,10 +122,14 @@ func moveOf(want *desired.State, c render.Credential, values map[string][]byte) 
 			content.Data[key] = values[key]
 		}
 	}
-	var source struct{ Username string }
+	var source struct{ Username, KeptAs string }
 	_ = json.Unmarshal([]byte(want.Result.Snapshot.Sources[c.Field]), &source) // Rendering has just written it.
 	bound := bind.Credential{Field: &config.Field{Type: c.Type}, Keys: c.Keys, Username: source.Username}
-	return Move{Field: c.Field, Secret: name, Position: c.Position, Reference: bound.Reference(name), content: content}
+	reference := bound.Reference(name)
+	if source.KeptAs != "" {
+		reference[sourcekind.KeptAsKey] = source.KeptAs
+	}
+	return Move{Field: c.Field, Secret: name, Position: c.Position, Reference: reference, content: content}
 }
 
 // isMoved reports whether the Secret exists with these values, and fails if it has others.

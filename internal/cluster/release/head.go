@@ -10,7 +10,7 @@ import (
 )
 
 // ErrConflict says that a write was based on a config that is no longer the present one.
-var ErrConflict = errors.New("someone else has saved or deployed the config since you loaded it: load it again, and repeat your change")
+var ErrConflict = errors.New("the config has been saved, discarded or deployed since you loaded it: load it again, and repeat your change")
 
 // A Head is where the history stands. Its zero value is that of an installation with none.
 type Head struct {
@@ -18,6 +18,8 @@ type Head struct {
 	Latest, Succeeded int
 	// Installed is false before the first apply, and after an uninstall.
 	Installed bool
+	// Running is the version of the last revision that succeeded, or "".
+	Running string
 	// Salt tells this history from one that was deleted, whose revisions had the same numbers.
 	Salt string
 }
@@ -29,6 +31,7 @@ func (r Release) Head(ctx context.Context) (Head, error) {
 		return Head{}, err
 	}
 	head := Head{Latest: state.LatestNumber(), Installed: state.Latest().Operation != history.Uninstall, Salt: state.Salt}
+	head.Running = state.RunningVersion()
 	for _, revision := range state.Revisions {
 		if revision.Outcome == history.Succeeded {
 			head.Succeeded = revision.Number

@@ -59,12 +59,14 @@ func (op operation) runPreflight(ctx context.Context, c comparison, content *his
 }
 
 func (p *plan) checkRights(ctx context.Context) problem.Findings {
-	return preflight.CheckRights(ctx, p.Clients, preflight.Work{
+	found := preflight.CheckRights(ctx, p.Clients, preflight.Work{
 		Namespace:        p.Namespace,
 		CreatesNamespace: p.createsNamespace,
 		Changes:          p.changes,
 		Removals:         p.removals,
 	})
+	found.Add(p.checkOwnConsoleStays(ctx))
+	return found
 }
 
 // Brings returns what an apply of the input would put in the cluster for others to use.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 )
 
 // unwantedEntries returns the part of the inventory that the render no longer has, but for what tests have left.
@@ -22,6 +23,12 @@ func (op operation) planPrune(ctx context.Context, want *desired.State, unwanted
 	needed, err := op.neededInNamespace(ctx)
 	if err != nil {
 		return nil, err
+	}
+	// A value that the config still sets, and that nothing wants, is that of a field whose condition is false.
+	for _, source := range want.Result.Snapshot.Sources {
+		if secret := sourcekind.StoredSecretIn(source); secret != "" {
+			needed[apply.SecretID(want.Namespace, secret)] = "it holds the value of a field that is switched off"
+		}
 	}
 	return op.engine.PlanPrune(ctx, unwanted, apply.PruneOptions{Referenced: referencedBy(want), Needed: needed})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -99,7 +100,7 @@ func withReferences(in render.Input, inline ...render.Credential) render.Input {
 		_ = json.Unmarshal([]byte(in.Sources[c.Field]), &source) // Rendering wrote it.
 		bound := bind.Credential{Field: &config.Field{Type: c.Type}, Keys: c.Keys, Username: source.Username}
 		text, _ := json.Marshal(bound.Reference(c.Secret)) // It is only text.
-		in.Sources[c.Field] = string(text)
+		in.Sources[c.Field] = sourcekind.WithKeptAs(string(text), sourcekind.KeptAsIn(in.Sources[c.Field]))
 	}
 	return in
 }

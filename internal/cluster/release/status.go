@@ -35,6 +35,8 @@ type ObjectStatus struct {
 	Object    string `json:"object"`
 	Ready     bool   `json:"ready"`
 	Detail    string `json:"detail,omitempty"`
+	// Stopped says that it is a workload which is scaled to 0.
+	Stopped bool `json:"stopped,omitempty"`
 	// Drift says what someone has changed of the fields that Lanyard applies. It is empty if nothing.
 	Drift string `json:"drift,omitempty"`
 }
@@ -142,6 +144,7 @@ func (op operation) objectStatuses(ctx context.Context, entries []apply.Entry, l
 		if !verdict.Done {
 			statuses[i].Detail = cmp.Or(op.engine.Reason(ctx, object), verdict.Detail)
 		}
+		statuses[i].noteIfStopped(object)
 		return ctx.Err()
 	})
 	slices.SortStableFunc(statuses, func(a, b ObjectStatus) int { return cmp.Compare(a.Component, b.Component) })

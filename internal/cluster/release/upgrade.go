@@ -146,7 +146,7 @@ func (c comparison) hasNewCredential(component render.Component) bool {
 		if c.record.previous == nil {
 			return false
 		}
-		last, existed := c.record.previous.Credential([]string{credential.Field})
+		last, existed := c.record.previous.Credential(c.record.previous.Paths(credential.Field))
 		return existed && !readsSameKeys(last, credential)
 	})
 }

@@ -7,6 +7,7 @@ import { credentials } from './pages/credentials.js';
 import { dashboard } from './pages/dashboard.js';
 import { deploy } from './pages/deploy.js';
 import { versions } from './pages/versions.js';
+import { useTitlesOf } from './titles.js';
 
 const pages = new Map(Object.entries({ dashboard, config, deploy, versions, credentials }));
 const byID = id => document.getElementById(id);
@@ -25,6 +26,7 @@ async function show() {
     // An apply or a rollback may have changed the Application.
     const application = await get('/application');
     if (page !== current) return;
+    useTitlesOf(application);
     brand(application, name);
     await pages.get(name)(root, {
       application,
@@ -41,9 +43,14 @@ async function show() {
   byID('shell').hidden = false;
 }
 
-function brand({ title, installation }, name) {
+function brand({ title, version, installation, hasIcon }, name) {
   fill(byID('title'), title);
-  fill(byID('monogram'), [...title][0].toUpperCase());
+  const initial = [...title][0].toUpperCase();
+  const src = `api/v1/application/icon?${new URLSearchParams({ version })}`;
+  fill(
+    byID('monogram'),
+    hasIcon ? h('img', { src, alt: '', onerror: () => fill(byID('monogram'), initial) }) : initial,
+  );
   fill(byID('target'), `${installation.namespace} / ${installation.name}`);
   for (const link of document.querySelectorAll('nav[aria-label=Pages] a')) {
     link.ariaCurrent = link.hash === `#/${name}` ? 'page' : null;
@@ -53,7 +60,10 @@ function brand({ title, installation }, name) {
 }
 
 addEventListener('hashchange', () => {
-  if (!current.isUnsaved() || confirm('Leave without saving your changes?')) show();
+  for (const dialog of document.querySelectorAll('dialog[open]:not(#login)')) dialog.close();
+  // A link to a field of the form that is open must not cost what has been typed there.
+  if (current.isUnsaved() && location.hash.startsWith('#/config?')) current.hash = location.hash;
+  else if (!current.isUnsaved() || confirm('Leave without saving your changes?')) show();
   else history.replaceState(null, '', current.hash);
 });
 addEventListener('beforeunload', event => current.isUnsaved() && event.preventDefault());

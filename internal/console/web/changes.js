@@ -1,5 +1,7 @@
 // The changes of a diff, and the events of an operation.
 import { badge, h, objectName } from './dom.js';
+import { notice } from './notes.js';
+import { linked, reword } from './wording.js';
 
 const tones = { created: 'good', ready: 'good', deleted: 'bad', recreated: 'warn', restarted: 'warn', updated: 'info' };
 const planned = {
@@ -15,7 +17,7 @@ const planned = {
 export function eventLine({ action, object, component, detail }, words = {}) {
   return [
     badge(words[action] ?? action, tones[action]),
-    h('span', {}, objectName(object ?? component), detail && h('small', {}, detail)),
+    h('span', {}, objectName(object ?? component), detail && h('small', {}, linked(reword(detail)))),
   ];
 }
 
@@ -34,6 +36,15 @@ export function changeList(changes, { isPlan } = {}) {
       );
     }),
   );
+}
+
+// lossNotice warns of the one kind of change that no rollback undoes.
+export function lossNotice(changes) {
+  const lost = changes.filter(
+    ({ action, object }) => action === 'deleted' && /^Secret\/.*-inline-[0-9a-f]{8}$/.test(object),
+  );
+  const names = lost.map(({ object }) => object).join(', ');
+  return names && notice('warn', `This deletes values that were entered, and no rollback brings them back: ${names}`);
 }
 
 function unified(change) {

@@ -1,14 +1,15 @@
-import { button, fill, h, newID } from './dom.js';
+import { busy, button, fill, h, newID } from './dom.js';
 import { failure } from './notes.js';
 
 // ask shows a dialog, and runs act if the user agrees. It stays open to show act's error.
-export function ask({ title, body, verb, danger, act }) {
+export function ask({ title, body, verb, refusal = 'Cancel', danger, wide, act, closed }) {
   const titleID = newID();
   const notes = h('div', { role: 'alert' });
   const agree = h('button', { class: danger ? 'danger' : 'primary' }, verb);
   const onsubmit = async event => {
     event.preventDefault();
     agree.disabled = true;
+    fill(notes, busy('Working…'));
     try {
       await act();
       dialog.close();
@@ -17,9 +18,13 @@ export function ask({ title, body, verb, danger, act }) {
     }
     agree.disabled = false;
   };
+  const onclose = () => {
+    dialog.remove();
+    closed?.();
+  };
   const dialog = h(
     'dialog',
-    { 'aria-labelledby': titleID, onclose: () => dialog.remove() },
+    { class: wide && 'wide', 'aria-labelledby': titleID, onclose },
     h(
       'form',
       { onsubmit },
@@ -29,7 +34,7 @@ export function ask({ title, body, verb, danger, act }) {
       h(
         'div',
         { class: 'actions' },
-        button('Cancel', () => dialog.close()),
+        button(refusal, () => dialog.close()),
         agree,
       ),
     ),

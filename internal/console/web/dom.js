@@ -46,6 +46,14 @@ export const heading = (title, lead, ...actions) =>
 
 export const busy = text => h('p', { class: 'busy', role: 'status' }, text);
 
+// withProgress shows that a button's work is under way, and then what the work resolves to.
+export async function withProgress(control, result, text, work) {
+  control.disabled = true;
+  fill(result, busy(text));
+  fill(result, await work());
+  control.disabled = false;
+}
+
 export const empty = text =>
   h(
     'section',

@@ -72,6 +72,8 @@ func (d *Declaration) Bind(in Input) (*Config, error) {
 	b.problems.AddError(root.at, root.name, d.checkValues(values, b.locate))
 	slices.SortFunc(b.config.Credentials, func(x, y *Credential) int { return strings.Compare(x.Path, y.Path) })
 	b.config.Snapshot.Settings, _ = b.operatorsSettings(values, "").(map[string]any)
+	b.checkIdentities()
+	b.noteInactive(d)
 	return b.config, b.problems.Err()
 }
 
@@ -146,7 +148,7 @@ func (b *binder) hasProblemWithin(path string) bool {
 func (b *binder) field(in expr.Scope, s *slot, setting *config.Node, where place) any {
 	f := s.field
 	if f.IsCredential() {
-		setting = b.replacement(where, setting)
+		setting, where.keptAs = sourcekind.SplitKeptAs(b.replacement(where, setting))
 	}
 	if setting == nil {
 		setting = b.defaultOf(in, f, where)
@@ -160,7 +162,7 @@ func (b *binder) field(in expr.Scope, s *slot, setting *config.Node, where place
 		return b.value(in, s, setting, where)
 	}
 	if f.IsCredential() {
-		b.config.Snapshot.Sources[where.name] = ""
+		b.config.Snapshot.Sources[where.name] = sourcekind.WithKeptAs("", where.keptAs)
 	}
 	// A default may have come to nothing because of a problem that is reported already.
 	isFollowOn := f.Default != nil && len(b.problems) > 0

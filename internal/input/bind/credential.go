@@ -20,6 +20,7 @@ func (b *binder) credential(in expr.Scope, f *config.Field, setting *config.Node
 	read := sourcekind.Read(sourcekind.Input{
 		Path:         where.name,
 		FormerPaths:  where.former,
+		KeptAs:       where.keptAs,
 		Field:        f,
 		At:           where.at,
 		Setting:      setting,

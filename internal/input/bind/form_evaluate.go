@@ -107,20 +107,3 @@ func (e *Evaluation) list(s *slot, in expr.Scope, setting *config.Node, value an
 		e.value(itemOf(s), in, item, bound, path+"["+name+"]")
 	}
 }
-
-// Replace returns the settings with other sources, by path, for some of the held credentials. A nil source removes one.
-func (d *Declaration) Replace(e Editable, sources map[string]map[string]any) map[string]any {
-	o := newOpener()
-	o.credential = func(_ *config.Field, setting *config.Node, where place) any {
-		source, replaced := sources[where.name]
-		switch {
-		case !replaced:
-			return setting.Value()
-		case source == nil:
-			return nil
-		}
-		return source
-	}
-	replaced, _ := o.open(d, e.Node()) // They have been opened before.
-	return replaced.Settings
-}

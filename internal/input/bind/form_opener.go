@@ -14,18 +14,23 @@ import (
 // An opener copies settings field by field, so that nothing is shown which no field accounts for.
 type opener struct {
 	*binder
-	held map[string]Held
+	held       map[string]Held
+	identities map[string]string
 	// credential gets nil for a setting that is left out, and returns nil to leave it out.
 	credential func(f *config.Field, setting *config.Node, where place) any
 }
 
 func newOpener() *opener {
-	return &opener{binder: &binder{config: &Config{}, claimed: map[*config.Node]bool{}}, held: map[string]Held{}}
+	return &opener{
+		binder:     &binder{config: &Config{}, claimed: map[*config.Node]bool{}},
+		held:       map[string]Held{},
+		identities: map[string]string{},
+	}
 }
 
 func (o *opener) open(d *Declaration, settings *config.Node) (Editable, problem.List) {
 	shown := o.copyScope(d.root, settings, place{name: "config"})
-	return Editable{Settings: shown, Held: o.held}, o.problems
+	return Editable{Settings: shown, Held: o.held, Identities: o.identities}, o.problems
 }
 
 func (o *opener) copyScope(s *scope, settings *config.Node, root place) map[string]any {
@@ -139,16 +144,6 @@ func typed(t config.Type, n *config.Node) any {
 	return value
 }
 
-// entered is source for a setting that came from a form.
-func (o *opener) entered(f *config.Field, setting *config.Node, where place) any {
-	shown := o.source(f, setting, where)
-	if held, isHeld := o.held[where.name]; isHeld {
-		held.Entered = true
-		o.held[where.name] = held
-	}
-	return shown
-}
-
 // source returns what a form may show of a credential's setting, and holds back an inline value.
 // It leaves out a setting that it does not understand, as that may be a value.
 func (o *opener) source(f *config.Field, setting *config.Node, where place) any {
@@ -187,6 +182,7 @@ func shownSource(body *config.Node) map[string]any {
 func (o *opener) hold(f *config.Field, setting *config.Node, where place, held Held) any {
 	shown := besideUsername(f, setting, sourcekind.StoredKey, true)
 	held.Username, _ = shown["username"].(string)
+	held.keptAs = "" // It may be from another path.
 	o.held[where.name] = held
 	return shown
 }

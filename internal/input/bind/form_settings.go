@@ -16,6 +16,8 @@ type Editable struct {
 	Settings map[string]any
 	// Held has those credentials, by path.
 	Held map[string]Held
+	// Identities has that of every credential, set or not, by path.
+	Identities map[string]string
 }
 
 // A Held is the source of an inline credential.
@@ -26,6 +28,15 @@ type Held struct {
 	Username string
 	// Entered says that it came from a form, so that nothing else has it.
 	Entered bool
+	// IsPartial says that it has only some parts, and keeps the others of Rest. Rest is nil if that value is gone.
+	IsPartial bool
+	Rest      *Held
+	// RestValues are those of Rest, by part. Until they have been read, Rest stands in for the whole.
+	RestValues map[string]config.Sensitive
+
+	// lacks names the parts that a partial value keeps.
+	lacks  []string
+	keptAs string
 }
 
 // Entered holds a value, given as the JSON of a scalar or of a map by part.
@@ -37,13 +48,24 @@ func Entered(body string) Held {
 func (e Editable) Sources() map[string]string {
 	sources := map[string]string{}
 	for path, held := range e.Held {
-		source := map[string]any{held.Key: json.RawMessage(held.Body.Reveal())}
-		if held.Username != "" {
-			source["username"] = held.Username
-		}
-		sources[path] = jsonText(source)
+		sources[path] = held.source()
 	}
 	return sources
+}
+
+func (h Held) source() string {
+	given := h
+	switch {
+	case h.IsPartial && h.Rest != nil && h.RestValues == nil:
+		given = *h.Rest
+	case h.IsPartial:
+		given.Body = config.NewSensitive(h.whole())
+	}
+	source := map[string]any{given.Key: json.RawMessage(given.Body.Reveal())}
+	if given.Username != "" {
+		source["username"] = given.Username
+	}
+	return sourcekind.WithKeptAs(jsonText(source), h.keptAs)
 }
 
 // Node returns the settings as an Installation has them.
@@ -65,76 +87,23 @@ func (d *Declaration) Open(settings *config.Node, sources map[string]string) (Ed
 				setting, _ = yamldoc.Parse(where.name, []byte(text)) // noteSource wrote it.
 			}
 		}
-		if stored := setting.Get(sourcekind.StoredKey); stored != nil && sources != nil {
-			return o.hold(f, setting, where, Held{Key: sourcekind.StoredKey, Body: config.NewSensitive(jsonText(asTyped(stored)))})
+		setting, keptAs := sourcekind.SplitKeptAs(setting)
+		var shown any
+		switch stored := setting.Get(sourcekind.StoredKey); {
+		case stored != nil && sources != nil:
+			shown = o.hold(f, setting, where, Held{Key: sourcekind.StoredKey, Body: config.NewSensitive(jsonText(asTyped(stored)))})
+		case setting.Kind() != yamldoc.Null && !reflect.DeepEqual(asTyped(setting), asTyped(f.Default)):
+			shown = o.source(f, setting, where)
 		}
-		if setting.Kind() == yamldoc.Null || reflect.DeepEqual(asTyped(setting), asTyped(f.Default)) {
-			return nil
-		}
-		return o.source(f, setting, where)
+		return o.identified(shown, where, keptAs)
 	}
 	return o.open(d, settings)
 }
 
-// An Edit is a config that came from a form.
-type Edit struct {
-	Editable
-	// Faults are of settings that were left out.
-	Faults problem.List
-	// Refused are the sources that would read the machine that serves the form.
-	Refused problem.List
-}
-
-// Edit takes apart a config that is not trusted. A credential that is {stored: true} keeps what present
-// holds, or else what deployed does. One that is left out keeps what present holds; null removes it.
-func (d *Declaration) Edit(settings *config.Node, present, deployed map[string]Held) Edit {
-	var edit Edit
-	o := newOpener()
-	o.credential = func(f *config.Field, setting *config.Node, where place) any {
-		held, isHeld := heldAt(present, where)
-		switch {
-		case setting == nil && isHeld:
-			return o.hold(f, yamldoc.FromValue(map[string]any{"username": held.Username}, where.at), where, held)
-		case setting.Kind() == yamldoc.Null:
-			return nil
-		case setting.Get(string(config.SourceFromEnv)) != nil || setting.Get(string(config.SourceFromFile)) != nil:
-			edit.Refused.Add(where.at, where.name,
-				"fromEnv and fromFile are refused here, as they would read the machine that serves the console",
-				"enter the value, or use an existing Secret")
-			return nil
-		case setting.Get(sourcekind.StoredKey) == nil:
-			return o.entered(f, setting, where)
-		}
-		if !isHeld {
-			held, isHeld = deployed[where.name]
-		}
-		if !isHeld || hasSourceBesideStored(setting) {
-			o.problems.Add(where.at, where.name, "has no stored value to keep, or has another source beside it",
-				"enter the value, or choose one other source")
-			return nil
-		}
-		return o.hold(f, setting, where, held)
+// StoredSetting returns the setting of a held value that is in its Secret, in the form that history has. It is nil for any other.
+func (h Held) StoredSetting() (setting map[string]any) {
+	if h.Key == sourcekind.StoredKey {
+		_ = json.Unmarshal([]byte(h.source()), &setting) // source returns a map.
 	}
-	edit.Editable, edit.Faults = o.open(d, settings)
-	return edit
-}
-
-// hasSourceBesideStored reports whether a setting that says {stored: true} has any further key but a username.
-func hasSourceBesideStored(setting *config.Node) bool {
-	allowed := 1
-	if setting.Get("username") != nil {
-		allowed++
-	}
-	return len(setting.Entries()) > allowed
-}
-
-// heldAt also looks under former names, as a draft may be older than the Application.
-func heldAt(all map[string]Held, where place) (held Held, isHeld bool) {
-	for _, name := range append(where.former, where.name) {
-		if found, has := all[name]; has {
-			held = found
-			isHeld = true
-		}
-	}
-	return held, isHeld
+	return setting
 }

@@ -1,6 +1,8 @@
 package bind_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lanyard-dev/lanyard/config"
@@ -60,7 +62,10 @@ func TestAnEditKeepsReplacesOrRemovesAnInlineValue(t *testing.T) {
 		"the console's own machine": {settings: "pw: {fromEnv: HOME}", problem: "fromEnv and fromFile are refused here"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edit := declaration.Edit(settings(t, c.settings), c.draft, c.deployed)
+			edit := declaration.Edit(settings(t, c.settings), bind.Earlier{
+				Present:  declaration.Resume(nil, c.draft, bind.Editable{}).Editable,
+				Deployed: declaration.Resume(nil, c.deployed, bind.Editable{}).Editable,
+			})
 			if got := edit.Held["config.pw"].Body.Reveal(); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
@@ -82,4 +87,40 @@ func TestAnUnfinishedConfigStillHasItsDefaultsAndConditions(t *testing.T) {
 	sample.Equal(t, evaluation.Inactive, "[config.g, config.g.a]")
 	sample.Equal(t, evaluation.Defaults, "{config.size: 2, 'config.l[one].title': one}")
 	sample.Fails(t, evaluation.Problems.Err(), "config.missing: is required", "config.l[0].id: the key is missing")
+}
+
+func TestAnEditGivesEachCredentialAnIdentityOfItsOwn(t *testing.T) {
+	declaration := declare(t, "pw: {type: secret}, m: {type: map, items: {type: secret}}")
+	deployed, _ := declaration.Open(settings(t, "pw: top, m: {a: first, b: second}"), nil)
+	earlier := bind.Earlier{Present: deployed, Deployed: deployed, WasGenerated: func(identity string) bool { return identity == "m[old]" }}
+	for given, want := range map[string]string{
+		"a: {stored: true}":                                    `{'config.m[a]': '{"value":"first"}'}`,
+		"b: {stored: true, keptAs: 'm[a]'}":                    `{'config.m[b]': '{"keptAs":"m[a]","value":"first"}'}`,
+		"a: {value: new, keptAs: ''}":                          `{'config.m[a]': '{"keptAs":"m[a]~2","value":"new"}'}`,
+		"old: new":                                             `{'config.m[old]': '{"keptAs":"m[old]~2","value":"new"}'}`,
+		"c: {stored: true, keptAs: pw}":                        `{}`,
+		"a: {stored: true}, c: {stored: true, keptAs: 'm[a]'}": `{'config.m[c]': '{"keptAs":"m[a]","value":"first"}'}`,
+	} {
+		t.Run(given, func(t *testing.T) {
+			sample.Equal(t, declaration.Edit(settings(t, "pw: null, m: {"+given+"}"), earlier).Sources(), want)
+		})
+	}
+}
+
+func TestTwoCredentialsCannotBeKeptAsOne(t *testing.T) {
+	_, err := declare(t, "m: {type: map, items: {type: secret}}").Bind(input(t, "m: {a: {generate: {}}, b: {generate: {}, keptAs: 'm[a]'}}"))
+	sample.Fails(t, err, "config.m[b]: would share its value with config.m[a]")
+}
+
+func TestASnapshotKeepsWhatIsSwitchedOffButNoValue(t *testing.T) {
+	declaration := declare(t, "g: {when: 'false', fields: {text: {type: string}, a: {type: secret}, b: {type: secret}, c: {type: secret}}}")
+	in := input(t, "g: {text: kept, a: canary, b: {stored: true}, c: {generate: {}}}")
+	in.Sources = map[string]string{"config.g.b": `{"value": "canary"}`}
+	bound, err := declaration.Bind(in)
+	sample.Must(t, err)
+	sample.Equal(t, bound.Snapshot.Settings, "{g: {text: kept}}")
+	sources := fmt.Sprint(bound.Snapshot.Sources)
+	if strings.Contains(sources, "canary") || strings.Count(sources, `"stored"`) != 2 || !strings.Contains(sources, "generate") {
+		t.Errorf("the sources are %s", sources)
+	}
 }

@@ -13,6 +13,8 @@ type place struct {
 	name string
 	// former are the names that it has had, oldest first.
 	former []string
+	// keptAs is that of a credential's setting.
+	keptAs string
 	// pointer is for looking the place up. It has an index where name has an item's key.
 	pointer string
 	at      problem.Position

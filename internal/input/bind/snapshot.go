@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -24,7 +25,7 @@ func (b *binder) noteSource(c *Credential, setting *config.Node) {
 	text, err := json.Marshal(source)
 	b.problems.AddError(c.At, c.Path, err)
 	snapshot := &b.config.Snapshot
-	snapshot.Sources[c.Path] = string(text)
+	snapshot.Sources[c.Path] = sourcekind.WithKeptAs(string(text), c.KeptAs)
 	if len(c.FormerPaths) > 0 {
 		if snapshot.FormerPaths == nil {
 			snapshot.FormerPaths = map[string][]string{}

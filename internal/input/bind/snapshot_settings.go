@@ -14,13 +14,16 @@ func (d *Declaration) Reassemble(settings *config.Node, sources map[string]strin
 	o := newOpener()
 	o.credential = func(f *config.Field, _ *config.Node, where place) any {
 		setting, _ := yamldoc.Parse(where.name, []byte(sources[where.name])) // noteSource wrote it.
+		setting, keptAs := sourcekind.SplitKeptAs(setting)
+		var source any
 		switch {
 		case setting.Kind() == yamldoc.Null || reflect.DeepEqual(asTyped(setting), asTyped(f.Default)):
-			return nil
 		case setting.Get(sourcekind.StoredKey) != nil:
-			return asTyped(setting)
+			source = asTyped(setting)
+		default:
+			source = o.source(f, setting, where)
 		}
-		return o.source(f, setting, where)
+		return o.identified(source, where, keptAs)
 	}
 	editable, problems := o.open(d, settings)
 	return editable.Settings, problems.Err()

@@ -8,6 +8,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
+	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -70,7 +71,7 @@ func (b *binder) noteRisk(text string, where place) {
 
 func (b *binder) item(in expr.Scope, s *slot, n *config.Node, where place) any {
 	if s.field.Item().IsCredential() {
-		n = b.replacement(where, n)
+		n, where.keptAs = sourcekind.SplitKeptAs(b.replacement(where, n))
 	}
 	if n.Kind() == yamldoc.Null {
 		b.problems.Add(where.at, where.name, "the item is empty", "give it a value, or remove it")

@@ -18,9 +18,11 @@ type Credential struct {
 	Path string
 	// FormerPaths are the paths that the field has had, oldest first.
 	FormerPaths []string
-	Field       *config.Field
-	At          problem.Position
-	Kind        config.SourceKind
+	// KeptAs, if set, is the credential's identity in the place of its oldest path.
+	KeptAs string
+	Field  *config.Field
+	At     problem.Position
+	Kind   config.SourceKind
 	// Settings is the decoded value under the kind's key, such as a config.Generate, for the kinds that need it later.
 	Settings any
 
@@ -42,8 +44,11 @@ type Credential struct {
 	Values map[string]config.Sensitive
 }
 
-// oldestName is the field's oldest path, without its "config.".
-func (c *Credential) oldestName() string {
+// Identity is what Lanyard names its objects for the credential after: its keptAs, or else its oldest path without "config.".
+func (c *Credential) Identity() string {
+	if c.KeptAs != "" {
+		return c.KeptAs
+	}
 	oldest := c.Path
 	if len(c.FormerPaths) > 0 {
 		oldest = c.FormerPaths[0]
@@ -60,7 +65,7 @@ type Part struct {
 // Parts returns the parts that expressions can read, less a literal username.
 func (c *Credential) Parts() []Part {
 	var parts []Part
-	for _, name := range partsOf(c.Field) {
+	for _, name := range PartsOf(c.Field) {
 		isAbsent := c.Field.Type == config.TypeTLS && c.Keys[name] == ""
 		isLiteral := name == "username" && c.Username != ""
 		if !isAbsent && !isLiteral {
@@ -70,7 +75,8 @@ func (c *Credential) Parts() []Part {
 	return parts
 }
 
-func partsOf(f *config.Field) []string {
+// PartsOf returns the names of a field's parts, or WholeValue.
+func PartsOf(f *config.Field) []string {
 	if parts := f.PartNames(); len(parts) > 0 {
 		return parts
 	}

@@ -22,13 +22,13 @@ func (c *Credential) InUseRecipe(installation string) *recipe.Recipe {
 			inUse.Keys[DefaultKey(c.Field, part.Name)] = key
 		}
 	}
-	return &recipe.Recipe{Target: recipe.Target{Name: names.RotationName(installation, c.oldestName())}, InUse: inUse}
+	return &recipe.Recipe{Target: recipe.Target{Name: names.RotationName(installation, c.Identity())}, InUse: inUse}
 }
 
 // AsReadByJob returns the credential as its rotation Job reads it: on one side of the Secret that keeps the value in use.
 func (c *Credential) AsReadByJob(installation string, side recipe.Side) *Credential {
 	read := *c
-	read.Secret = names.RotationName(installation, c.oldestName())
+	read.Secret = names.RotationName(installation, c.Identity())
 	read.Keys = map[string]string{}
 	for _, part := range c.Parts() {
 		read.Keys[part.Name] = side.Key(DefaultKey(c.Field, part.Name))

@@ -31,7 +31,7 @@ func readCertificate(r *reader) {
 	r.checkName("issuerRef.name", source.IssuerRef.Name)
 	r.Settings = source
 	r.Secret = r.ownName(names.Certificate)
-	r.useDefaultKeys(partsOf(r.Field))
+	r.useDefaultKeys(PartsOf(r.Field))
 	if !source.CA {
 		delete(r.Keys, "ca")
 	}

@@ -49,7 +49,7 @@ func readGenerate(r *reader) {
 	g.Length = r.lengthWithinBounds(g)
 	r.Settings = g
 	r.Secret = r.ownName(names.Generated)
-	r.useDefaultKeys(partsOf(r.Field))
+	r.useDefaultKeys(PartsOf(r.Field))
 }
 
 // never, as an interval, turns off the one that the field declares.
@@ -99,6 +99,7 @@ func (r *reader) lengthWithinBounds(g config.Generate) int {
 func provideGenerator(c *Credential, _ *config.Installation) Provision {
 	settings := c.Settings.(config.Generate)
 	generator := &recipe.Generator{Field: c.Path, FormerFields: c.FormerPaths, Immutable: c.Field.Immutable, Every: c.Every()}
+	generator.Pinned = c.KeptAs != ""
 	if c.Field.Type == config.TypeTLS {
 		generator.Certificate = generatedCertificate(c, settings)
 	} else {

@@ -16,9 +16,10 @@ import (
 
 // Input is one credential field's setting, and what is needed to read it.
 type Input struct {
-	// Path, FormerPaths, Field and At become those of the Credential.
+	// Path, FormerPaths, KeptAs, Field and At become those of the Credential.
 	Path        string
 	FormerPaths []string
+	KeptAs      string
 	Field       *config.Field
 	At          problem.Position
 	Setting     *config.Node
@@ -43,7 +44,7 @@ type Result struct {
 
 // Read reads and checks a credential's setting.
 func Read(in Input) Result {
-	credential := &Credential{Path: in.Path, FormerPaths: in.FormerPaths, Field: in.Field, At: in.At}
+	credential := &Credential{Path: in.Path, FormerPaths: in.FormerPaths, KeptAs: in.KeptAs, Field: in.Field, At: in.At}
 	r := &reader{Credential: credential, in: in}
 	if in.Field.Type == config.TypeBasicAuth {
 		decoder := &yamldoc.Decoder{Problems: &r.problems}
@@ -144,7 +145,7 @@ func (r *reader) neededParts(named []string) []string {
 		}
 		return []string{"server", "username", "password"}
 	}
-	return partsOf(r.Field)
+	return PartsOf(r.Field)
 }
 
 // checkParts refuses names, in the map at path, that are not among the needed parts.
@@ -171,7 +172,7 @@ func (r *reader) useDefaultKeys(parts []string) {
 	}
 }
 
-// ownName names an object of Lanyard's after the field's oldest path, so that renaming the field keeps the object.
+// ownName names an object of Lanyard's after the credential's identity, so that renaming it keeps the object.
 func (r *reader) ownName(role names.Role) string {
-	return names.Object(r.in.Installation.Name, role, r.oldestName())
+	return names.Object(r.in.Installation.Name, role, r.Identity())
 }

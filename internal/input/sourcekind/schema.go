@@ -19,7 +19,12 @@ func Schema(f *config.Field) *jsonschema.Schema {
 	if f.Type == config.TypeBasicAuth {
 		object.Properties.Set("username", scalarSchema("A username that is no secret."))
 	}
-	choices := []*jsonschema.Schema{object}
+	keptAs := &jsonschema.Schema{Type: "string", Description: "The path that it had before its item was renamed or moved, without config."}
+	object.Properties.Set(KeptAsKey, keptAs)
+	withDefaultSource := closedObject()
+	withDefaultSource.Properties.Set(KeptAsKey, keptAs)
+	withDefaultSource.Required = []string{KeptAsKey}
+	choices := []*jsonschema.Schema{object, withDefaultSource}
 	if slices.Contains(f.AllowedSources(), config.SourceValue) {
 		if len(f.PartNames()) == 0 || f.Type == config.TypeRegistry {
 			choices = append(choices, scalarSchema(valueDescription))

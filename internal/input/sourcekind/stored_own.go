@@ -21,7 +21,7 @@ func (r *reader) namesOwnSecret(stored *config.Node) bool {
 	}
 	var parts []string
 	for _, entry := range stored.Get("keys").Entries() {
-		if !slices.Contains(partsOf(r.Field), entry.Key) || entry.Value.Text() != DefaultKey(r.Field, entry.Key) {
+		if !slices.Contains(PartsOf(r.Field), entry.Key) || entry.Value.Text() != DefaultKey(r.Field, entry.Key) {
 			return false
 		}
 		parts = append(parts, entry.Key)

@@ -80,6 +80,10 @@ func checkConsole(installation *config.Installation) error {
 		problems.Add(installation.At("console", "tlsSecret"), "console.tlsSecret", "is not a valid Secret name",
 			"name a Secret in the installation's namespace")
 	}
+	if console.UpdatesFrom != "" && !strings.HasPrefix(console.UpdatesFrom, "oci://") {
+		problems.Add(installation.At("console", "updatesFrom"), "console.updatesFrom", "is not the address of a repository",
+			"write it like oci://registry.example.com/shop; a pod cannot read your folders")
+	}
 	for i, host := range console.Hosts {
 		if len(validation.IsDNS1123Subdomain(host)) > 0 {
 			problems.Add(installation.At("console", "hosts", strconv.Itoa(i)), fmt.Sprintf("console.hosts[%d]", i), "is not a host name",
@@ -110,6 +114,9 @@ func consoleDeployment(installation *config.Installation) *appsv1.Deployment {
 		"--listen", fmt.Sprintf(":%d", consolePort),
 		"--token-file", path.Join(consoleFolder, consoleTokenKey),
 		"--allow-host", strings.Join(hosts, ","),
+	}
+	if console.UpdatesFrom != "" {
+		args = append(args, "--updates-from", console.UpdatesFrom)
 	}
 	token := names.Consumed{Secret: meta.Name, Key: consoleTokenKey}
 	mounted := []names.Consumed{token}

@@ -65,6 +65,8 @@ func consoleRules(in RoleInput) ([]rbacv1.PolicyRule, error) {
 			Verbs:     []string{"get", "list", "watch", "create", "update", "patch", "delete"},
 		})
 	}
+	// The logs of tests, of failed Jobs and of a support bundle.
+	rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods/log"}, Verbs: []string{"get"}})
 	return slices.Concat(rules, passedOn, storeRules(in)), nil
 }
 

@@ -19,6 +19,7 @@ config:
   limits: {type: map, items: {type: integer}}
   password: {type: secret, required: true}
   login: {type: basicAuth}
+  registry: {type: registry, pullSecret: true}
   tls: {type: tls, dnsNames: ["${{ config.domain }}"]}
   signingKey: {type: secret, default: {generate: {}}}
   peers:

@@ -30,7 +30,7 @@ const defaults = {
 
 export function credential(field, setting, context) {
   let path;
-  let kind = setting?.stored ? 'value' : (field.sources.find(source => setting?.[source]) ?? '');
+  let kind = kindOf(field, setting);
   const username =
     field.type === 'basicAuth' && h('input', { value: setting?.username, autocomplete: 'off', spellcheck: 'false' });
   const panels = new Map();
@@ -50,15 +50,29 @@ export function credential(field, setting, context) {
     content: [sourceSwitch(field, kind, chooser, choose), h('div', { class: 'panel' }, chooser, body)],
   });
   choose(kind);
+  // null removes a stored value, where leaving the field out would keep it.
+  function read() {
+    const edited = { ...panel().read() };
+    if (username?.value && (kind || field.defaultSource)) edited.username = username.value;
+    // This is what makes a value follow its item. It is empty for an item that is new.
+    if (context.isInItem) edited.keptAs = setting?.keptAs ?? '';
+    return Object.keys(edited).length ? edited : null;
+  }
+  const initial = JSON.stringify(read());
   return {
     element: framed.element,
-    // null removes a stored value, where leaving the field out would keep it.
-    read() {
-      const source = panel().read();
-      return username?.value && (source || field.defaultSource) ? { username: username.value, ...source } : source;
-    },
+    // What is untouched goes back as it came, so that a merge sees no change in it.
+    read: () => (setting && JSON.stringify(read()) === initial ? setting : read()),
     visit: (at, visitor) => visitor((path = at), framed),
   };
+}
+
+function kindOf(field, setting) {
+  const kind = field.sources.find(source => Object.hasOwn(setting ?? {}, source));
+  if (kind || !setting) return kind ?? '';
+  // A username with no source is a login whose password is yet to be entered.
+  const awaitsPassword = setting.username && !field.defaultSource && field.sources.includes('value');
+  return setting.stored || awaitsPassword ? 'value' : '';
 }
 
 function usernameRow(username, kind, field) {
@@ -67,7 +81,7 @@ function usernameRow(username, kind, field) {
 }
 
 function newPanel(kind, field, setting, context) {
-  if (kind === 'value') return valuePanel(field, setting?.stored, context);
+  if (kind === 'value') return valuePanel(field, setting, context);
   if (kind === 'secretRef') return secretPanel(field, setting?.secretRef, context);
   if (kind) return sourcePanel(kind, field, setting?.[kind], context);
   const text =

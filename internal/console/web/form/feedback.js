@@ -63,7 +63,8 @@ function show(form, evaluation, fit, strict) {
     if (!framed.element.closest('[hidden]')) frames.set(path, { framed, notes: [] });
   });
   const problems = [evaluation, fit].flatMap(reply => reply.problems ?? []);
-  const warnings = [evaluation, fit].flatMap(reply => reply.warnings ?? []);
+  // A field that is switched off is out of sight, and so is the warning that it is not used.
+  const warnings = [evaluation, fit].flatMap(reply => reply.warnings ?? []).filter(({ field }) => !inactive.has(field));
   const stray = { bad: [], warn: [] };
   for (const [list, tone] of [
     [problems, 'bad'],

@@ -2,11 +2,12 @@
 import { button, h, labelled } from '../dom.js';
 import { credential } from './credential.js';
 import { changed, frame, own } from './frame.js';
+import { uniqueNames, untouched } from './items.js';
 import { plain } from './plain.js';
 
-// The context has what credentials need: referents(), and externalize(path).
+// The context has what credentials need: referents(), externalize(path), and isInItem.
 export function widget(field, value, context) {
-  if (field.hidden) return { read: () => value, visit() {} };
+  if (field.hidden) return { read: () => value ?? (context.isInItem ? untouched(field) : undefined), visit() {} };
   if (field.sources) return credential(field, value, context);
   if (!field.type) return group(field, value, context);
   return field.item ? collection(field, value, context) : plain(field, value ?? undefined);
@@ -40,8 +41,11 @@ function collection(field, value, context) {
   const isMap = field.type === 'map';
   const list = h('div', { class: 'items' });
   const items = [];
+  // A list that is set and empty is not its default.
+  let isSet = value != null;
+  const itemContext = { ...context, isInItem: true };
   const add = (key, setting) =>
-    items.push(item(field, key, setting, context, { list, items, focusAdd: () => adder.focus() }));
+    items.push(item(field, key, setting, itemContext, { list, items, focusAdd: () => adder.focus() }));
   const adder = button(
     'Add an item',
     () => {
@@ -51,21 +55,41 @@ function collection(field, value, context) {
     },
     { 'aria-label': `Add an item to ${field.title}` },
   );
+  const clearing = (text, leavesItSet) =>
+    button(
+      text,
+      () => {
+        items.length = 0;
+        list.replaceChildren();
+        isSet = leavesItSet;
+        adder.focus();
+        changed(list);
+      },
+      { class: 'quiet', 'aria-label': `${text} for ${field.title}` },
+    );
+  const useDefault = clearing('Use the default', false);
+  const useNone = clearing('Use no items', true);
   Object.entries(value ?? {}).forEach(([key, setting]) => add(key, setting));
   const fallback = h('small', { class: 'muted' });
-  const framed = frame(field, { kind: 'group', content: [list, h('div', { class: 'control' }, adder, fallback)] });
+  const controls = h('div', { class: 'buttons' }, adder, field.hasDefault && [useDefault, useNone], fallback);
+  const framed = frame(field, { kind: 'group', content: [list, controls] });
   framed.showDefault = settings => {
+    useNone.hidden = isSet || items.length > 0;
+    useDefault.hidden = !useNone.hidden;
     fallback.textContent = settings ? `Default: ${JSON.stringify(settings)}` : '';
   };
-  const read = () => (isMap ? Object.fromEntries(items.map(i => [i.key(), i.read()])) : items.map(i => i.read()));
+  const names = () => (isMap ? uniqueNames(items.map(one => one.key())) : itemNames(field, items));
+  const read = () =>
+    isMap ? Object.fromEntries(names().map((name, i) => [name, items[i].read()])) : items.map(one => one.read());
   return {
     element: framed.element,
-    read: () => (items.length || value ? read() : undefined),
+    read: () => (items.length || isSet ? read() : undefined),
     visit(path, visitor) {
       visitor(path, framed);
-      const names = isMap ? items.map(i => i.key()) : itemNames(field, items);
-      items.forEach((one, i) => one.visit(`${path}[${names[i]}]`, visitor));
-      if (isMap) items.forEach((one, i) => one.markRepeated(names.indexOf(names[i]) < i));
+      names().forEach((name, i) => {
+        items[i].visit(`${path}[${name}]`, visitor);
+        if (isMap) items[i].markRepeated(name !== items[i].key());
+      });
     },
   };
 }
@@ -115,7 +139,7 @@ function item(field, key, setting, context, { list, items, focusAdd }) {
     visit: inner.visit,
     read: () => inner.read() ?? null,
     key: () => name.value,
-    // JSON would keep only one of the two, so the server cannot tell.
+    // The server gets a name that is made unique, so it cannot tell.
     markRepeated: repeated => name.setCustomValidity(repeated ? 'An earlier item has this name.' : ''),
   };
   list.append(element);

@@ -32,7 +32,8 @@ export function frame(field, { control, content, kind = '' }) {
         notes,
         list.map(([problem, tone, subject]) => note(problem, tone, labelOf(element, subject))),
       );
-      control?.setAttribute(
+      // A box of one line may have been replaced by a larger one.
+      (control && element.querySelector(`#${control.id}`))?.setAttribute(
         'aria-invalid',
         list.some(([, tone]) => tone === 'bad'),
       );

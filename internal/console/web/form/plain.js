@@ -1,6 +1,6 @@
 // Widgets for text, numbers, switches and choices. One that is left empty is not set, so its default applies.
-import { h, select } from '../dom.js';
-import { frame, leaf } from './frame.js';
+import { button, h, select } from '../dom.js';
+import { changed, frame, leaf } from './frame.js';
 import { textInput } from './upload.js';
 
 export function plain(field, value) {
@@ -39,8 +39,18 @@ function checkbox(field, value) {
       value = control.checked;
     },
   });
-  const framed = frame(field, { control, kind: 'checkbox' });
+  const reset = button(
+    'Use the default',
+    () => {
+      value = undefined;
+      control.focus();
+      changed(reset);
+    },
+    { class: 'quiet reset', 'aria-label': `Use the default for ${field.title}` },
+  );
+  const framed = frame(field, { control, content: [control, reset], kind: 'checkbox' });
   framed.showDefault = fallback => {
+    reset.hidden = !field.hasDefault || value === undefined;
     control.checked = (value ?? fallback) === true;
   };
   // A required switch that nobody has touched shows as off, and must mean that.

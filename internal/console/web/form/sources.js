@@ -4,7 +4,7 @@ import { h, labelled, select } from '../dom.js';
 const leads = {
   serviceAccountRef: 'The pods that need it run as this account, and get no keys.',
   workloadIdentity: 'Lanyard makes an account for the pods that need it. Fill in one cloud.',
-  generate: 'Lanyard generates it once, in the cluster. It changes only when you rotate it.',
+  generate: 'Lanyard generates it once, in the cluster. It changes only when you rotate it, or on its schedule.',
   externalSecret: 'External Secrets Operator writes the Secret, and keeps it current.',
   certificate: 'cert-manager issues the certificate, and renews it.',
   storeRef: 'Lanyard keeps a Secret in step with the store.',
@@ -33,6 +33,7 @@ function settingsOf(kind, field, referents) {
         : [
             ['length', 'Length', '32'],
             ['charset', 'Characters', 'alphanumeric'],
+            ['every', 'Rotate every', 'e.g. 720h, or never'],
             ...(field.parts ? [] : [privateKey('No: random text')]),
           ],
     externalSecret: [
@@ -41,6 +42,8 @@ function settingsOf(kind, field, referents) {
       ['key', 'Remote key'],
       ['refreshInterval', 'Refresh interval', 'Optional'],
       ...(properties ?? [['property', 'Property', 'Optional']]),
+      ['generatorRef.name', 'Generator', 'In place of a store and a key'],
+      ['generatorRef.kind', 'Kind of generator', 'e.g. ECRAuthorizationToken'],
     ],
     certificate: [
       ['issuerRef.name', 'Issuer'],

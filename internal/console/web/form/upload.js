@@ -38,19 +38,55 @@ async function load(file, use) {
   }
 }
 
-// textInput is a control for text. A browser rewrites line breaks, so the given or uploaded text stands until it is typed over.
+// textInput is a control for text. A browser rewrites line breaks, so text that was given,
+// uploaded or pasted stands until it is typed over. A box of one line grows when it is given several.
 export function textInput(title, initial, { multiline, uploads, ...attributes }) {
-  const control = multiline ? h('textarea', { rows: 4, ...attributes, type: null }) : h('input', attributes);
-  control.spellcheck = false;
-  let text = (control.value = initial);
-  const uploader =
-    uploads &&
-    upload(title, content => {
-      text = control.value = content;
+  const newTextarea = () =>
+    h('textarea', { rows: 4, ...attributes, type: null, 'data-masked': !multiline && isMasked });
+  const isMasked = attributes.type === 'password';
+  const self = { control: null, read: () => text };
+  let text = initial;
+  const uploader = uploads && upload(title, set);
+
+  function set(content) {
+    if (hasLines(content) && self.control.tagName === 'INPUT') grow();
+    text = content;
+    self.control.value = content;
+  }
+  function grow() {
+    const narrow = self.control;
+    const hadFocus = narrow.matches(':focus');
+    use(newTextarea());
+    for (const { name, value } of narrow.attributes) {
+      if (name !== 'type') self.control.setAttribute(name, value);
+    }
+    narrow.replaceWith(self.control);
+    if (hadFocus) self.control.focus();
+  }
+  // insert does the browser's part wherever the browser would change the text.
+  function insert(event, inserted = '') {
+    const { value, selectionStart, selectionEnd, tagName } = self.control;
+    if (tagName === 'INPUT' ? !hasLines(inserted) : !inserted.includes('\r')) return;
+    event.preventDefault();
+    set(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd));
+    changed(self.control.parentElement);
+  }
+  function use(control) {
+    self.control = control;
+    control.spellcheck = false;
+    control.addEventListener('paste', event => insert(event, event.clipboardData?.getData('text/plain')));
+    control.addEventListener('drop', event => insert(event, event.dataTransfer?.getData('text/plain')));
+    control.addEventListener('beforeinput', event => insert(event, event.data ?? ''));
+    control.addEventListener('input', () => {
+      text = control.value;
+      if (uploader) uploader.clear();
     });
-  control.addEventListener('input', () => {
-    text = control.value;
-    if (uploader) uploader.clear();
-  });
-  return { control, uploader: uploader?.element, read: () => text };
+  }
+  use(multiline ? newTextarea() : h('input', attributes));
+  self.control.value = initial;
+  self.uploader = uploader?.element;
+  return self;
 }
+
+// The line break at the end of one line comes from copying it, and is no part of it.
+const hasLines = text => /[\r\n]/.test(text.replace(/\r?\n$/, ''));

@@ -4,7 +4,8 @@ import { changed } from './frame.js';
 import { partTitle, partsOf, registryForms } from './parts.js';
 import { textInput } from './upload.js';
 
-export function valuePanel(field, isStored, { externalize }) {
+export function valuePanel(field, setting, { externalize }) {
+  const isStored = Boolean(setting?.stored);
   const element = h('div');
   const form = field.type === 'registry' && select(registryForms, 'login', { oninput: () => enter('select') });
   let inputs = [];
@@ -12,10 +13,13 @@ export function valuePanel(field, isStored, { externalize }) {
   function enter(toFocus) {
     inputs = partsOf(field, form?.value)
       .filter(part => field.type !== 'basicAuth' || part !== 'username')
-      .map(part => partInput(field, part));
+      .map(part => partInput(field, part, isStored));
     fill(
       element,
       form && labelled('Form', form),
+      isStored &&
+        inputs.length > 1 &&
+        h('p', { class: 'muted' }, 'A part that you leave empty keeps its stored value.'),
       inputs.map(input => input.element),
       isStored && field.immutable && h('p', { class: 'note warn' }, 'The application may not work with another value.'),
       isStored &&
@@ -54,15 +58,17 @@ export function valuePanel(field, isStored, { externalize }) {
     element,
     read() {
       const given = inputs.map(input => [input.part, input.read()]).filter(([, text]) => text !== '');
-      if (given.length) return { value: given[0][0] === '' ? given[0][1] : Object.fromEntries(given) };
-      if (isStored) return { stored: true };
+      const kept = isStored && { stored: true, stamps: setting.stamps };
+      if (given.length) return field.parts ? { ...kept, value: Object.fromEntries(given) } : { value: given[0][1] };
+      if (kept) return kept;
       // An empty value is an error, where no setting at all would bring in the default unasked.
       return field.defaultSource ? { value: null } : null;
     },
   };
 }
 
-function partInput(field, part) {
+// The read of a part returns null if the part is to be removed.
+function partInput(field, part, isStored) {
   const title = partTitle(field, part);
   const isOpen = field.type === 'registry' && ['server', 'username'].includes(part);
   const multiline = field.type === 'tls' || part === 'dockerconfigjson' || ['textarea', 'file'].includes(field.widget);
@@ -73,9 +79,13 @@ function partInput(field, part) {
     autocomplete: isOpen || multiline ? 'off' : 'new-password',
   });
   const optional = field.type === 'tls' && part === 'ca';
+  const removal = optional && isStored && h('input', { type: 'checkbox' });
   return {
     part,
-    read: input.read,
-    element: labelled(optional ? `${title} (optional)` : title, input.control, input.uploader),
+    read: () => input.read() || (removal?.checked ? null : ''),
+    element: [
+      labelled(optional ? `${title} (optional)` : title, input.control, input.uploader),
+      removal && h('label', { class: 'option' }, removal, 'Remove any stored CA certificate'),
+    ],
   };
 }

@@ -1,108 +1,116 @@
-import { call, get, post } from '../api.js';
+import { get, poll, post } from '../api.js';
 import { ask } from '../dialog.js';
-import { button, count, fill, h, heading, labelled, time } from '../dom.js';
 import { askToDiscard } from '../discard.js';
+import { button, count, fill, h, heading, labelled, time } from '../dom.js';
 import { feedback, nearest } from '../form/feedback.js';
 import { members } from '../form/fields.js';
+import { loadDraft, saver } from '../form/save.js';
 import { failure, notes, notice } from '../notes.js';
 
 export async function config(root, page) {
-  const [draft, referents] = await Promise.all([get('/config'), get('/secrets')]);
-  await edit(root, page, draft, referents);
-  focusField(root, page.query.get('field'));
+  const [draft, referents] = await Promise.all([loadDraft(), get('/secrets')]);
+  await edit(root, page, { draft, application: page.application, referents });
+  const focusWanted = () => focusField(root, new URLSearchParams(location.hash.split('?')[1]).get('field'));
+  addEventListener('hashchange', focusWanted, { signal: page.signal });
+  focusWanted();
 }
 
 // edit draws the form anew for each saved draft, so that no value which was typed stays in the page.
-async function edit(root, page, draft, referents) {
-  const [alerts, checkAlerts, strays, state] = [
-    h('div', { role: 'alert' }),
-    h('div', { role: 'alert' }),
-    h('div'),
-    h('span', { role: 'status' }),
-  ];
-  const failed = error =>
-    fill(alerts, failure(error), error.status === 409 && h('p', {}, button('Load the present config', page.reload)));
-  const form = members(page.application.fields, draft.config, {
+// It returns the function that replaces this form with that of another draft.
+async function edit(root, page, { draft, application, referents, news }) {
+  const [alerts, checkAlerts] = [1, 2].map(() => h('div', { role: 'alert' }));
+  const [strays, state, toFix] = [h('div'), h('span'), h('span')];
+  const replaced = new AbortController();
+  const form = members(application.fields, draft.tracked, {
     referents: () => referents,
     refreshReferents: () =>
-      get('/secrets').then(listed => {
-        referents = listed;
-      }, failed),
-    externalize: field => askToExternalize(field, page.application, save, show),
+      get('/secrets').then(
+        listed => {
+          referents = listed;
+        },
+        error => fill(checkAlerts, failure(error)),
+      ),
+    externalize: field => isValid() && askToExternalize(field, application, save, show),
   });
-  let clean = JSON.stringify(form.read());
+  const clean = JSON.stringify(form.read());
   const isUnsaved = () => JSON.stringify(form.read()) !== clean;
-  async function save() {
-    const settings = form.read();
-    if (isUnsaved() || (!draft.saved && !draft.revision))
-      draft = await call('PUT', '/config', { version: draft.version, config: settings });
-    clean = JSON.stringify(settings);
-    return draft;
+  let isStale = false;
+  const showState = () => fill(state, describe(draft, isUnsaved(), isStale));
+  const saveSettings = saver(draft);
+  const save = () => saveSettings(form.read(), isUnsaved());
+  async function show(saved) {
+    replaced.abort();
+    checker.cancel();
+    return edit(root, page, { application, ...saved, referents: await get('/secrets').catch(() => referents) });
   }
-  const show = async saved => edit(root, page, saved, await get('/secrets').catch(() => referents));
   const checker = feedback(form, draft.version, {
     failed: error => fill(checkAlerts, failure(error)),
     summarise(problems, stray) {
       fill(checkAlerts);
       fill(strays, notes(stray.bad, 'bad'), notes(stray.warn, 'warn'));
-      fill(
-        state,
-        describe(draft, isUnsaved()),
-        problems > 0 && [
-          ' · ',
-          button(`${count(problems, 'thing')} to fix`, () => showFirstProblem(root, checker), { class: 'link' }),
-        ],
-      );
+      const showFirst = () => showFirstProblem(root, checker);
+      fill(toFix, problems > 0 && [' · ', button(`${count(problems, 'thing')} to fix`, showFirst, { class: 'link' })]);
     },
   });
   checker.strict = Boolean(draft.saved || draft.revision);
-  const submit = next => event => {
+
+  // Only what can be seen can be corrected, so an entry that is switched off does not hold up a save.
+  function isValid() {
+    form.visit('config', () => {});
+    const invalid = [...element.querySelectorAll('input:invalid')].find(control => !control.closest('[hidden]'));
+    return invalid?.reportValidity() ?? true;
+  }
+  const submit = next => async event => {
     event.preventDefault();
-    if (!element.reportValidity()) return;
+    if (!isValid()) return;
     // What was typed during a save would be lost when the form is drawn anew.
     const focused = document.activeElement;
     element.inert = true;
     checker.cancel();
-    save()
-      .then(next)
-      .catch(error => {
-        element.inert = false;
-        focused.focus();
-        failed(error);
-        checker.schedule();
-      });
+    fill(alerts);
+    fill(state, 'Saving…');
+    const saved = await save().catch(error => void fill(alerts, failure(error)));
+    if (page.signal.aborted) return;
+    if (saved) return next(saved);
+    element.inert = false;
+    focused.focus();
+    showState();
+    checker.schedule();
+  };
+  const stay = saved => show(saved).then(() => root.querySelector('[type=submit]').focus());
+  function review(saved) {
+    if (saved.news) return stay(saved);
+    page.guard(() => false);
+    location.hash = '#/deploy';
+  }
+  const oninput = () => {
+    fill(alerts);
+    showState();
+    checker.schedule();
   };
   const element = h(
     'form',
-    {
-      class: 'config',
-      oninput: checker.schedule,
-      onsubmit: submit(saved => show(saved).then(() => root.querySelector('[type=submit]').focus())),
-    },
+    { class: 'config', novalidate: true, oninput, onsubmit: submit(stay) },
     sections(form.widgets),
     h(
       'div',
       { class: 'bar' },
+      h('div', { role: 'alert' }, news),
       alerts,
       checkAlerts,
-      state,
+      h('span', { role: 'status' }, state, toFix),
       h(
         'div',
         { class: 'actions' },
         (draft.saved || draft.offered || draft.notices) &&
           button('Discard…', () => askToDiscard(draft, page.reload), { class: 'quiet' }),
         h('button', { type: 'submit' }, 'Save'),
-        button(
-          'Save and review',
-          submit(() => {
-            location.hash = '#/deploy';
-          }),
-          { class: 'primary' },
-        ),
+        button('Save and review', submit(review), { class: 'primary' }),
       ),
     ),
   );
   page.guard(isUnsaved);
+  showState();
   // Evaluated before it is shown, so that no field appears only to vanish.
   await checker.run();
   fill(
@@ -112,9 +120,22 @@ async function edit(root, page, draft, referents) {
     strays,
     element,
   );
+  const noteVersion = ({ version }) => {
+    if (element.inert) return;
+    // The console answers again, so a check that failed is made again.
+    if (checkAlerts.hasChildNodes()) checker.schedule();
+    if (isStale || version === draft.version) return;
+    isStale = true;
+    showState();
+  };
+  // A failure here is not shown: the next keystroke or save meets it too.
+  poll('/config', 5000, AbortSignal.any([page.signal, replaced.signal]), noteVersion, () => {});
+  return show;
 }
 
-function describe(draft, isUnsaved) {
+function describe(draft, isUnsaved, isStale) {
+  if (isStale)
+    return `${isUnsaved ? 'Unsaved changes. ' : ''}The config has changed since you loaded it. Save to merge`;
   if (isUnsaved) return 'Unsaved changes';
   if (draft.saved) return ['Draft saved ', time(draft.saved)];
   if (draft.offered) return 'For the uploaded version, which is not deployed yet';
@@ -161,6 +182,9 @@ function askToExternalize(field, { installation }, save, show) {
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? [];
   const name = h('input', { value: [installation.name, ...words].join('-'), required: true, spellcheck: 'false' });
+  // The form is saved and drawn anew once, however many names are tried.
+  let saved;
+  let redraw;
   ask({
     title: 'Move to a Secret of your own',
     verb: 'Create the Secret',
@@ -173,7 +197,15 @@ function askToExternalize(field, { installation }, save, show) {
       labelled('Name of the Secret', name),
     ],
     async act() {
-      await show(await post('/config/externalize', { version: (await save()).version, field, secret: name.value }));
+      if (!saved) {
+        saved = await save();
+        if (!saved) throw new Error('nothing was saved, so nothing was moved');
+        redraw = await show(saved);
+      }
+      // After a merge the path may be another item's.
+      if (saved.application) throw new Error('the config was merged with another change: look at it, and try again');
+      await post('/config/externalize', { version: saved.draft.version, field, secret: name.value });
+      await redraw({ draft: await loadDraft() });
     },
   });
 }

@@ -1,82 +1,75 @@
-import { get, poll, post } from '../api.js';
-import { changeList, eventLine } from '../changes.js';
+import { get, post } from '../api.js';
+import { changeList, lossNotice } from '../changes.js';
 import { askToDiscard } from '../discard.js';
-import { badge, busy, button, capital, card, count, fill, h, heading, redrawing, time } from '../dom.js';
+import { badge, busy, button, card, count, fill, h, heading, help } from '../dom.js';
 import { failure, notes, notice } from '../notes.js';
+import { follow, start } from '../operation.js';
 
-// start begins an operation and shows it. The address names it, so that a reload shows it even once it has ended.
-export async function start(path, body) {
-  const { started } = await post(path, body);
-  location.hash = `#/deploy?started=${encodeURIComponent(started)}`;
-}
-
-export async function deploy(root, { signal, reload, query }) {
-  const [progress, review, alerts] = [h('div'), h('div', { class: 'page' }), h('div', { role: 'alert' })];
+export async function deploy(root, page) {
+  const { signal, query } = page;
+  const [progress, review] = [h('div', { class: 'page' }, busy('Loading…')), h('div', { class: 'page' })];
   fill(
     root,
     heading('Review and deploy', 'What the saved config would change, checked against the cluster.'),
-    alerts,
     progress,
     review,
   );
-  const draw = redrawing(progress, progressCard);
-  let watched = false;
-  await poll(
-    '/operation',
-    600,
+  await follow(
+    progress,
     signal,
-    operation => {
-      const running = operation.state === 'running';
-      watched ||= running || operation.started === query.get('started');
-      fill(alerts);
-      if ((watched || operation.state === 'failed') && draw(operation))
-        progress.querySelector('.events')?.scrollTo(0, 1e9);
-      return running;
-    },
-    error => fill(alerts, failure(error)),
+    query.has('started') && { started: query.get('started'), after: Number(query.get('after')) },
   );
-  if (!signal.aborted) await showReview(review, reload);
-}
-
-function progressCard({ kind, state, by, started, events = [], outcome, failure: error }) {
-  const result = outcome?.newRevision
-    ? `Revision ${outcome.revision} is deployed.`
-    : `Revision ${outcome?.revision} is up to date.`;
-  return h(
-    'section',
-    { class: 'card', id: 'operation', 'data-state': state },
-    h(
-      'h2',
-      { role: 'status' },
-      `${capital(kind)} `,
-      badge(state, { running: 'info', succeeded: 'good', failed: 'bad' }[state]),
-    ),
-    h('p', { class: 'muted' }, `Started by ${by}, `, time(started)),
-    events.length > 0 &&
-      h(
-        'ol',
-        { class: 'events', tabindex: 0, 'aria-label': 'Steps' },
-        events.map(event => h('li', { class: 'line' }, eventLine(event))),
-      ),
-    state === 'running' && busy('Working. It goes on if you leave this page.'),
-    state === 'succeeded' && notice('good', result, ' ', h('a', { href: '#/dashboard' }, 'Go to the dashboard')),
-    outcome?.stale?.map(({ object, reason }) => notice('warn', `${object} still has an older value: ${reason}`)),
-    error && failure(error),
+  if (signal.aborted) return;
+  // How the operation ended stays in sight even if the review fails.
+  await showReview(review, page).catch(error =>
+    fill(review, failure(error), h('p', {}, button('Try again', page.reload))),
   );
 }
 
-async function showReview(root, reload) {
+export const outdatedFileNotice = () =>
+  notice(
+    'info',
+    'The file that the console was started with is older than what is deployed, so it is not used. ',
+    h('a', { href: 'api/v1/config/download', download: 'install.yaml' }, 'Download what is deployed'),
+    ' to replace it.',
+  );
+
+async function showReview(root, page, news) {
+  const { reload } = page;
   fill(root, card('', busy('Checking against the cluster…')));
-  const [preflight, diff, draft] = await Promise.all([post('/preflight'), post('/diff'), get('/config')]);
-  const alerts = h('div', { role: 'alert' });
-  // The version is that of the diff which is shown, so nothing unseen is deployed.
-  const begin = () => start('/deploy', { version: diff.version }).catch(error => fill(alerts, failure(error)));
+  const [preflight, diff, draft, application] = await Promise.all([
+    post('/preflight'),
+    post('/diff'),
+    get('/config'),
+    get('/application'),
+  ]);
+  const alerts = h('div', { role: 'alert' }, news);
+  async function begin() {
+    fill(alerts);
+    try {
+      // The version is that of the diff which is shown, so nothing unseen is deployed.
+      await start('/deploy', { version: diff.version });
+    } catch (error) {
+      fill(alerts, failure(error));
+      const changedNotice = notice(
+        'warn',
+        'The config changed after that review, so nothing was deployed. This is the new review.',
+      );
+      if (error.stale) showReview(root, page, changedNotice).catch(reload);
+    }
+  }
   const summary = preflight.passed
     ? count(diff.changes.length, 'change')
     : `${count(preflight.problems.length, 'problem')} to fix first`;
   fill(
     root,
+    draft.fileIsOutdated && outdatedFileNotice(),
+    notes(draft.notices, 'warn'),
     diff.upgrade && upgradeNotice(diff.upgrade, draft),
+    diff.upgrade &&
+      !application.allowsRollback &&
+      notice('warn', `You cannot roll back from version ${application.version}.`),
+    (diff.upgrade || !draft.revision) && releaseNotesCard(application),
     preflightCard(preflight),
     (preflight.passed || diff.changes.length > 0) && changesCard(diff, draft),
     h(
@@ -97,7 +90,7 @@ async function showReview(root, reload) {
 
 function upgradeNotice({ from, to, isDowngrade }, { offered }) {
   const origin = offered
-    ? 'It is from the uploaded bundle, which the installation’s key has signed.'
+    ? 'It is from a bundle that the installation’s key has signed.'
     : 'It is from the file that the console was started with.';
   return notice(
     isDowngrade ? 'warn' : 'info',
@@ -110,6 +103,9 @@ function upgradeNotice({ from, to, isDowngrade }, { offered }) {
     origin,
   );
 }
+
+export const releaseNotesCard = ({ version, releaseNotes }) =>
+  releaseNotes && card(`Release notes of ${version}`, help(releaseNotes));
 
 function preflightCard({ passed, problems, warnings }) {
   return h(
@@ -133,8 +129,9 @@ function changesCard({ changes, grants = [] }, draft) {
     changes.some(replacesConsole) &&
       notice(
         'warn',
-        'This replaces the console’s pod in the cluster. If that is the console you are using, log in again when it is back, and deploy once more to finish.',
+        'This replaces the console’s pod in the cluster. If that is the console you are using, that comes last, and you then have to log in again.',
       ),
+    lossNotice(changes),
     grants.map(({ account, role, field }) => notice('info', `The account ${account} gets ${role}, for ${field}.`)),
     changes.length > 0 && changeList(changes, { isPlan: true }),
   );

@@ -1,52 +1,88 @@
-import { get } from '../api.js';
+import { get, getQuietly, poll } from '../api.js';
 import { changeList } from '../changes.js';
-import { ask } from '../dialog.js';
-import { badge, busy, button, capital, card, empty, fill, h, heading, labelled, select, time } from '../dom.js';
-import { failure, notice } from '../notes.js';
+import {
+  badge,
+  busy,
+  button,
+  capital,
+  card,
+  empty,
+  fill,
+  h,
+  heading,
+  labelled,
+  redrawing,
+  select,
+  time,
+} from '../dom.js';
+import { callToAction, failure } from '../notes.js';
+import { askToCancel } from '../operation.js';
+import { outcomeBadge, whyItFailed } from '../revision.js';
 import { uploadCard } from './bundle.js';
-import { start } from './deploy.js';
+import { releaseNotesCard } from './deploy.js';
+import { askToRedeploy, askToRollBack } from './rollback.js';
+import { updatesCard } from './updates.js';
 
-export const outcomeBadge = outcome => badge(outcome, { succeeded: 'good', pending: 'info' }[outcome] ?? 'bad');
-
-export async function versions(root, { signal }) {
-  const [{ revisions }, draft] = await Promise.all([get('/revisions'), get('/config')]);
-  const top = heading('Versions', 'Every deploy and rollback, from this console and from the command line.');
-  const newestFirst = revisions.toReversed();
-  const comparable = newestFirst.filter(r => r.operation !== 'uninstall');
+export async function versions(root, { application, signal, reload }) {
+  const [{ revisions }, draft, operation] = await Promise.all(['/revisions', '/config', '/operation'].map(get));
+  const [alerts, history] = [h('div', { role: 'alert' }), h('div', { class: 'page' })];
+  const draw = redrawing(history, ({ list, running }) => historyCard(list, { draft, running, reload }));
+  let shown;
+  function show(list, { kind, state, by, started }) {
+    const running = state === 'running' && { kind, by, started };
+    shown = list;
+    fill(alerts);
+    draw({ list, running });
+    return Boolean(running) || list.at(-1)?.outcome === 'pending';
+  }
+  const isChanging = show(revisions, operation);
+  const comparable = revisions.toReversed().filter(r => r.operation !== 'uninstall');
   fill(
     root,
-    top,
-    revisions.length === 0
-      ? empty('The first deploy starts the history.')
-      : [
-          card(
-            'History',
-            h(
-              'ol',
-              { class: 'revisions' },
-              newestFirst.map((revision, i) => row(revision, newestFirst[i + 1], i === 0, draft)),
-            ),
-          ),
-          draft.takesBundles && uploadCard(signal),
-          comparable.length > 1 && comparison(comparable.map(r => [String(r.number), `Revision ${r.number}`])),
-        ],
+    heading('Versions', 'Every deploy and rollback, from this console and from the command line.'),
+    alerts,
+    history,
+    updatesCard(draft, signal),
+    draft.takesBundles && uploadCard(signal),
+    releaseNotesCard(application),
+    comparable.length > 1 && comparison(comparable.map(r => [String(r.number), `Revision ${r.number}`])),
   );
+  const refresh = async latest => show((await getQuietly('/revisions')).revisions, latest);
+  function failed(error) {
+    fill(alerts, failure(error));
+    // Nobody knows whether it is still running.
+    draw({ list: shown, running: false });
+  }
+  if (isChanging) poll('/operation', 1500, signal, refresh, failed);
 }
 
-function row(
-  { number, operation, restores, outcome, application, version, by, changed = [], time: at },
-  previous,
-  isLatest,
-  draft,
-) {
+function historyCard(revisions, context) {
+  const { running } = context;
+  const newestFirst = revisions.toReversed();
+  const rows = newestFirst.map((revision, i) => row(revision, newestFirst[i + 1], i === 0, context));
+  return [
+    running &&
+      callToAction(
+        'info',
+        [`A ${running.kind} by ${running.by} is running. `, h('a', { href: '#/deploy' }, 'Follow it')],
+        button('Cancel…', () => askToCancel(running)),
+      ),
+    rows.length
+      ? card('History', h('ol', { class: 'revisions' }, rows))
+      : empty('The first deploy starts the history.'),
+  ];
+}
+
+function row(revision, previous, isLatest, context) {
+  const { number, operation, restores, outcome, application, version, by, changed = [], time: at } = revision;
   const title = restores
     ? `Rollback to ${restores}`
     : operation === 'upgrade' && version === previous?.version
       ? 'Update'
       : capital(operation);
   const action = isLatest
-    ? button('Redeploy…', () => askToRedeploy(number, draft))
-    : button('Roll back…', () => askToRollBack(number, draft), { 'aria-label': `Roll back to revision ${number}` });
+    ? button('Redeploy…', () => askToRedeploy(revision, context))
+    : button('Roll back…', () => askToRollBack(revision, context), { 'aria-label': `Roll back to revision ${number}` });
   return h(
     'li',
     { 'data-revision': number },
@@ -61,7 +97,7 @@ function row(
         ` · ${application} ${version} `,
         outcomeBadge(outcome),
         ' ',
-        isLatest && badge('current'),
+        isLatest && badge(outcome === 'succeeded' ? 'current' : 'latest'),
       ),
       h('p', { class: 'muted' }, time(at), by && ` by ${by}`),
       changed.length > 0 &&
@@ -71,40 +107,10 @@ function row(
           h('span', { class: 'muted' }, 'Changed'),
           changed.map(name => h('code', {}, name)),
         ),
+      whyItFailed(revision),
     ),
     operation !== 'uninstall' && action,
   );
-}
-
-const draftWarning = draft => draft.saved && notice('warn', 'There is a draft. A new revision sets it aside.');
-
-function askToRedeploy(number, draft) {
-  ask({
-    title: `Redeploy revision ${number}?`,
-    verb: 'Redeploy',
-    act: () => start('/redeploy'),
-    body: [
-      h(
-        'p',
-        {},
-        'This repairs whatever has drifted, and restarts the workloads whose credentials have changed. No credential is overwritten.',
-      ),
-      draftWarning(draft),
-    ],
-  });
-}
-
-function askToRollBack(revision, draft) {
-  ask({
-    title: `Roll back to revision ${revision}?`,
-    verb: 'Roll back',
-    danger: true,
-    act: () => start('/rollback', { revision }),
-    body: [
-      h('p', {}, 'This restores its version and its settings. Every credential keeps its present source and value.'),
-      draftWarning(draft),
-    ],
-  });
 }
 
 function comparison(options) {
