@@ -139,7 +139,10 @@ func (r *Redactor) find(text string) []bool {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
 	hidden := r.findForms(text)
-	if bare := withoutQuoting(text); len(bare.text) < len(text) {
+	for _, bare := range []view{withoutQuoting(text), unwrapped(text)} {
+		if len(bare.text) == len(text) {
+			continue
+		}
 		found := r.findForms(bare.text)
 		for i := range found {
 			switch {

@@ -139,3 +139,17 @@ func TestAShortValueBlotsOutNoOtherText(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAValueIsHiddenWhereverBase64BreaksItsLine(t *testing.T) {
+	const value = "QXZJ-KWVQ-XZJK-WVQ"
+	for before := 36; before < 60; before++ {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("0", before) + value + strings.Repeat("0", 30)))
+		want := knowing(value).Text(encoded)
+		for _, lineBreak := range []string{"\n", "\r\n", "\n    "} {
+			got := knowing(value).Text(encoded[:76] + lineBreak + encoded[76:])
+			if strings.Replace(got, lineBreak, "", 1) != want {
+				t.Errorf("after %d bytes: got %q, want %q", before, got, want)
+			}
+		}
+	}
+}

@@ -36,6 +36,28 @@ func withoutQuoting(text string) view {
 	return viewOf(text, func(b byte) bool { return b != '\'' && b != '"' && b != '\\' })
 }
 
+// unwrapped joins the lines into which base64, openssl and xxd break what they print. A value may start in one and end in the next.
+func unwrapped(text string) view {
+	const shortestLine = 60
+	isBreak := func(b byte) bool { return b == '\n' || b == '\r' }
+	if !strings.Contains(text, "\n") {
+		return view{text: text}
+	}
+	digits, isJoining := 0, false
+	return viewOf(text, func(b byte) bool {
+		isJoining = isBreak(b) && digits >= shortestLine || isJoining && (isBreak(b) || b == ' ' || b == '\t')
+		digits++
+		if !isBase64Digit(b) {
+			digits = 0
+		}
+		return !isJoining
+	})
+}
+
+func isBase64Digit(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || strings.IndexByte("+/-_", b) >= 0
+}
+
 // percentDecoded undoes the escapes of a URL. Programs differ in which characters they escape, and in the case of the digits.
 func percentDecoded(text string) view {
 	if !strings.Contains(text, "%") {
@@ -65,9 +87,7 @@ var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
 // findInBase64 marks the characters that hold any bit of a value. It decodes the text, because a short value
 // shares most of its characters with its neighbours, and the rest are too few to look for.
 func findInBase64(text string, values []string, hidden []bool) {
-	digits := viewOf(text, func(b byte) bool {
-		return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || strings.IndexByte("+/-_", b) >= 0
-	})
+	digits := viewOf(text, isBase64Digit)
 	standard := toStandardBase64.Replace(digits.text)
 	// An encoding may start anywhere within a group of four characters.
 	for skipped := range min(4, len(standard)) {
