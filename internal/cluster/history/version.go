@@ -31,7 +31,7 @@ func (s *State) FloorAfter(app *config.Application) string {
 	switch floor := s.Floor(); {
 	case !app.Upgrade.AllowsRollback():
 		return app.Version
-	case upgradepath.IsOlder(app.Version, floor):
+	case upgradepath.IsBelow(app.Version, floor):
 		return "" // The operator has gone below it on purpose.
 	default:
 		return floor

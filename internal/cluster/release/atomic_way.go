@@ -51,7 +51,7 @@ func (p *plan) findWayBack(ctx context.Context) (wayBack, error) {
 	}
 	back := chooseWayBack(p.record, before)
 	state := p.record.state
-	if floor := state.FloorAfter(p.input.Application); back.revision != 0 && upgradepath.IsOlder(state.RunningVersion(), floor) {
+	if floor := state.FloorAfter(p.input.Application); back.revision != 0 && upgradepath.IsBelow(state.RunningVersion(), floor) {
 		back = wayBack{obstacle: fmt.Sprintf("version %s allows no rollback to %s", floor, state.RunningVersion())}
 		p.journal.warn(problem.Problem{Field: "upgrade.rollback", Message: "this apply cannot be atomic: " + back.obstacle})
 	}

@@ -41,9 +41,13 @@ func (p *plan) checkUpgradePath() problem.Findings {
 
 func (m move) check() (found problem.Findings) {
 	app, state := m.to, m.record.state
-	if floor := state.Floor(); upgradepath.IsOlder(app.Version, floor) {
+	if floor := state.Floor(); upgradepath.IsBelow(app.Version, floor) {
+		which := "such as " + app.Version
+		if !upgradepath.IsVersion(app.Version) {
+			which = fmt.Sprintf("and %q is not known to be a later one", app.Version)
+		}
 		found.Problems.Add(problem.Position{}, "upgrade.rollback",
-			fmt.Sprintf("%s %s allows no rollback to an earlier version, such as %s", app.Name, floor, app.Version),
+			fmt.Sprintf("%s %s allows no rollback to an earlier version, %s", app.Name, floor, which),
 			fmt.Sprintf("apply %s or a later version; or, once the data is restored to what %s had, add --ignore-upgrade-path", floor, app.Version))
 		return found
 	}

@@ -53,6 +53,8 @@ func TestWhichVersionMayFollowWhich(t *testing.T) {
 		"a rollback":                     {history: "1.0.0 2.0.0", to: "1.0.0", move: move{isRollback: true}},
 		"a forbidden downgrade":          {history: "1.0.0 2.0.0!", to: "1.0.0", refusal: "2.0.0 allows no rollback"},
 		"back from a failed migration":   {history: "1.0.0 ~2.0.0!", to: "1.0.0", refusal: "2.0.0 allows no rollback"},
+		"back to a version of no order":  {history: "nightly 2.0.0!", to: "nightly", refusal: "not known to be a later one"},
+		"on from there on purpose":       {history: "2.0.0! nightly", to: "nightly"},
 		"back to the one-way version":    {history: "2.0.0! 3.0.0", to: "2.0.0", move: move{isRollback: true}},
 		"back past it":                   {history: "2.0.0! " + strings.Repeat("3.0.0 ", 12), to: "1.0.0", refusal: "2.0.0 allows no rollback"},
 		"back past it, after uninstall":  {history: "2.0.0! uninstall", to: "1.0.0", refusal: "2.0.0 allows no rollback"},

@@ -30,6 +30,11 @@ func Compare(a, b string) int {
 // IsOlder reports whether version a is known to come before version b.
 func IsOlder(a, b string) bool { return Compare(a, b) < 0 }
 
+// IsBelow reports whether a version may come before the one that allows no rollback, as any may that has no order. An empty floor is none.
+func IsBelow(version, floor string) bool {
+	return floor != "" && version != floor && (!IsVersion(version) || IsOlder(version, floor))
+}
+
 func parseRange(text string) (*semver.Constraints, error) {
 	wanted, err := semver.NewConstraint(text)
 	if err != nil {
