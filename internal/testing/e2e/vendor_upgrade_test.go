@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lanyard-dev/lanyard"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )
 
 // release writes one version of an Application whose Deployment reads three credentials, at these paths.
@@ -159,4 +160,23 @@ func TestStatusLooksAtTheInformersAndAnUninstallLeavesThem(t *testing.T) {
 	s.equal("healthy with it", s.status().Healthy, true)
 	s.uninstall(true)
 	s.equal("it remains", s.has("service/shop-made-later"), true)
+}
+
+func TestAStoredReasonLacksWhatAProbePrintsOfAChartsOwnSecret(t *testing.T) {
+	t.Parallel()
+	s, _ := newNodeSite(t)
+	s.chart("password: {type: secret}", "password: '${{ config.password }}'",
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {U: a-chart-default-canary} }`,
+		`{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: `+testenv.BusyboxImage+`,
+  command: [sleep, "600"], envFrom: [{secretRef: {name: own} }], readinessProbe: {periodSeconds: 1, exec: {command: [sh, -c, 'echo probed $U; false'] } } }] } }`)
+	s.options.NoWait = true
+	s.apply("password: the-first-password")
+	s.eventually("a probe has failed", func() bool { return strings.Contains(s.kubectl("get", "events"), "probed") })
+
+	s.options = lanyard.Options{Timeout: time.Second}
+	_, err := s.tryApply("password: the-second-password")
+	s.mentions("the error", err, "probed")
+	revisions, err := s.History(t.Context(), s.target())
+	s.must(err)
+	s.mentions("the reasons", revisions, "probed [redacted]")
 }
