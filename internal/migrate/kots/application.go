@@ -1,9 +1,11 @@
 package kots
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -34,8 +36,12 @@ func (c *converter) icon() string {
 
 // upgrade forbids a rollback unless the release allows one, as KOTS does.
 func (c *converter) upgrade() *yaml.Node {
-	if c.about.node == nil || scalarOf(c.about.spec(), "allowRollback") == "true" {
+	allows, err := strconv.ParseBool(cmp.Or(scalarOf(c.about.spec(), "allowRollback"), "false"))
+	if c.about.node == nil || allows {
 		return nil
+	}
+	if err != nil {
+		c.drop(c.about.file, yamlout.Get(c.about.spec(), "allowRollback"), "spec.allowRollback", "it is neither true nor false, so no rollback is allowed")
 	}
 	return yamlout.Flow("rollback", yamlout.Node(false))
 }

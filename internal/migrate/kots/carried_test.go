@@ -2,6 +2,7 @@ package kots_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -136,6 +137,32 @@ release/backup.yaml:1 Backup
 release/chart.yaml:7 spec.docs
 release/config.yaml:3 spec.groups[].items[].affix
 values.yaml:4 spec.values.*.filename`)
+}
+
+func TestAKnownKeyThatHasNoEffectIsListed(t *testing.T) {
+	result, err := kots.Convert(kots.Input{Files: filesOf(map[string]string{
+		"app.yaml": `apiVersion: kots.io/v1beta1
+kind: Application
+spec:
+  allowRollback: 'repl{{ true }}'
+  additionalImages: example.com/worker:1`,
+		"config.yaml": `apiVersion: kots.io/v1beta1
+kind: Config
+spec: {groups: [{name: all, items: [{name: hint, type: label, when: "false"}, {name: region, write_once: true}]}]}`,
+		"extra.yaml": `repl{{ ConfigOption "region" }}`,
+		"list.yaml":  "[{apiVersion: v1, kind: ConfigMap}]",
+	})})
+	sample.Must(t, err)
+	var listed []string
+	for _, p := range slices.Concat(result.NotCarried, result.Untranslated) {
+		listed = append(listed, strings.TrimSpace(p.File+" "+p.Field))
+	}
+	expect(t, "the list", strings.Join(listed, "\n"), `app.yaml spec.allowRollback
+app.yaml spec.additionalImages
+config.yaml spec.groups[].items[].when
+config.yaml spec.groups[].items[].write_once
+list.yaml
+extra.yaml`)
 }
 
 func TestAnalyzersGiveTheOutcomeThatTroubleshootWould(t *testing.T) {

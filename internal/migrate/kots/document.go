@@ -66,13 +66,28 @@ func (c *converter) readAll() (documents []document, err error) {
 			return err
 		}
 		found, err := parseFile(name, data)
-		documents = append(documents, found...)
+		for _, d := range found {
+			if d.node.Kind == yaml.MappingNode {
+				documents = append(documents, d)
+			} else {
+				c.reportShapeless(d)
+			}
+		}
 		if err != nil {
 			c.reportUnparsed(name, data, err)
 		}
 		return nil
 	})
 	return documents, err
+}
+
+// reportShapeless reports a document that is a text or a list. If it is a template, KOTS would install what that comes to.
+func (c *converter) reportShapeless(d document) {
+	if strings.Contains(d.node.Value, opening) {
+		c.untranslated(d.file, d.node, "", errors.New("all of this document is one template: convert it by hand"))
+		return
+	}
+	c.drop(d.file, d.node, "", "this document is no map, so it is no object")
 }
 
 func (c *converter) reportUnparsed(name string, data []byte, err error) {
@@ -107,7 +122,7 @@ func parseFile(name string, data []byte) (documents []document, err error) {
 		if err != nil {
 			return documents, err
 		}
-		if root := node.Content[0]; root.Kind == yaml.MappingNode {
+		if root := node.Content[0]; root.Tag != "!!null" {
 			documents = append(documents, document{file: name, node: withoutAliases(root)})
 		}
 	}

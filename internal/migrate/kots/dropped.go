@@ -25,7 +25,7 @@ func (c *converter) carriedKeys(d document) []string {
 	}
 	switch {
 	case d.node == c.about.node:
-		return under("spec.", "title icon releaseNotes allowRollback additionalImages additionalNamespaces statusInformers")
+		return under("spec.", "title icon releaseNotes allowRollback additionalImages[] additionalNamespaces[] statusInformers[]")
 	case d.node == c.linksFrom:
 		return under("spec.descriptor.links[].", "description url")
 	case d.is("kots.io", "Config"):
@@ -36,12 +36,12 @@ func (c *converter) carriedKeys(d document) []string {
 		)
 	case d.is("kots.io", "HelmChart"):
 		return slices.Concat(
-			under("spec.", "chart.name chart.chartVersion chart.releaseName releaseName exclude namespace weight helmUpgradeFlags values builder"),
+			under("spec.", "chart.name chart.chartVersion chart.releaseName releaseName exclude namespace weight helmUpgradeFlags[] values builder"),
 			under("spec.optionalValues[].", "when recursiveMerge values"),
 		)
 	case d.isPreflight():
 		// The analyzers report their own keys, as it depends on each whether it can be carried.
-		return []string{"spec.analyzers"}
+		return []string{"spec.analyzers[]"}
 	}
 	return nil
 }
@@ -77,11 +77,30 @@ func (c *converter) dropAllBut(file string, n *yaml.Node, at string, carried []s
 		leadsOn := func(to string) bool { return strings.HasPrefix(to, child+".") || strings.HasPrefix(to, child+"[]") }
 		switch {
 		case slices.Contains(carried, child), value.Tag == "!!null":
+		case slices.Contains(carried, child+"[]"):
+			if value.Kind != yaml.SequenceNode {
+				c.drop(file, key, child, "it is no list")
+			}
 		case slices.ContainsFunc(carried, leadsOn) && value.Kind != yaml.ScalarNode:
 			c.dropAllBut(file, value, child, carried)
 		default:
 			c.drop(file, key, child, noCounterpart)
 		}
+	}
+}
+
+// dropIneffective reports the keys of an item that are carried for other kinds of item, and not for this one.
+func (c *converter) dropIneffective(i *item) {
+	report := func(key, why string) {
+		if value := yamlout.Get(i.node, key); value != nil && value.Tag != "!!null" {
+			c.drop(i.file, value, "spec.groups[].items[]."+key, why)
+		}
+	}
+	switch {
+	case i.isDecoration():
+		report("when", "a label or a heading becomes help text, which is always shown")
+	case i.flag("write_once") && !i.isCredential():
+		report("write_once", "only a credential can be immutable, so this field can be changed")
 	}
 }
 

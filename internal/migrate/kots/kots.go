@@ -239,6 +239,7 @@ func (c *converter) declareAll() *yaml.Node {
 				yamlout.Set(fields, i.field, c.declare(i, preface))
 				preface = ""
 			}
+			c.dropIneffective(i)
 			c.result.Items++
 			if whenIsTranslated && len(c.result.Untranslated) == before {
 				c.result.Translated++
