@@ -14,6 +14,8 @@ type SupportBundleOptions struct {
 	MaxBytes int64
 	// WholeNamespace also takes the objects and the logs in the namespace that are not the installation's.
 	WholeNamespace bool
+	// StaleLogs also takes the logs of pods that are older than a Secret which they read. Its earlier values are not blanked.
+	StaleLogs bool
 	// Proposed, if set, is an Installation of the target that may not have been applied. Its config and its preflight are added.
 	Proposed *Installation
 	// LanyardVersion is recorded in the archive. The default is the version of this module.
@@ -30,7 +32,12 @@ type (
 // SupportBundle writes a .tar.gz in the layout of Troubleshoot's support bundles: versions, config, history, status, preflight,
 // objects, events and logs, with every known value blanked. It only reads the cluster. After an error, discard what was written.
 func (c *Cluster) SupportBundle(ctx context.Context, target Target, w io.Writer, options SupportBundleOptions) (*SupportBundleSummary, error) {
-	collect := support.Options{MaxBytes: options.MaxBytes, WholeNamespace: options.WholeNamespace, LanyardVersion: options.LanyardVersion}
+	collect := support.Options{
+		MaxBytes:       options.MaxBytes,
+		WholeNamespace: options.WholeNamespace,
+		StaleLogs:      options.StaleLogs,
+		LanyardVersion: options.LanyardVersion,
+	}
 	if options.Proposed != nil {
 		collect.Proposed = &options.Proposed.input
 		target.Name = cmp.Or(target.Name, options.Proposed.Target().Name)

@@ -71,6 +71,7 @@ With -f it adds that file's config and preflight, so it also serves an install t
 	cmd.Flags().VarP(&output, "format", "o", "text or json")
 	cmd.Flags().StringVar(&maxSize, "max-size", "50Mi", "the most that the archive may hold, unpacked; logs lose their starts first")
 	cmd.Flags().BoolVar(&options.WholeNamespace, "whole-namespace", false, "also take the objects and logs that are not the installation's")
+	cmd.Flags().BoolVar(&options.StaleLogs, "stale-logs", false, "also take the logs of pods older than a Secret they read; its earlier values are not blanked")
 	flags.addTarget(cmd)
 	return cmd
 }

@@ -2,6 +2,7 @@ package support
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,9 @@ func likelyCredentials(text string) []guess.Part {
 		value := text[part.Start:part.End]
 		look := guess.OfValue(value)
 		isLikely := look == guess.Unmistakable || part.Naming == guess.Certain && look >= guess.Ordinary
-		return !isLikely || strings.Contains(value, strings.Trim(redact.Placeholder, "[]"))
+		// Lanyard's own messages read "config.password: is required".
+		isSentence := slices.Contains([]string{"is", "has", "must", "cannot"}, value)
+		return !isLikely || isSentence || strings.Contains(value, strings.Trim(redact.Placeholder, "[]"))
 	})
 	slices.SortFunc(parts, func(a, b guess.Part) int { return a.Start - b.Start })
 	return parts
@@ -142,6 +145,9 @@ func isPlainName(text string) bool {
 func (v *values) object(o *unstructured.Unstructured) any {
 	o.SetManagedFields(nil)
 	content := release.MaskExposed(o.Object, exposure.Of(o.Object))
+	if len(o.GetOwnerReferences()) > 0 {
+		content = release.MaskExposed(content, v.exposed)
+	}
 	manifest.Walk(content, nil, func(m manifest.Map, _ manifest.Path) bool {
 		// The first repeats the object, with any value that it once had. The others let a reader test guesses.
 		for _, annotation := range []string{corev1.LastAppliedConfigAnnotation, names.StampAnnotation, names.FingerprintsAnnotation} {
@@ -161,8 +167,7 @@ func (v *values) object(o *unstructured.Unstructured) any {
 			withholdOutput(content)
 		}
 	case "Event":
-		involved := manifest.Get[string](content, "involvedObject", "name")
-		if v.whyUnknown(o.GetNamespace(), involved) != "" && !quotesNoOutput(manifest.Get[string](content, "reason")) {
+		if v.mayQuoteUnknown(o.GetNamespace(), content) {
 			content["message"] = withheld
 		}
 	}
@@ -170,6 +175,19 @@ func (v *values) object(o *unstructured.Unstructured) any {
 }
 
 const withheld = "[withheld]"
+
+// mayQuoteUnknown is true of an event that may hold a value which no Secret has. A rotation replaces the pods, and their events stay.
+func (v *values) mayQuoteUnknown(namespace string, event manifest.Map) bool {
+	if quotesNoOutput(manifest.Get[string](event, "reason")) || failureToStart.MatchString(manifest.Get[string](event, "message")) {
+		return false
+	}
+	involved := manifest.Get[manifest.Map](event, "involvedObject")
+	isOfEarlierValues := involved["kind"] == "Pod" && !v.unchanged[manifest.Get[string](involved, "uid")]
+	return isOfEarlierValues || v.whyUnknown(namespace, manifest.Get[string](involved, "name")) != ""
+}
+
+// failureToStart matches the kubelet's messages about a missing image, Secret or ConfigMap. Their reason, Failed, has others too.
+var failureToStart = regexp.MustCompile(`^(Failed to pull image "|Error: (ErrImagePull$|ImagePullBackOff$|secret "|configmap "|couldn't find key ))`)
 
 // withholdOutput takes out a pod's termination messages, which its containers write.
 func withholdOutput(pod manifest.Map) {

@@ -209,6 +209,7 @@ func (all listings) pods() (pods []pod) {
 
 // objectFiles writes a built-in kind as a List, and a custom one as an array, which is how Troubleshoot's readers take them.
 func (c *collector) objectFiles(all listings, values *values) (files []file) {
+	untraceable := all.untraceable()
 	for _, l := range all {
 		isAlwaysRead := slices.Contains([]string{"Pod", "Event", "Deployment", "StatefulSet"}, l.gvk.Kind) || !l.Namespaced && l.isContext
 		if l.err != nil || len(l.items) == 0 && !isAlwaysRead {
@@ -216,7 +217,12 @@ func (c *collector) objectFiles(all listings, values *values) (files []file) {
 		}
 		items := make([]any, len(l.items))
 		for i, item := range l.items {
-			items[i] = values.object(item.DeepCopy())
+			o := item.DeepCopy()
+			if values.unreadable != "" && untraceable[o.GetUID()] {
+				withholdTemplate(o)
+				c.miss("some specs in "+l.path(l.namespace), "exposeIn may have put a credential there, and neither the Secrets nor the owners can be read")
+			}
+			items[i] = values.object(o)
 		}
 		var content any = items
 		if !l.isCustom {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/redact"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
@@ -42,8 +44,8 @@ type records struct {
 	inventory []apply.Entry
 	// config is the latest revision's, and proposed that of Options.Proposed.
 	config, proposed *history.Config
-	// inline are the Secrets of the proposed Installation's inline fields.
-	inline []*corev1.Secret
+	// rendered are the Secrets of the proposed Installation: those of its inline fields, and its components' own.
+	rendered []*corev1.Secret
 }
 
 func (r records) credentials() (credentials []render.Credential) {
@@ -59,7 +61,7 @@ func (c *collector) readRecords(ctx context.Context) records {
 	r := records{store: history.Store{Clients: c.Clients, Owner: c.Owner}}
 	if c.options.Proposed != nil {
 		var err error
-		if r.proposed, r.inline, err = c.renderProposed(ctx); err != nil {
+		if r.proposed, r.rendered, err = c.renderProposed(ctx); err != nil {
 			c.miss(proposedConfigFile, err.Error())
 		}
 	}
@@ -85,7 +87,7 @@ func (c *collector) readRecords(ctx context.Context) records {
 	return r
 }
 
-func (c *collector) renderProposed(ctx context.Context) (_ *history.Config, inline []*corev1.Secret, _ error) {
+func (c *collector) renderProposed(ctx context.Context) (_ *history.Config, secrets []*corev1.Secret, _ error) {
 	in := *c.options.Proposed
 	renderer, err := render.New(in)
 	if err != nil {
@@ -103,15 +105,15 @@ func (c *collector) renderProposed(ctx context.Context) (_ *history.Config, inli
 		return nil, nil, err
 	}
 	for _, o := range objects {
-		if o.Component == "" && o.GetKind() == "Secret" {
-			inline = append(inline, desired.AsSecret(o.Unstructured))
+		if o.GetKind() == "Secret" {
+			secrets = append(secrets, desired.AsSecret(o.Unstructured))
 		}
 	}
 	content, err := history.NewContent(in, result)
 	if err != nil {
-		return nil, inline, err
+		return nil, secrets, err
 	}
-	return content.Config, inline, nil
+	return content.Config, secrets, nil
 }
 
 // reports runs status and preflight now. The function that it returns redacts them, and is called once all values are known.
@@ -201,6 +203,7 @@ func configOf(path string, stored *history.Config, values *values) file {
 	installation := manifest.Map{}
 	_ = json.Unmarshal([]byte(stored.Installation), &installation) // It was marshalled from an Installation.
 	installation["config"] = asTree(stored.Snapshot.Settings)
+	blankSecretPatches(installation)
 	sources := manifest.Map{}
 	for field, text := range stored.Snapshot.Sources {
 		var source any
@@ -210,6 +213,19 @@ func configOf(path string, stored *history.Config, values *values) file {
 	}
 	text, _ := manifest.Marshal(manifest.Map{"installation": values.settings(installation), "credentials": values.references(sources)})
 	return file{path: path, content: text}
+}
+
+// touchesSecret matches a patch of either kind that may write a Secret's data, whether it is a text or a tree.
+var touchesSecret = regexp.MustCompile(`stringData|kind\W+Secret\b|path\W+/data\b`)
+
+// blankSecretPatches takes out each patch of a Secret. An install that has failed may not have written that Secret, so its values are not known.
+func blankSecretPatches(installation manifest.Map) {
+	for _, patch := range manifest.Maps(installation, "patches") {
+		text, _ := json.Marshal(patch) // It has been decoded from JSON.
+		if patch["patch"] != nil && touchesSecret.Match(text) {
+			patch["patch"] = redact.Placeholder
+		}
+	}
 }
 
 // versions returns the files that name versions.

@@ -30,6 +30,8 @@ type Options struct {
 	MaxBytes int64
 	// WholeNamespace also takes the objects and the logs in the namespace that are not the installation's.
 	WholeNamespace bool
+	// StaleLogs also takes the logs of pods that are older than a Secret which they read. Its earlier values are not blanked.
+	StaleLogs bool
 	// LanyardVersion is recorded as the version of the program that made the archive.
 	LanyardVersion string
 	// Proposed, if set, is an Installation that may not have been applied. Its config and its preflight are added.

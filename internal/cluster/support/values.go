@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/base/exposure"
 	"github.com/lanyard-dev/lanyard/internal/base/guess"
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
@@ -36,8 +37,12 @@ type values struct {
 	wanted map[apply.ID]bool
 	// unreadable, if set, says why some values are not known. Any pod may have printed them.
 	unreadable string
-	// lost says, by a pod's namespace and name, which value it was started with that no Secret has any more.
+	// lost says, by a pod's namespace and name, which value it was started with that no Secret may have any more.
 	lost map[apply.ID]string
+	// unchanged has the UIDs of the pods that exist, and whose Secrets have not changed since they were created.
+	unchanged map[string]bool
+	// exposed are the places in pod templates that hold a credential itself, as paths in what is made from those templates.
+	exposed exposure.List
 }
 
 // secretKeys is all that the archive says of a Secret.
@@ -86,13 +91,39 @@ func (c *collector) learnValues(ctx context.Context, v *values, r records, objec
 		isDerived := secret.Labels[names.RoleLabel] == string(names.Derived) && secret.Labels[names.InstallationLabel] == c.Name
 		if !isDerived || !knowsDerived || secret.Namespace != c.Namespace {
 			v.learn(secret, credentials, r.config == nil && v.wanted[apply.SecretID(secret.Namespace, secret.Name)])
+		} else {
+			v.learnChartsOwn(secret)
 		}
 	}
-	for _, secret := range r.inline {
+	for _, secret := range r.rendered {
 		v.learn(secret, credentials, false)
 	}
 	if v.lost == nil {
 		v.lost = v.findLost(pods)
+		if !c.options.StaleLogs {
+			v.addStale(pods)
+		}
+		v.unchanged = v.findUnchanged(pods)
+		v.learnExposed(objects)
+	}
+}
+
+// learnChartsOwn adds what a derived Secret holds beside the installation's credentials, such as a password from the chart's values.
+func (v *values) learnChartsOwn(derived *corev1.Secret) {
+	own := derived.DeepCopy()
+	for key, value := range derived.Data {
+		if v.credentials.Text(string(value)) != string(value) {
+			delete(own.Data, key)
+			v.learnParts(value)
+		}
+	}
+	v.learn(own, nil, false)
+}
+
+// learnParts adds the password of a URL or a file, since a pod may print no more than that.
+func (v *values) learnParts(value []byte) {
+	for _, part := range likelyCredentials(string(value)) {
+		v.others.Add(value[part.Start:part.End])
 	}
 }
 
@@ -152,10 +183,7 @@ func (v *values) learn(secret *corev1.Secret, credentials []render.Credential, m
 		if (naming == guess.Certain || mayBeCredential && naming > guess.Harmless) && guess.OfValue(string(value)) != guess.Placeholder {
 			v.others.AddHoweverShort(value)
 		}
-		// A pod may print no more than the password of a URL or a file.
-		for _, part := range likelyCredentials(string(value)) {
-			v.others.Add(value[part.Start:part.End])
-		}
+		v.learnParts(value)
 	}
 	for _, credential := range credentials {
 		if credential.Secret != secret.Name {
@@ -230,18 +258,53 @@ func (v *values) whyUnknown(namespace, pod string) string {
 
 func (v *values) lacksAny() bool { return v.unreadable != "" || len(v.lost) > 0 }
 
-// staleWarnings names the pods that are older than a value which they read. Nothing keeps the value that it has replaced.
-func (v *values) staleWarnings(pods []pod) (warnings problem.List) {
-	for _, p := range pods {
-		for _, spec := range podspec.Pods(p.object) {
-			for _, read := range desired.Reads(spec) {
-				started := firstStart(p, read.Container)
-				changed := v.secrets[apply.SecretID(p.Namespace, read.Name)].Changed
-				if read.Kind == podspec.Secret && !started.IsZero() && changed.After(started) && v.whyUnknown(p.Namespace, p.Name) == "" {
-					const message = "Secret %q has changed since pod %s started, and an earlier value that the pod has printed may not be blanked"
-					warnings.Add(problem.Position{}, "", fmt.Sprintf(message, read.Name, p.Name), "read the pod's logs in the bundle before you pass it on")
-				}
+// changedSince returns the Secrets that a pod reads, and that were written after the time which since gives for the container.
+func (v *values) changedSince(p pod, since func(container string) time.Time) (secrets []string) {
+	for _, spec := range podspec.Pods(p.object) {
+		for _, read := range desired.Reads(spec) {
+			start := since(read.Container)
+			if read.Kind == podspec.Secret && !start.IsZero() && v.secrets[apply.SecretID(p.Namespace, read.Name)].Changed.After(start) {
+				secrets = append(secrets, read.Name)
 			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(secrets)))
+}
+
+// staleSecrets are those that have changed since a log of the pod began. Nothing keeps the values that they had.
+func (v *values) staleSecrets(p pod) []string {
+	return v.changedSince(p, func(container string) time.Time { return firstStart(p, container) })
+}
+
+// addStale counts the pods that are older than a value which they read among the lost.
+func (v *values) addStale(pods []pod) {
+	const reason = "Secret %q has changed since the pod started, and its earlier value cannot be blanked; --stale-logs takes the log all the same"
+	for _, p := range pods {
+		id := podID(p.Namespace, p.Name)
+		if stale := v.staleSecrets(p); len(stale) > 0 && v.lost[id] == "" {
+			v.lost[id] = fmt.Sprintf(reason, stale[0])
+		}
+	}
+}
+
+// findUnchanged goes by a pod's creation, since its events outlive the logs of its earlier runs.
+func (v *values) findUnchanged(pods []pod) map[string]bool {
+	unchanged := map[string]bool{}
+	for _, p := range pods {
+		unchanged[string(p.UID)] = len(v.changedSince(p, func(string) time.Time { return p.CreationTimestamp.Time })) == 0
+	}
+	return unchanged
+}
+
+// staleWarnings names the pods whose logs were taken, though they are older than a value which they read.
+func (v *values) staleWarnings(pods []pod) (warnings problem.List) {
+	const message = "Secret %q has changed since pod %s started, and an earlier value that the pod has printed may not be blanked"
+	for _, p := range pods {
+		if v.whyUnknown(p.Namespace, p.Name) != "" {
+			continue
+		}
+		for _, secret := range v.staleSecrets(p) {
+			warnings.Add(problem.Position{}, "", fmt.Sprintf(message, secret, p.Name), "read the pod's logs in the bundle before you pass it on")
 		}
 	}
 	return warnings
