@@ -171,6 +171,20 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	r.expect(http.StatusOK, "GET", "/session", nil)
 }
 
+func TestTheConsoleDoesNotRemoveItself(t *testing.T) {
+	t.Parallel()
+	kube := testenv.APIServer(t)
+	r := newRig(t, kube, kube.Namespace(t))
+	r.apply("config: " + inlineConfig)
+	withConsole := r.file(shop, "config: "+inlineConfig+"\nconsole: {enabled: true, image: lanyard}")
+	_, err := r.cluster.Apply(t.Context(), withConsole, lanyard.Options{NoWait: true})
+	must(t, err)
+	r.cluster, err = lanyard.Connect(kube.As(t, r.namespace, "forge-console"))
+	must(t, err)
+	r.serve(Options{})
+	contains(t, call[rollbackDiffReply](r, "POST", "/rollback/diff", object{"revision": 1}).Problems.Error(), "cannot remove itself")
+}
+
 func TestTheConsolesSettingsAreCheckedAndRendered(t *testing.T) {
 	r := &rig{TB: t, namespace: "shop"}
 	rendered := func(console string) string {
@@ -183,7 +197,8 @@ func TestTheConsolesSettingsAreCheckedAndRendered(t *testing.T) {
 		deployment := slices.IndexFunc(objects, func(o render.Object) bool { return o.GetKind() == "Deployment" })
 		return fmt.Sprint(objects[deployment].Object)
 	}
-	contains(t, rendered("{enabled: true, hosts: ['https://a'], tlsSecret: A}"),
+	contains(t, rendered("{enabled: true, hosts: ['https://a'], tlsSecret: A, updatesFrom: ./shelf}"),
+		"console.updatesFrom: is not the address",
 		"console.image: is required", "console.hosts[0]: is not a host name", "console.tlsSecret: is not a valid")
 	contains(t, rendered("{enabled: true, image: lanyard, hosts: [admin.example], tlsSecret: admin-tls}"),
 		",admin.example --tls-cert /etc/lanyard/tls.crt", "path:tls.key]] name:admin-tls", "imagePullSecrets:[map[name:mirror]]", "readOnlyRootFilesystem:true")

@@ -165,7 +165,7 @@ func TestAGroupThatIsSwitchedOffKeepsItsValues(t *testing.T) {
 
 func TestAValueIsKeptAsItWasGivenAndPartByPart(t *testing.T) {
 	t.Parallel()
-	r := deployMesh(t, `{storage: {id: $id, key: $key}, zones: [west]}`)
+	r := deployMesh(t, `{storage: {id: $id, key: $key}, zones: [west], federated: false}`)
 	pair := keyPair(t, "mesh.example", 1000*time.Hour)
 	b := r.open("config")
 	b.press(at("signingKey"), "Enter a value")
@@ -176,6 +176,8 @@ func TestAValueIsKeptAsItWasGivenAndPartByPart(t *testing.T) {
 	b.press(at("login"), "Enter a value")
 	b.enter(at("login"), "Username", "first")
 	b.press(at("zones"), "Use the default")
+	b.see(at("zones"), "north")
+	b.press(at("federated"), "Use the default")
 	b.press(at("tls"), "Enter a value")
 	for label, text := range map[string]string{"Certificate": pair["tls.crt"], "Private key": pair["tls.key"], "CA certificate": pair["tls.key"]} {
 		b.focus(at("tls")+" .panel", label)
@@ -198,7 +200,9 @@ func TestAValueIsKeptAsItWasGivenAndPartByPart(t *testing.T) {
 
 	b.press("nav", "Config")
 	b.enter(at("login"), "Username", "second")
+	b.press(at("zones"), "Use no items")
 	b.deploy(3)
+	same(t, "the list", r.draft().Config["zones"], []string{})
 	same(t, "the login's Secret", r.secretOf("config.login").Data, map[string][]byte{"username": []byte("second"), "password": []byte(canary + "-password")})
 	b.press("nav", "Config")
 	b.enter(at("login"), "Username", "\b")

@@ -46,6 +46,7 @@ func TestASaveIsMergedAndAsksOnlyAboutClashes(t *testing.T) {
 	b.gone(".bar .note")
 
 	r.expect(http.StatusOK, "POST", "/config/discard", object{"version": r.draft().Version})
+	b.see(".bar", "The config has changed since you loaded it")
 	b.press(".bar", "Save and review")
 	b.see(".bar", "The draft was discarded after you loaded this form")
 	b.see(".bar", "As in revision 3")
