@@ -40,9 +40,11 @@ func TestAVendorsUpdatesAreOfferedAlongTheirPath(t *testing.T) {
 	r := newRig(t, kube, kube.Namespace(t))
 	key, public := newSigningKey(t)
 	shelf := t.TempDir()
-	first := r.file(publish(t, shelf, key, "1.0.0", "", versionObject), fmt.Sprintf("verify: {key: %q}", public))
+	first := r.file(publish(t, shelf, key, "1.0.0", "config: {zone: {type: string}}", versionObject),
+		fmt.Sprintf("verify: {key: %q}\nconfig: {zone: a}", public))
 	publish(t, shelf, key, "2.0.0", `releaseNotes: "**Faster** <img src=x onerror=alert(1)>"
 upgrade: {rollback: false}
+removedFields: {zone: choose a region}
 config: {region: {type: string, default: north}}
 checks: [{name: region, require: config.region != "north", message: North is full.}]`, versionObject)
 	third := publish(t, shelf, key, "3.0.0", `upgrade: {from: ">=2.0.0"}`, versionObject)
@@ -61,6 +63,7 @@ checks: [{name: region, require: config.region != "north", message: North is ful
 	b.see("#preflight", "The check “region”: North is full.")
 	same(t, "the page shows the check's CEL", strings.Contains(b.text("#preflight"), "!="), false)
 	b.see(".help strong", "Faster")
+	b.see(".note.warn", "zone has been removed")
 	b.see("main", "You cannot roll back from version 2.0.0")
 	b.press("nav", "Config")
 	b.enter(at("region"), "Region", "south")

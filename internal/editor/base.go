@@ -160,7 +160,9 @@ func (b *base) compile(cluster render.Cluster) error {
 
 // open takes an input's config apart for a form. The problems are of settings that were left out.
 func (b *base) open(in render.Input) (bind.Editable, config.Problems) {
-	return b.declaration.Open(in.Installation.Config.Reveal(), in.Sources)
+	settings, removed := bind.WithoutRemoved(in.Installation.Config.Reveal(), b.template.Application.RemovedFields)
+	editable, problems := b.declaration.Open(settings, in.Sources)
+	return editable, append(removed, problems...)
 }
 
 // input returns the template with a draft's config in it.

@@ -108,13 +108,14 @@ func (d *Draft) resume(stored *storedDraft) {
 		entered[path] = held
 	}
 	settings, _ := config.ParseNode("draft", stored.Settings) // Settings that do not parse give an empty form.
+	settings, removed := bind.WithoutRemoved(settings, d.Application().RemovedFields)
 	edit := d.base.declaration.Resume(settings, entered, d.existing)
 	d.editable = edit.Editable
 	d.stored = stored
 	if !stored.IsDeployed {
 		d.Saved = stored.Saved
 	}
-	d.Notices = append(edit.Faults, edit.Refused...)
+	d.Notices = slices.Concat(removed, edit.Faults, edit.Refused)
 }
 
 // Config returns the settings as an Installation has them, with {stored: true} in place of each inline credential.

@@ -13,7 +13,7 @@ const rules = [
   [/^give it one of these sources: .*/, 'choose where it comes from'],
   [/^give a map with .*/, 'choose Replace, and fill in what it lacks'],
   [/; quote one that starts with #/, ''],
-  [/^(add it|set it to a value of type .*)$/, ''],
+  [/^(add it|delete it|set it to a value of type .*)$/, ''],
   [/^give each item its own .*/, 'give each item one of its own'],
   [/make that lasting with secretRef: \{.*\}/, 'to make that lasting, move it to a Secret of your own'],
   [/(use|or) secretRef\b/g, '$1 an existing Secret'],

@@ -107,3 +107,10 @@ func (h Held) StoredSetting() (setting map[string]any) {
 	}
 	return setting
 }
+
+// WithoutRemoved returns settings less those of an Application's removed fields, and the vendor's advice for each.
+func WithoutRemoved(settings *config.Node, removedFields map[string]string) (*config.Node, problem.List) {
+	b := &binder{Input: Input{RemovedFields: removedFields}, config: &Config{}}
+	settings = b.withoutRemoved(settings)
+	return settings, b.config.Warnings
+}
