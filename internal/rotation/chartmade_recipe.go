@@ -28,6 +28,7 @@ func (s *syncer) drawChartMade(ctx context.Context, r *recipe.Recipe) error {
 	keys := manifest.SortedKeys(r.ChartMade.Keys)
 	values := dataOf(current)
 	if returning, edited := undoneEdit(values, l.Made[name].InRecipe, keys); edited != "" {
+		s.withheld[keyID(name, returning)] = true
 		err := fmt.Errorf("the chart-made value %s would come back in the place of %s, which someone has edited since", returning, edited)
 		return withRemedy(err, fmt.Sprintf("give both of these keys of Secret %q the value that is to hold", name))
 	}

@@ -30,7 +30,7 @@ func (s *syncer) sourceReader(ctx context.Context, rules map[string]shape.Rules)
 			return nil, sourceError{error: err, source: source}
 		}
 		value, err := valueOf(secret, source)
-		if !hasKey(secret, source.Key) && s.late[source.Secret] {
+		if !hasKey(secret, source.Key) && s.late[source.Secret] || s.withheld[keyID(source.Secret, source.Key)] {
 			err = errHeld
 		}
 		if err == nil {

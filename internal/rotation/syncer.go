@@ -42,6 +42,8 @@ type syncer struct {
 	keyFailures problem.Causes
 	// replaced are the keys, as secret/key, to which this pass gave another value.
 	replaced map[string]bool
+	// withheld are the chart-made keys, as secret/key, from which nothing may be derived.
+	withheld map[string]bool
 	// undelivered are the fields whose values some consumer could not be given.
 	undelivered map[string]bool
 	// late are the Secrets of Apply.Late, and the records of their values in use.
@@ -71,6 +73,7 @@ func newSyncer(p Pass) *syncer {
 		reported:    map[string]bool{},
 		madeUp:      map[string]bool{},
 		replaced:    map[string]bool{},
+		withheld:    map[string]bool{},
 		undelivered: map[string]bool{},
 		late:        map[string]bool{},
 		guards:      map[string]*guard{},
