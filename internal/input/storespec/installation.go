@@ -21,19 +21,12 @@ func CheckInstallation(app *config.Application, installation *config.Installatio
 
 func checkStores(installation *config.Installation) problem.List {
 	var problems problem.List
-	clientID := ""
 	for _, name := range manifest.SortedKeys(installation.Stores) {
 		store := installation.Stores[name]
 		if name == "" || strings.Contains(name, "/") {
 			problems.Add(installation.At("stores", name), "stores", fmt.Sprintf("%q is not a store's name", name), "use a word with no slash")
 		}
 		found := faults(Check(store))
-		if azure := store.AzureKeyVault; azure != nil && azure.ClientID != "" {
-			if clientID != "" && clientID != azure.ClientID {
-				found.add("azureKeyVault.clientId", "the agent has one identity, and another store names another", "use one clientId in all stores")
-			}
-			clientID = azure.ClientID
-		}
 		problems.Append(found.locate(installation, "stores."+name, "stores", name)...)
 	}
 	return problems

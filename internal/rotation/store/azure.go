@@ -50,22 +50,31 @@ func newAzure(store config.Store, env Environment) (backend, error) {
 	if env.AzureTransport == nil {
 		options.Transport = newHTTPClient("")
 	}
-	credential := env.AzureCredential
-	if credential == nil {
-		var err error
-		credential, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{
-			ClientOptions: options,
-			TenantID:      settings.TenantID,
-		})
-		if err != nil {
-			return nil, err
-		}
+	credential, err := azureCredential(settings, env, options)
+	if err != nil {
+		return nil, err
 	}
 	secrets, err := azsecrets.NewClient("https://"+settings.Name+"."+domain, credential, &azsecrets.ClientOptions{ClientOptions: options})
 	if err != nil {
 		return nil, err
 	}
 	return &azure{settings: settings, env: env, options: options, credential: credential, secrets: secrets}, nil
+}
+
+// azureCredential uses the store's own identity in a pod with workload identity, whose variables can name only one.
+func azureCredential(settings config.AzureKeyVaultStore, env Environment, options azcore.ClientOptions) (azcore.TokenCredential, error) {
+	if env.AzureCredential != nil {
+		return env.AzureCredential, nil
+	}
+	if tokenFile := env.Getenv("AZURE_FEDERATED_TOKEN_FILE"); tokenFile != "" && settings.ClientID != "" {
+		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
+			ClientOptions: options,
+			ClientID:      settings.ClientID,
+			TenantID:      cmp.Or(settings.TenantID, env.Getenv("AZURE_TENANT_ID")),
+			TokenFilePath: tokenFile,
+		})
+	}
+	return azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: options, TenantID: settings.TenantID})
 }
 
 // azureCloud returns a cloud's endpoints, and the domain of its vaults.

@@ -14,8 +14,8 @@ import (
 
 	azfake "github.com/Azure/azure-sdk-for-go/sdk/azcore/fake"
 	azruntime "github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault"
-	armfake "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/fake"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/v2"
+	armfake "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/v2/fake"
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
 	secretsfake "github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets/fake"
 )
@@ -32,6 +32,8 @@ type standIn struct {
 	secrets    map[string]*standInSecret
 	vault      *armkeyvault.Vault
 	deleted    *armkeyvault.DeletedVault
+	// buried is what the deleted vault was like.
+	buried armkeyvault.VaultProperties
 	// refuse has a status for operations, by the SDK's name for them.
 	refuse     map[string]int
 	operations []string
@@ -98,6 +100,13 @@ func (s *standIn) Do(r *http.Request) (*http.Response, error) {
 	operation, _ := r.Context().Value(azruntime.CtxAPINameKey{}).(string)
 	kind, operation, _ := strings.Cut(operation, ".")
 	if status := s.refuse[operation]; status != 0 {
+		return azureAnswer(r, status, http.StatusText(status), ""), nil
+	}
+	if kind == "VaultsClient" && r.URL.Query().Has("api-version") && r.URL.Query().Get("api-version") < "2026-02-01" {
+		return azureAnswer(r, http.StatusBadRequest, "InvalidApiVersionParameter", ""), nil
+	}
+	// The SDK's fakes give the requests that follow an operation this ending.
+	if status := s.refuse["follow"]; status != 0 && strings.HasSuffix(r.URL.Path, "/get/fake/status") {
 		return azureAnswer(r, status, http.StatusText(status), ""), nil
 	}
 	if s.clock++; r.Method != http.MethodGet {
@@ -200,6 +209,7 @@ func (s *standIn) purge(_ context.Context, name string, _ *azsecrets.PurgeDelete
 func (s *standIn) deleteVault(group string) {
 	id := "/subscriptions/sub/resourceGroups/" + group + "/providers/Microsoft.KeyVault/vaults/shop"
 	s.deleted = &armkeyvault.DeletedVault{Properties: &armkeyvault.DeletedVaultProperties{VaultID: &id, Tags: s.vault.Tags, PurgeProtectionEnabled: s.vault.Properties.EnablePurgeProtection}}
+	s.buried = *s.vault.Properties
 	s.vault = nil
 }
 
@@ -224,6 +234,15 @@ func (s *standIn) putVault(_ context.Context, _, _ string, p armkeyvault.VaultCr
 	case (*p.Properties.CreateMode == armkeyvault.CreateModeRecover) != (s.deleted != nil):
 		return r, refusal(http.StatusConflict, "ConflictError", "")
 	}
+	// What a request leaves out stays as it was in a recovery. In a creation, RBAC is the default.
+	before := armkeyvault.VaultProperties{EnableRbacAuthorization: new(true)}
+	if s.deleted != nil {
+		before = s.buried
+	}
+	p.Properties.EnableRbacAuthorization = cmp.Or(p.Properties.EnableRbacAuthorization, before.EnableRbacAuthorization)
+	if p.Properties.AccessPolicies == nil {
+		p.Properties.AccessPolicies = before.AccessPolicies
+	}
 	s.vault, s.deleted = &armkeyvault.Vault{Properties: p.Properties, Tags: p.Tags}, nil
 	r.SetTerminalResponse(http.StatusOK, armkeyvault.VaultsClientCreateOrUpdateResponse{Vault: *s.vault}, nil)
 	return r, e
@@ -242,5 +261,6 @@ func (s *standIn) purgeVault(_ context.Context, name, location string, _ *armkey
 
 func (s *standIn) patchVault(_ context.Context, _, _ string, p armkeyvault.VaultPatchParameters, _ *armkeyvault.VaultsClientUpdateOptions) (azfake.Responder[armkeyvault.VaultsClientUpdateResponse], azfake.ErrorResponder) {
 	s.vault.Properties.EnablePurgeProtection = p.Properties.EnablePurgeProtection
+	s.vault.Properties.EnableRbacAuthorization = cmp.Or(p.Properties.EnableRbacAuthorization, s.vault.Properties.EnableRbacAuthorization)
 	return success(http.StatusOK, armkeyvault.VaultsClientUpdateResponse{Vault: *s.vault})
 }

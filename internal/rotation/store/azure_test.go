@@ -2,9 +2,15 @@ package store_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/v2"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
 	corev1 "k8s.io/api/core/v1"
@@ -193,6 +199,65 @@ func TestAFailedLookUpOfTheVaultDecidesNothing(t *testing.T) {
 	r.azure.deleteVault("group")
 	r.azure.refuse["BeginPurgeDeleted"] = http.StatusForbidden
 	r.fails(r.provision().err, "deletedVaults/purge/action is missing")
+}
+
+func TestAVaultKeepsItsAccessPolicies(t *testing.T) {
+	r := managed(t, config.CreateModeCreateOrRecover)
+	r.azure.vault.Properties.EnableRbacAuthorization = new(false)
+	r.azure.vault.Properties.AccessPolicies = []*armkeyvault.AccessPolicyEntry{{ObjectID: new("reader")}}
+	r.settings.AzureKeyVault.EnablePurgeProtection = new(true)
+	r.provision().is(event.Updated)
+	r.azure.deleteVault("group")
+	r.provision().is(event.Recovered)
+	if now := r.azure.vault.Properties; *now.EnableRbacAuthorization || len(now.AccessPolicies) != 1 {
+		t.Errorf("its access is now %s", asJSON(now))
+	}
+}
+
+func TestAnIdentityOfAResourceGroupCreatesAVaultAndLearnsWhatARecoveryNeeds(t *testing.T) {
+	for _, mode := range []config.CreateMode{config.CreateModeDefault, config.CreateModeCreateOrRecover} {
+		r := managed(t, mode)
+		r.azure.refuse["GetDeleted"] = http.StatusForbidden
+		r.azure.vault = nil
+		r.provision().is(event.Created)
+		r.azure.deleteVault("group")
+		r.fails(r.provision().err, "deletedVaults/read at the subscription")
+	}
+	r := managed(t, config.CreateModePurgeThenCreate)
+	r.azure.deleteVault("group")
+	r.azure.refuse["follow"] = http.StatusForbidden
+	r.provision().is(event.Created)
+}
+
+func TestEachAzureStoreLogsInWithItsOwnClientID(t *testing.T) {
+	r := azureRig(t)
+	r.put("db", "value", "kept")
+	tokenFile := filepath.Join(t.TempDir(), "token")
+	r.must(os.WriteFile(tokenFile, []byte("the pod's"), 0o600))
+	var clientIDs []string
+	r.env = environment(map[string]string{"AZURE_FEDERATED_TOKEN_FILE": tokenFile, "AZURE_TENANT_ID": "tenant"})
+	r.env.AzureTransport = &http.Client{Transport: roundTrip(func(request *http.Request) (*http.Response, error) {
+		if request.URL.Host != "login.microsoftonline.com" {
+			return r.azure.Do(request)
+		}
+		if clientID := request.PostFormValue("client_id"); clientID != "" {
+			clientIDs = append(clientIDs, clientID)
+		}
+		// One answer serves for the discovery and for the token.
+		const tenant = "https://login.microsoftonline.com/tenant/"
+		body := asJSON(map[string]any{
+			"tenant_discovery_endpoint": tenant + "v2.0/.well-known/openid-configuration", "issuer": tenant + "v2.0",
+			"authorization_endpoint": tenant + "authorize", "token_endpoint": tenant + "token", "access_token": "t", "expires_in": 3600,
+		})
+		return &http.Response{Request: request, StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}, nil
+	})}
+	for _, clientID := range []string{"first", "second"} {
+		r.settings.AzureKeyVault.ClientID = clientID
+		r.holds("db", "value", "kept")
+	}
+	if fmt.Sprint(clientIDs) != "[first second]" {
+		t.Errorf("it logged in as %v", clientIDs)
+	}
 }
 
 func TestPurgeProtectionOnlyEverComesOn(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/v2"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/event"
@@ -66,7 +66,11 @@ func (v *azureVault) provision(ctx context.Context) (event.Action, error) {
 		return "", fmt.Errorf("cannot tell whether it exists: %w", explainAzure(err, vaultPermission+"read"))
 	}
 	gone, err := v.deleted(ctx)
+	mayCreateUnasked := v.mode == config.CreateModeDefault || v.mode == config.CreateModeCreateOrRecover
 	switch {
+	case errors.Is(err, errNoSubscriptionRight) && mayCreateUnasked:
+		// Azure refuses to create a vault over a deleted one, so nothing is lost by trying.
+		return event.Created, v.createUnasked(ctx)
 	case err != nil:
 		return "", err
 	case gone == nil && v.mode == config.CreateModeRecover:
@@ -93,10 +97,37 @@ func (v *azureVault) deleted(ctx context.Context) (*armkeyvault.DeletedVaultProp
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot tell whether it is deleted: %w", explainAzure(err, "Microsoft.KeyVault/locations/deletedVaults/read"))
+		return nil, fmt.Errorf("cannot tell whether it is deleted: %w", explainAtSubscription(err, readDeletedPermission))
 	}
 	return new(orZero(answer.Properties)), nil
 }
+
+const (
+	readDeletedPermission = "Microsoft.KeyVault/locations/deletedVaults/read"
+	purgePermission       = "Microsoft.KeyVault/locations/deletedVaults/purge/action"
+)
+
+var errNoSubscriptionRight = errors.New("grant it at the subscription: a deleted vault is in no resource group")
+
+// explainAtSubscription is explainAzure for a request that no role on a resource group allows.
+func explainAtSubscription(err error, permission string) error {
+	if azureFaultOf(err).status == http.StatusForbidden {
+		return fmt.Errorf("the permission %s is missing\n  %w", permission, errNoSubscriptionRight)
+	}
+	return explainAzure(err, permission)
+}
+
+// createUnasked creates the vault for an identity that may not look for a deleted one.
+func (v *azureVault) createUnasked(ctx context.Context) error {
+	err := v.create(ctx, armkeyvault.CreateModeDefault, nil)
+	if errors.Is(err, errNameTaken) {
+		return fmt.Errorf("its name is taken, perhaps by a deleted vault\n  use another; or, to recover it, grant %s at the subscription, "+
+			"and use the createMode createOrRecover", readDeletedPermission)
+	}
+	return err
+}
+
+var errNameTaken = errors.New("its name is taken, or is deleted in another location or subscription\n  vault names are global: use another")
 
 func (v *azureVault) checkDeleted(gone *armkeyvault.DeletedVaultProperties) error {
 	id, err := arm.ParseResourceID(orZero(gone.VaultID))
@@ -150,17 +181,19 @@ func (v *azureVault) parameters(
 	mode armkeyvault.CreateMode, gone *armkeyvault.DeletedVaultProperties,
 ) armkeyvault.VaultCreateOrUpdateParameters {
 	properties := &armkeyvault.VaultProperties{
-		CreateMode: &mode, TenantID: &v.TenantID, AccessPolicies: []*armkeyvault.AccessPolicyEntry{},
+		CreateMode: &mode, TenantID: &v.TenantID,
 		SKU: &armkeyvault.SKU{Family: new(armkeyvault.SKUFamilyA), Name: new(armkeyvault.SKUNameStandard)},
 	}
 	// The API does not accept false.
 	if orZero(v.EnablePurgeProtection) || orZero(orZero(gone).PurgeProtectionEnabled) {
 		properties.EnablePurgeProtection = new(true)
 	}
+	// A recovery says nothing of access, so that the vault comes back with the model and the policies that it had.
 	if gone != nil {
 		return armkeyvault.VaultCreateOrUpdateParameters{Location: &v.Location, Properties: properties, Tags: gone.Tags}
 	}
 	properties.EnableRbacAuthorization = new(true)
+	properties.AccessPolicies = []*armkeyvault.AccessPolicyEntry{}
 	if v.SoftDeleteRetentionInDays != 0 {
 		properties.SoftDeleteRetentionInDays = new(int32(v.SoftDeleteRetentionInDays))
 	}
@@ -179,8 +212,8 @@ func (v *azureVault) create(ctx context.Context, mode armkeyvault.CreateMode, go
 	switch {
 	case err == nil:
 		return nil
-	case azureFaultOf(err).is(http.StatusConflict, "VaultAlreadyExists"):
-		return errors.New("its name is taken, or is deleted in another location or subscription\n  vault names are global: use another")
+	case gone == nil && azureFaultOf(err).is(http.StatusConflict, "VaultAlreadyExists", "ConflictError"):
+		return errNameTaken
 	case gone != nil:
 		return fmt.Errorf("cannot recover it: %w", explainAzure(err, vaultPermission+"write"))
 	}
@@ -192,11 +225,12 @@ func (v *azureVault) purge(ctx context.Context) error {
 		return nil
 	}
 	poller, err := v.vaults.BeginPurgeDeleted(ctx, v.Name, v.Location, nil)
-	if err == nil {
-		err = await(ctx, v.env.Patience, poller)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot purge it: %w", explainAzure(err, "Microsoft.KeyVault/locations/deletedVaults/purge/action"))
+		return fmt.Errorf("cannot purge it: %w", explainAtSubscription(err, purgePermission))
+	}
+	// Following the operation needs one more right. Without that, the deleted vault's absence tells as much.
+	if err := await(ctx, v.env.Patience, poller); err != nil && azureFaultOf(err).status != http.StatusForbidden {
+		return fmt.Errorf("cannot purge it: %w", explainAzure(err, purgePermission))
 	}
 	return converge(ctx, v.env.Patience, func() error {
 		gone, err := v.deleted(ctx)

@@ -12,7 +12,7 @@ import (
 )
 
 // azureIdentity returns the identity with which the agent logs in to Azure Key Vault, or nil.
-// All stores that have a client ID have the same one; the last that has a tenant gives the tenant.
+// It is that of the last store which names one. The others exchange the same token for identities of their own.
 func azureIdentity(installation *config.Installation) *config.AzureIdentity {
 	var identity config.AzureIdentity
 	for _, name := range manifest.SortedKeys(installation.Stores) {
