@@ -14,6 +14,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -75,7 +76,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 
 func (c *Cluster) release(target Target) release.Release {
 	owner := apply.Owner{Namespace: target.Namespace, Name: target.Name}
-	return release.Release{Clients: c.clients, Owner: owner, Permissions: c.permissions}
+	return release.Release{Clients: c.clients, Owner: owner, Permissions: c.permissions, Logins: &store.Logins{}}
 }
 
 // preview is release for the verbs that write nothing. No other may count on what is not there yet.

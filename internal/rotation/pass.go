@@ -17,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 )
 
 // A Pass is one pass over one installation. Client, Namespace and Installation are required.
@@ -37,6 +38,8 @@ type Pass struct {
 	Neighbours []Workload
 	// Stores are copied from and published to. Without them, the copies stay as they are.
 	Stores *Stores
+	// Logins, if set, serve the stores that the pass reads from the cluster, and outlast it.
+	Logins *store.Logins
 	// Provision creates or recovers the vaults that Stores describe. Only an operator's command sets it, never the agent.
 	Provision bool
 

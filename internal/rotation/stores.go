@@ -150,7 +150,9 @@ func (p Pass) AppliedStores(ctx context.Context) (*Stores, error) {
 	if p.Stores != nil && reflect.DeepEqual(p.Stores.Settings, settings) {
 		return p.Stores, nil
 	}
-	return NewStores(settings, p.Client, p.Namespace, p.Installation), nil
+	stores := NewStores(settings, p.Client, p.Namespace, p.Installation)
+	stores.Env.Logins = p.Logins
+	return stores, nil
 }
 
 func (p Pass) readSettings(ctx context.Context) (settings storespec.Settings, err error) {

@@ -55,10 +55,10 @@ func (op operation) handOver(ctx context.Context) error {
 		return err
 	}
 	for _, entry := range taken {
-		op.journal.note(event.Event{Component: entry.Component, Object: entry.ID.String(), Action: event.Updated, Detail: "handed over"})
+		op.journal.note(event.Event{Component: entry.Component, Object: entry.String(), Action: event.Updated, Detail: "handed over"})
 	}
 	for _, entry := range left {
-		op.journal.note(event.Event{Component: entry.Component, Object: entry.ID.String(), Action: event.Kept, Detail: "no tool has applied it"})
+		op.journal.note(event.Event{Component: entry.Component, Object: entry.String(), Action: event.Kept, Detail: "no tool has applied it"})
 	}
 	// The state goes last, so that an interrupted run can be repeated.
 	for _, role := range []names.Role{names.History, names.State} {
@@ -82,7 +82,7 @@ func (op operation) sortForHandOver(entries []apply.Entry, live apply.Live) (tak
 			left = append(left, entry)
 		default:
 			left = append(left, entry)
-			missed = append(missed, entry.ID.String())
+			missed = append(missed, entry.String())
 		}
 	}
 	switch {

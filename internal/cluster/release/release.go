@@ -17,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -27,6 +28,8 @@ type Release struct {
 	Permissions Permissions
 	// Expected is what a preflight or a diff takes to be in the cluster as well.
 	Expected desired.Expected
+	// Logins, if set, spare a plan that is made again a second login to a store.
+	Logins *store.Logins
 	// isUndoing leaves out the proof: going back to what ran a moment ago must not be stopped by it.
 	isUndoing bool
 }

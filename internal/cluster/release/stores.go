@@ -53,6 +53,7 @@ func storeSettings(in render.Input, result *render.Result) (storespec.Settings, 
 
 func (r Release) newStores(settings storespec.Settings) *rotation.Stores {
 	stores := rotation.NewStores(settings, r.Clients.Typed, r.Namespace, r.Name)
+	stores.Env.Logins = r.Logins
 	stores.Former = r.records().FormerStores
 	return stores
 }

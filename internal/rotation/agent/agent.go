@@ -11,6 +11,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
+
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -43,6 +45,8 @@ type agent struct {
 	identity string
 	// role is the rendered Role that names what to watch. It is empty for an agent that may list Secrets.
 	role string
+	// logins outlast a loss of the Lease, so that a refused one is not tried again for that.
+	logins store.Logins
 }
 
 // Run serves a namespace until ctx ends. It only fails if it lacks the rights to start.

@@ -36,6 +36,7 @@ func (l *leader) reconcile(ctx context.Context, installation string, parts rotat
 	pass.Workloads = work.workloads
 	pass.Neighbours = parts.Workloads
 	pass.RotatesWhenDue = work.isWhole
+	pass.Logins = &l.logins
 	report, stores, err := l.run(ctx, pass, work, preview, seen)
 
 	var held *kube.HeldError

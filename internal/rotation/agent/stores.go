@@ -16,7 +16,7 @@ const storeRetry = 30 * time.Second
 
 // A storeMemory says when to ask the stores, which cannot be watched.
 type storeMemory struct {
-	// stores keep their logins from one poll to the next.
+	// stores keep their connections from one poll to the next.
 	stores *rotation.Stores
 	// versions are the storeVersions as of the last poll.
 	versions string
@@ -58,7 +58,7 @@ func afterPoll(stores *rotation.Stores, versions string, problems problem.List, 
 		}
 	}
 	if len(problems) > 0 {
-		stores = nil // The next poll logs in afresh.
+		stores = nil // They remember which of them were down.
 		wait = min(wait, storeRetry)
 	}
 	return storeMemory{stores: stores, versions: versions, nextPoll: now.Add(wait), problems: slices.Clone(problems)}

@@ -97,6 +97,7 @@ func (l *leader) round(ctx context.Context, since time.Time) (succeeded bool) {
 			succeeded = false
 		}
 	}
+	l.wakeAt(l.logins.Renew(ctx))
 	l.metrics.noteCertificates(seen.secrets)
 	l.metrics.credentials.seen.Store(seen)
 	return succeeded

@@ -58,6 +58,8 @@ type Environment struct {
 	// Folder is that of the Installation's file. It is empty where the settings come from the cluster.
 	Folder string
 	Getenv func(name string) string
+	// Logins, if set, are shared with the stores that are opened later.
+	Logins *Logins
 
 	// Patience bounds the wait for a delete, a recovery or a purge. The default is three minutes.
 	Patience time.Duration

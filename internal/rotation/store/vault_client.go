@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -24,10 +23,7 @@ type vaultClient struct {
 	settings config.Store
 	env      Environment
 	api      *api.Client
-
-	mutex sync.Mutex
-	// login counts the logins, so that requests which fail together renew it once.
-	login int
+	login    *vaultLogin
 }
 
 // newVaultClient takes no address, namespace or token from the variables that Vault's library reads by itself.
@@ -53,7 +49,7 @@ func newVaultClient(settings config.Store, env Environment) (*vaultClient, error
 	if settings.Vault.Namespace != "" {
 		client.SetNamespace(settings.Vault.Namespace)
 	}
-	return &vaultClient{settings: settings, env: env, api: client}, nil
+	return &vaultClient{settings: settings, env: env, api: client, login: env.Logins.of(settings, env)}, nil
 }
 
 // vaultShouldRetry repeats only what was answered: each attempt at a silent server would take the whole time-out.
@@ -71,7 +67,8 @@ type vaultReply struct {
 	Errors   *[]string       `json:"errors"`
 	Warnings []string        `json:"warnings"`
 	Auth     struct {
-		Token string `json:"client_token"`
+		Token   string `json:"client_token"`
+		Seconds int    `json:"lease_duration"`
 	} `json:"auth"`
 }
 
@@ -104,15 +101,16 @@ func (r *vaultReply) err(method, path string) error {
 	return err
 }
 
-func (c *vaultClient) send(ctx context.Context, client *api.Client, method, path string, body any) (*vaultReply, error) {
+func (c *vaultClient) send(ctx context.Context, token config.Sensitive, method, path string, body any) (*vaultReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.env.Patience)
 	defer cancel()
-	request := client.NewRequest(method, "/v1/"+path)
+	request := c.api.NewRequest(method, "/v1/"+path)
+	request.ClientToken = token.Reveal()
 	if body != nil && request.SetJSONBody(body) != nil {
 		return nil, errors.New("its values cannot be written as JSON")
 	}
 	//nolint:staticcheck // Its successor, WriteRaw, loses the body when a standby redirects.
-	response, err := client.RawRequestWithContext(ctx, request)
+	response, err := c.api.RawRequestWithContext(ctx, request)
 	if response == nil {
 		return nil, unavailable(err)
 	}
@@ -125,20 +123,21 @@ func (c *vaultClient) send(ctx context.Context, client *api.Client, method, path
 	return reply, nil
 }
 
-// ask returns any answer. After a 403 it logs in once more, as the token may have expired.
+// ask returns any answer. After a 403 it logs in once more, if the token has expired.
 func (c *vaultClient) ask(ctx context.Context, method, path string, body any) (*vaultReply, error) {
-	login, err := c.loggedIn(ctx, 0)
+	token, err := c.login.current(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := c.send(ctx, c.api, method, path, body)
+	reply, err := c.send(ctx, token, method, path, body)
 	if err != nil || reply.status != http.StatusForbidden {
 		return reply, err
 	}
-	if _, err := c.loggedIn(ctx, login); err != nil {
-		return nil, err
+	next, err := c.login.afterDenial(ctx, c, token, reply)
+	if err != nil || next.Reveal() == token.Reveal() {
+		return reply, err
 	}
-	return c.send(ctx, c.api, method, path, body)
+	return c.send(ctx, next, method, path, body)
 }
 
 // do is ask for a request that must succeed.
@@ -150,27 +149,22 @@ func (c *vaultClient) do(ctx context.Context, method, path string, body any) err
 	return reply.err(method, path)
 }
 
-// loggedIn returns the number of a login that is later than stale.
-func (c *vaultClient) loggedIn(ctx context.Context, stale int) (int, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.login > stale {
-		return c.login, nil
-	}
-	token, err := c.token(ctx)
-	if err != nil && !errors.Is(err, ErrUnavailable) {
-		err = unavailable(err)
-	}
-	if err != nil {
-		return 0, err
-	}
-	c.api.SetToken(strings.TrimSpace(token.Reveal()))
-	c.login++
-	return c.login, nil
+// takesVariable reports whether the token is that of VAULT_TOKEN.
+// Under auth.kubernetes, an operator's own token serves before the account exists, and without the right to act as it.
+func (c *vaultClient) takesVariable() bool {
+	auth := c.settings.Vault.Auth
+	_, err := c.variable("VAULT_TOKEN")
+	return auth.TokenRef == nil && auth.AppRole == nil && (auth.Kubernetes == nil || err == nil)
 }
 
-func (c *vaultClient) token(ctx context.Context) (config.Sensitive, error) {
-	switch auth := c.settings.Vault.Auth; {
+// A loginGuard makes a login, or returns why it is not tried now.
+type loginGuard func(secretID config.Sensitive, logIn func() (config.Sensitive, error)) (config.Sensitive, error)
+
+func (c *vaultClient) token(ctx context.Context, guarded loginGuard) (config.Sensitive, error) {
+	auth := c.settings.Vault.Auth
+	switch {
+	case c.takesVariable():
+		return c.variable("VAULT_TOKEN")
 	case auth.TokenRef != nil:
 		return c.env.secretKey(ctx, auth.TokenRef)
 	case auth.AppRole != nil:
@@ -182,19 +176,15 @@ func (c *vaultClient) token(ctx context.Context) (config.Sensitive, error) {
 			return secretID, err
 		}
 		body := map[string]string{"role_id": auth.AppRole.RoleID, "secret_id": strings.TrimSpace(secretID.Reveal())}
-		return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), body)
-	case auth.Kubernetes != nil:
-		// An operator's own token serves before the account exists, and without the right to act as it.
-		if token, err := c.variable("VAULT_TOKEN"); err == nil {
-			return token, nil
-		}
+		return guarded(secretID, func() (config.Sensitive, error) { return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), body) })
+	}
+	return guarded(config.Sensitive{}, func() (config.Sensitive, error) {
 		jwt, err := c.env.accountToken(ctx, storespec.LoginAccount(c.settings, c.env.Installation), auth.Kubernetes.Audience)
 		if err != nil {
 			return jwt, err
 		}
 		return c.logIn(ctx, cmp.Or(auth.Kubernetes.Mount, "kubernetes"), map[string]string{"role": auth.Kubernetes.Role, "jwt": jwt.Reveal()})
-	}
-	return c.variable("VAULT_TOKEN")
+	})
 }
 
 // variable keeps a login that is meant for one Vault from another whose address came from the cluster.
@@ -214,15 +204,16 @@ func (c *vaultClient) variable(name string) (config.Sensitive, error) {
 
 func (c *vaultClient) logIn(ctx context.Context, mount string, body map[string]string) (config.Sensitive, error) {
 	path := "auth/" + strings.Trim(mount, "/") + "/login"
-	anonymous := c.api.WithNamespace(c.settings.Vault.Namespace)
-	anonymous.ClearToken()
-	reply, err := c.send(ctx, anonymous, http.MethodPut, path, body)
+	reply, err := c.send(ctx, config.Sensitive{}, http.MethodPut, path, body)
+	if err == nil && errors.Is(reply.err(http.MethodPut, path), ErrUnavailable) {
+		err = reply.err(http.MethodPut, path)
+	}
 	if err != nil {
 		return config.Sensitive{}, err
 	}
 	if reply.Auth.Token == "" {
-		return config.Sensitive{}, fmt.Errorf("%s refused the login with %d: %s\n"+
-			"  check the store's auth against the role in Vault", path, reply.status, reply.says())
+		return config.Sensitive{}, fmt.Errorf("%s %w with %d: %s\n"+
+			"  check the store's auth against the role in Vault", path, errRefused, reply.status, reply.says())
 	}
 	return config.NewSensitive(reply.Auth.Token), nil
 }

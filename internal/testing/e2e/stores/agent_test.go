@@ -37,6 +37,22 @@ func TestTheAgentComesThroughAFailingStore(t *testing.T) {
 	s.equal("the pod, and the failure", []any{s.sees(), isFailing()}, "[two db://u:two@h false]")
 }
 
+func TestTheAgentKeepsAGivenTokenAlive(t *testing.T) {
+	s := newSite(t)
+	s.logInWith("lasting")
+	s.apply(fromVault, s.stores(byToken))
+	s.vault.Do(t, http.MethodPut, "auth/token/create", `{"id": "brief", "ttl": "30s"}`)
+	s.kubectl("patch", "secret", "vault", "-p", `{"stringData": {"token": "brief"}}`)
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- s.cluster.RunAgent(ctx, s.namespace, lanyard.AgentOptions{}) }()
+	s.eventually("the token is renewed", func() bool {
+		return s.vault.Do(t, http.MethodPut, "auth/token/lookup", `{"token": "brief"}`)["last_renewal"] != nil
+	})
+	stop()
+	s.must(<-ended)
+}
+
 // logInWith makes a token in Vault, and puts it in the Secret that byToken names.
 func (s *site) logInWith(token string) {
 	s.vault.Do(s.T, http.MethodPut, "auth/token/create", `{"id": "`+token+`"}`)

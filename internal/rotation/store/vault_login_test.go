@@ -1,0 +1,133 @@
+package store_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
+	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
+)
+
+// A loginRig is a real Vault with an AppRole. Each fetch opens the store anew, as each pass of the agent does after a problem.
+type loginRig struct {
+	*rig
+	vault   *testenv.VaultServer
+	cluster *testenv.Cluster
+	// logins and renewals count those requests. skipped is how far Lanyard's clock is ahead of Vault's.
+	logins, renewals atomic.Int64
+	skipped          time.Duration
+}
+
+func newLoginRig(t *testing.T, role string) *loginRig {
+	t.Parallel()
+	direct, vault := directRig(t)
+	r := &loginRig{rig: direct, vault: vault, cluster: testenv.APIServer(t)}
+	target, err := url.Parse(vault.Address)
+	r.must(err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = roundTrip(func(request *http.Request) (*http.Response, error) {
+		if strings.HasSuffix(request.URL.Path, "/login") {
+			r.logins.Add(1)
+		}
+		if strings.HasSuffix(request.URL.Path, "/renew-self") {
+			r.renewals.Add(1)
+		}
+		return vault.Client.Transport.RoundTrip(request)
+	})
+	front := httptest.NewServer(proxy)
+	t.Cleanup(front.Close)
+
+	vault.Do(t, http.MethodPut, "sys/policy/reader", asJSON(map[string]string{"policy": `path "secret/data/db" { capabilities = ["read"] }`}))
+	vault.Do(t, http.MethodPut, "sys/auth/approle", `{"type": "approle"}`)
+	vault.Do(t, http.MethodPut, "auth/approle/role/shop", `{"role_id": "shop", "token_policies": "reader", `+role+`}`)
+	r.env = environment(nil)
+	r.env.Cluster = r.cluster.Client
+	r.env.Namespace = r.cluster.Namespace(t)
+	r.env.Logins = &store.Logins{Now: func() time.Time { return time.Now().Add(r.skipped) }}
+	login := &config.VaultAppRoleAuth{RoleID: "shop", SecretIDRef: &config.SecretKeyRef{Name: "login", Key: "value"}}
+	r.settings.Vault = &config.VaultStore{Address: front.URL, Auth: config.VaultAuth{AppRole: login}}
+	return r
+}
+
+func (r *loginRig) setLogin(value any) {
+	secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {value: %q}}", value)
+	r.cluster.Kubectl(r, secret, "apply", "-n", r.env.Namespace, "-f", "-")
+}
+
+func (r *loginRig) newSecretID() any {
+	return r.vault.Do(r, http.MethodPut, "auth/approle/role/shop/secret-id", "")["secret_id"]
+}
+
+func (r *loginRig) counted(logins, renewals int64) {
+	r.Helper()
+	if r.logins.Load() != logins || r.renewals.Load() != renewals {
+		r.Errorf("got %d logins and %d renewals, want %d and %d", r.logins.Load(), r.renewals.Load(), logins, renewals)
+	}
+}
+
+func TestAWrongSecretIDDoesNotLockTheRoleOut(t *testing.T) {
+	r := newLoginRig(t, `"token_ttl": "1h"`)
+	r.setLogin("hunter2")
+	// These are 15 minutes of an agent's passes.
+	for range 30 {
+		_ = r.cannotFetch("db", "refused the login")
+		r.skipped += 30 * time.Second
+	}
+	r.counted(1, 0)
+	r.skipped += 2 * time.Minute
+	_ = r.cannotFetch("db", "refused the login", "again in 32m")
+	r.counted(2, 0)
+
+	r.setLogin(r.newSecretID())
+	r.holds("db", "a", "1")
+}
+
+func TestAPathThatThePolicyDeniesCostsNoFurtherLogin(t *testing.T) {
+	for _, role := range []string{`"secret_id_num_uses": 1`, `"secret_id_num_uses": 1, "token_no_default_policy": true`} {
+		t.Run(role, func(t *testing.T) {
+			r := newLoginRig(t, role)
+			r.setLogin(r.newSecretID())
+			for range 3 {
+				_ = r.cannotFetch("other", "403")
+				r.holds("db", "a", "1")
+			}
+			r.counted(1, 0)
+		})
+	}
+}
+
+func TestATokenIsRenewedAtHalfOfItsLife(t *testing.T) {
+	for _, way := range []string{"appRole", "tokenRef"} {
+		t.Run(way, func(t *testing.T) {
+			r := newLoginRig(t, `"token_ttl": "1h"`)
+			logins := int64(1)
+			r.setLogin(r.newSecretID())
+			if way == "tokenRef" {
+				r.vault.Do(t, http.MethodPut, "auth/token/create", `{"id": "given", "policies": ["reader"], "ttl": "1h"}`)
+				r.setLogin("given")
+				r.settings.Vault.Auth = config.VaultAuth{TokenRef: r.settings.Vault.Auth.AppRole.SecretIDRef}
+				logins = 0
+			}
+			r.holds("db", "a", "1")
+			next := r.env.Logins.Renew(t.Context())
+			if wait := time.Until(next); wait < 25*time.Minute || wait > 30*time.Minute {
+				t.Errorf("the token is to be renewed in %s", wait)
+			}
+			r.counted(logins, 0)
+			r.skipped = 31 * time.Minute
+			if !r.env.Logins.Renew(t.Context()).After(next.Add(25 * time.Minute)) {
+				t.Error("no later renewal is planned")
+			}
+			r.holds("db", "a", "1")
+			r.counted(logins, 1)
+		})
+	}
+}
