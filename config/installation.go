@@ -68,6 +68,7 @@ type PatchTarget struct {
 type InstallationImages struct {
 	Registry   string `json:"registry,omitempty"`
 	PullSecret string `json:"pullSecret,omitempty" jsonschema_description:"An existing Secret to add to every pod's imagePullSecrets."`
+	Flat       bool   `json:"flat,omitempty" jsonschema_description:"The images were pushed with --flat, one step below the registry's path."`
 	PlainHTTP  bool   `json:"plainHTTP,omitempty" jsonschema_description:"Lets Lanyard reach registries without TLS."`
 }
 

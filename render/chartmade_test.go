@@ -78,9 +78,13 @@ func TestARecipeMakesAValueOfTheFormThatTheChartWould(t *testing.T) {
 			if !regexp.MustCompile("^" + form + "$").MatchString(first) {
 				t.Errorf("got %q, want the form %s", first, form)
 			}
-			if first == r.drawn()["app"]["value"] && first == r.drawn()["app"]["value"] {
-				t.Errorf("each sync makes %q", first)
+			// The shortest of these values could come up twice by chance.
+			for range 3 {
+				if r.drawn()["app"]["value"] != first {
+					return
+				}
 			}
+			t.Errorf("each sync makes %q", first)
 		})
 	}
 }

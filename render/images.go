@@ -9,15 +9,15 @@ import (
 
 // relocateImages points the images at the Installation's registry, in place. It comes after
 // the patches, so that they see the vendor's names, and so that what they add is moved too.
-func (r *run) relocateImages(output own.Set) error {
+func (r *run) relocateImages(output own.Set) (warnings problem.List, _ error) {
 	installation := r.in.Installation
 	if installation.Images.Registry == "" {
-		return nil
+		return nil, nil
 	}
 	var problems problem.List
-	relocation, err := imagescan.NewRelocation(installation.Images.Registry, r.in.Application, r.in.Files, output.Objects)
+	relocation, err := imagescan.NewRelocation(installation.Images, r.in.Application, r.in.Files, output.Objects)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_, err = relocation.Extra()
 	problems.AddError(problem.Position{}, "", err)
@@ -34,7 +34,7 @@ func (r *run) relocateImages(output own.Set) error {
 			rewriteLiterals(segments, relocation.RewriteText)
 		}
 	}
-	return problems.Err()
+	return relocation.Warnings, problems.Err()
 }
 
 func rewriteLiterals(segments []recipe.Segment, rewrite func(string) string) {

@@ -17,6 +17,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
+	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
 // Input is what is rendered.
@@ -139,7 +140,8 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	if err := rewired.leftovers.Check(output.Objects); err != nil {
 		return nil, err
 	}
-	if err := bound.relocateImages(output); err != nil {
+	unmoved, err := bound.relocateImages(output)
+	if err != nil {
 		return nil, err
 	}
 	output.Recipes = withDigests(output.Recipes)
@@ -157,6 +159,8 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	}
 
 	warnings := output.Warnings
+	warnings.Append(unmoved...)
+	warnings.Append(own.WarnOfPodsElsewhere(r.in.Installation, bound.config.Credentials, output.Objects)...)
 	warnings.Append(explained.warnings...)
 	warnings.Append(bound.live.warnings...)
 	warnings.Append(bound.gitOpsWarnings(output.Recipes)...)

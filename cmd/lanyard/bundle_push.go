@@ -11,8 +11,9 @@ import (
 
 func newBundlePush() *cobra.Command {
 	var (
-		options bundle.PushOptions
-		output  outputFlag
+		options           bundle.PushOptions
+		output            outputFlag
+		isFlat, onlyLists bool
 	)
 	cmd := &cobra.Command{
 		Use:   "push FILE REGISTRY",
@@ -33,6 +34,10 @@ REGISTRY is host[:port][/path], as in the Installation's images.registry.`,
 				return err
 			}
 			defer opened.Close()
+			to.IsFlat = isFlat
+			if onlyLists {
+				return printRepositories(cmd, output, opened, to)
+			}
 			bars := newBars(cmd.ErrOrStderr(), "pushed")
 			options.Progress = bars.show
 			pushed, err := opened.Push(cmd.Context(), to, options)
@@ -44,12 +49,30 @@ REGISTRY is host[:port][/path], as in the Installation's images.registry.`,
 				for _, image := range pushed.Images {
 					p.line("# %s", image)
 				}
-				p.line("application: %s\nimages: {registry: %q}", pushed.Application, to)
+				flat := ""
+				if isFlat {
+					flat = ", flat: true"
+				}
+				p.line("application: %s\nimages: {registry: %q%s}", pushed.Application, to, flat)
 			})
 		},
 	}
 	addPublicKeyFlag(cmd)
 	addRegistryFlags(cmd, &options.Registry)
 	output.add(cmd)
+	cmd.Flags().BoolVar(&isFlat, "flat", false, "put every image one step below REGISTRY, for a registry that limits the depth of a name")
+	cmd.Flags().BoolVar(&onlyLists, "list-repositories", false, "push nothing, and print the repositories that a push needs")
 	return cmd
+}
+
+func printRepositories(cmd *cobra.Command, output outputFlag, opened *bundle.Bundle, to images.Registry) error {
+	repositories, err := opened.Repositories(to)
+	if err != nil {
+		return err
+	}
+	return output.print(cmd, repositories, func(p *printer) {
+		for _, repository := range repositories {
+			p.line("%s", repository)
+		}
+	})
 }

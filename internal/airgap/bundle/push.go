@@ -86,6 +86,17 @@ func (b *Bundle) Push(ctx context.Context, to images.Registry, options PushOptio
 	return pushed, nil
 }
 
+// Repositories returns the paths, without the host, of all that a push to the registry writes to.
+func (b *Bundle) Repositories(to images.Registry) ([]string, error) {
+	places, err := b.placesIn(to)
+	paths := []string{to.At(b.Name, "").Path}
+	for _, place := range places {
+		paths = append(paths, place.Path)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), err
+}
+
 // placesIn returns the name of each image in a registry.
 func (b *Bundle) placesIn(to images.Registry) (map[*tree]images.Reference, error) {
 	places := map[*tree]images.Reference{}

@@ -8,9 +8,15 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
@@ -57,6 +63,22 @@ func newGate(t *testing.T, behind *testenv.Registry) *gate {
 
 func logIn(t testing.TB, dockerConfig string) {
 	t.Setenv("DOCKER_CONFIG", filepath.Dir(writeFile(t, t.TempDir()+"/config.json", dockerConfig)))
+}
+
+func TestAFlatPushWritesJustTheRepositoriesThatAreListed(t *testing.T) {
+	v, mirror := newVendor(t), testenv.StartRegistry(t, "")
+	v.Push(t, "web:1", newImage())
+	v.Push(t, "deep/down/web:1", newImage())
+	v.write("app.yaml", shopHead+shopBody+"images: {extra: [SOURCE/deep/down/web:1]}")
+	opened := open(t, v.create(bundle.CreateOptions{}))
+	to := images.Registry{Host: mirror.Host, Path: "group", IsFlat: true}
+	listed := got(opened.Repositories(to))
+	got(opened.Push(t.Context(), to, bundle.PushOptions{}))
+	written := got(remote.Catalog(t.Context(), got(name.NewRegistry(mirror.Host))))
+	isDeep := func(path string) bool { return strings.Count(path, "/") > 1 }
+	if len(listed) != 3 || !slices.Equal(listed, written) || slices.ContainsFunc(written, isDeep) {
+		t.Errorf("it lists %v, and writes %v", listed, written)
+	}
 }
 
 func TestPushSendsEachBlobOnceAndResumes(t *testing.T) {

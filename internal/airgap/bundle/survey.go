@@ -260,6 +260,7 @@ func (s *survey) relocated(image imagescan.Image, pins images.Pins) string {
 	}
 	at := imagescan.ReferenceOf(image)
 	to, err := images.ParseRegistry(installation.Images.Registry)
+	to.IsFlat = installation.Images.Flat
 	// Lanyard's own image is renamed only if the bundle holds it.
 	isOwn := image.Name == installation.Agent.Image || image.Name == installation.Console.Image
 	if err != nil || isOwn && pins[at.String()] == "" {

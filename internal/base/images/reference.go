@@ -3,9 +3,11 @@ package images
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"net"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -81,7 +83,11 @@ func (r Reference) String() string {
 }
 
 // A Registry is a host, and perhaps a path, that images are moved under.
-type Registry struct{ Host, Path string }
+type Registry struct {
+	Host, Path string
+	// IsFlat puts every image one step below Path, for a registry that limits the depth of a name.
+	IsFlat bool
+}
 
 // ParseRegistry reads host[:port][/path].
 func ParseRegistry(text string) (Registry, error) {
@@ -106,12 +112,21 @@ func (r Registry) Holds(image Reference) bool {
 // never get the same one. The rule must not change, since registries already hold images under these names.
 func (r Registry) Place(image Reference) (Reference, error) {
 	placed := r.At(hostComponent(image.Host)+"/"+image.Path, image.Tag)
+	if r.IsFlat {
+		placed = r.At(flatName(image), image.Tag)
+	}
 	placed.Digest = image.Digest
 	if len(placed.Repository()) > longestName {
 		return placed, fmt.Errorf("the name of %s in %s would be longer than %d characters\n  use a shorter path in the registry",
 			image, r, longestName)
 	}
 	return placed, nil
+}
+
+// flatName is the last step of the path, and 128 bits of a digest of the whole name. Joining the steps would not do,
+// since a step may itself hold any separator that a registry allows.
+func flatName(image Reference) string {
+	return fmt.Sprintf("%s-%.16x", path.Base(image.Path), sha256.Sum256([]byte(image.Repository())))
 }
 
 // At names a repository directly under the registry.

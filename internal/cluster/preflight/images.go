@@ -41,11 +41,15 @@ func checkImages(ctx context.Context, s Subject) (found problem.Findings, _ erro
 	if err != nil {
 		return found, err
 	}
+	flags := ""
+	if mirror.IsFlat {
+		flags = " --flat"
+	}
 	var unchecked []error
 	for i, answer := range answers {
 		if oci.Status(answer) == http.StatusNotFound {
 			found.Problems.Add(at, "images.registry", fmt.Sprintf("the registry lacks the image %s", wanted[i]),
-				"push it, with `lanyard bundle push FILE "+mirror.String()+"`")
+				"push it, with `lanyard bundle push FILE "+mirror.String()+flags+"`")
 		} else if answer != nil {
 			unchecked = append(unchecked, oci.Explain(wanted[i], answer))
 		}
@@ -60,7 +64,7 @@ func checkImages(ctx context.Context, s Subject) (found problem.Findings, _ erro
 // mirroredImages returns the images on the registry's host, even outside its path, where the agent's image may be.
 func (s Subject) mirroredImages() (images.Registry, []images.Reference, error) {
 	in := s.Desired.Input
-	relocation, err := imagescan.NewRelocation(in.Installation.Images.Registry, in.Application, in.Files, nil)
+	relocation, err := imagescan.NewRelocation(in.Installation.Images, in.Application, in.Files, nil)
 	if err != nil {
 		return images.Registry{}, nil, err
 	}

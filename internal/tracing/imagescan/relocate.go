@@ -2,6 +2,9 @@ package imagescan
 
 import (
 	"io/fs"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/images"
@@ -15,14 +18,17 @@ type Relocation struct {
 	pins     images.Pins
 	// known are the images that are recognized within text.
 	known *Inventory
+	// Warnings name the places that may hold a part of an image's name, and were left as they are.
+	Warnings problem.List
 }
 
 // NewRelocation takes the Application's files for their Pins, and the objects as they are before any is rewritten.
-func NewRelocation(registry string, app *config.Application, files fs.FS, objects []*manifest.Object) (*Relocation, error) {
-	parsed, err := images.ParseRegistry(registry)
+func NewRelocation(settings config.InstallationImages, app *config.Application, files fs.FS, objects []*manifest.Object) (*Relocation, error) {
+	parsed, err := images.ParseRegistry(settings.Registry)
 	if err != nil {
 		return nil, err
 	}
+	parsed.IsFlat = settings.Flat
 	r := &Relocation{Registry: parsed, known: NewInventory(app)}
 	for _, o := range objects {
 		r.known.Scan(o)
@@ -47,7 +53,14 @@ func (r *Relocation) Rewrite(o *manifest.Object) error {
 		problems.AddError(problem.Position{}, placeOf(o, path), err)
 		return name
 	}
-	visit(o, r.known.app.Images.Paths, field, func(text string, _ manifest.Path) string { return r.RewriteText(text) })
+	visit(o, r.known.app.Images.Paths, field, func(text string, path manifest.Path) string {
+		// A warning would quote a Secret.
+		if !o.Is("Secret") && r.isPartOfName(text, path) {
+			r.Warnings.Add(problem.Position{}, placeOf(o, path), text+" looks like a part of an image's name, and is not moved to the registry",
+				"have the chart pass the image's repository with its host, or set this place with a patch")
+		}
+		return r.RewriteText(text)
+	})
 	return problems.Err()
 }
 
@@ -66,10 +79,42 @@ func (r *Relocation) RewriteBundled(o *manifest.Object) {
 func (r *Relocation) RewriteText(text string) string {
 	return replaceMentions(text, func(m mention) string {
 		if r.known.images[m.Reference] == nil && !r.isBundled(m.Reference) {
-			return m.word
+			return r.renameRepository(m)
 		}
 		name, _ := r.rename(m.word, m.Reference) // It is reported where the image is declared.
 		return name
+	})
+}
+
+// images returns those that the objects name, and those that the bundle holds.
+func (r *Relocation) images() []images.Reference {
+	all := slices.Collect(maps.Keys(r.known.images))
+	for name := range r.pins {
+		if image, err := images.Parse(name); err == nil {
+			all = append(all, image)
+		}
+	}
+	return all
+}
+
+// renameRepository serves an operator that is given its operand's tag apart. Without its host a word could be anything.
+func (r *Relocation) renameRepository(m mention) string {
+	isOfKnown := func(image images.Reference) bool { return image.Repository() == m.word }
+	if m.word != m.Repository() || r.Registry.Holds(m.Reference) || !slices.ContainsFunc(r.images(), isOfKnown) {
+		return m.word
+	}
+	placed, _ := r.Registry.Place(m.Reference) // It is reported where the image is declared.
+	return placed.Repository()
+}
+
+// isPartOfName is true of a known image's path without its host, in a place that is named after images or repositories.
+func (r *Relocation) isPartOfName(text string, path manifest.Path) bool {
+	label := strings.ToLower(path.FromEnd(1) + path.FromEnd(0))
+	if !mentionsImage(label) && !strings.Contains(label, "repo") || r.RewriteText(text) != text {
+		return false
+	}
+	return slices.ContainsFunc(r.images(), func(image images.Reference) bool {
+		return !r.Registry.Holds(image) && (text == image.Path || "library/"+text == image.Path)
 	})
 }
 

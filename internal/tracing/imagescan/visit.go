@@ -51,7 +51,7 @@ func isText(o *manifest.Object, path manifest.Path) bool {
 	}
 	return path.FromEnd(1) == "args" || path.FromEnd(1) == "command" ||
 		path.FromEnd(0) == "value" && path.FromEnd(2) == "env" ||
-		path[0] != "metadata" && mentionsImage(path.FromEnd(0))
+		path[0] != "metadata" && (mentionsImage(path.FromEnd(0)) || path.FromEnd(0) == "repository")
 }
 
 func mentionsImage(text string) bool { return strings.Contains(strings.ToLower(text), "image") }

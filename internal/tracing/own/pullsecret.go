@@ -1,6 +1,7 @@
 package own
 
 import (
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
@@ -66,4 +68,24 @@ func AddPullSecrets(objects []*manifest.Object, namespace string, secrets []stri
 			manifest.SetMaps(pod.Spec, "imagePullSecrets", listed)
 		}
 	}
+}
+
+// WarnOfPodsElsewhere names the pods that need the installation's pull Secret, and are in a namespace that does not have it.
+// Lanyard copies no credential there, as everyone who can read that namespace's Secrets would then have it.
+func WarnOfPodsElsewhere(installation *config.Installation, credentials []*sourcekind.Credential, objects []*manifest.Object) (warnings problem.List) {
+	if secrets, _ := PullSecrets(installation, credentials); len(secrets) == 0 {
+		return nil
+	}
+	for _, o := range objects {
+		if o.Namespace() == installation.Namespace || o.Namespace() == "" {
+			continue
+		}
+		lacksOne := func(pod podspec.Pod) bool { return len(manifest.Maps(pod.Spec, "imagePullSecrets")) == 0 }
+		if slices.ContainsFunc(podspec.Pods(o), lacksOne) {
+			warnings.Add(installation.At("images"), "images",
+				fmt.Sprintf("%s gets no pull Secret, as it is in namespace %s, and a pod can use only those of its own", o, o.Namespace()),
+				"create one there, and add it to the pod's imagePullSecrets with a patch, or to its service account")
+		}
+	}
+	return warnings
 }
