@@ -7,7 +7,10 @@ spec:
   template:
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true, runAsUser: 70}
+      securityContext:
+        runAsNonRoot: true
+        # OpenShift chooses the user itself.
+        runAsUser: '${{ "security.openshift.io/v1" in cluster.apiVersions ? null : dyn(70) }}'
       containers:
         - name: psql
           image: postgres:17-alpine

@@ -142,6 +142,7 @@ func TestTheExampleInstallsAndUpgradesWithNoWayOut(t *testing.T) {
 	publish("charts/server/values.yaml", "postgres:17-alpine", base)
 	publish("postgres/statefulset.yaml", "postgres:17-alpine", base)
 	publish("change-password.yaml", "postgres:17-alpine", base)
+	publish("check-database.yaml", "postgres:17-alpine", base)
 	run("bundle", "create", "forge", "--output", "1.4.0.tar", "--key", "signing.key", "--with-lanyard")
 
 	layers := got(node.Build(t, testenv.Image{Files: map[string]string{"/www/api/healthz": "1.5.0"}}).Layers())
