@@ -73,7 +73,7 @@ func (d *deployment) run(ctx context.Context) error {
 	if err == nil {
 		err = replaceOwnConsole(ctx)
 	}
-	return d.conclude(ctx, d.record, d.desired, err)
+	return d.conclude(ctx, d.record, d.desired.Result.Credentials, err)
 }
 
 // storeCarriedValues comes before the revision is recorded. From then on, whatever the Secrets hold counts as in use.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 // These bound what a failed revision adds to the state, which every command reads.
@@ -42,9 +42,7 @@ func (op operation) keepLogsOfFailures(ctx context.Context, known secretsInLogs)
 // It also hides what the pod mounts from Secrets that belong to no field, such as a password in a chart's own values.
 func (op operation) lastLogsOf(ctx context.Context, hook apply.Change, known secretsInLogs) []TestLog {
 	known.alsoHide = cmp.Or(known.alsoHide, &redact.Redactor{})
-	reading, stopReading := context.WithTimeout(context.WithoutCancel(ctx), windUpPatience)
-	defer stopReading()
-	op.hideMounted(reading, hook.Object, known)
+	op.hideMounted(ctx, hook, known)
 	logs := op.logsOf(ctx, hook, known)
 	hasText := func(log TestLog) bool { return log.Text != "" }
 	if slices.ContainsFunc(logs, hasText) {
@@ -64,9 +62,11 @@ func (op operation) lastLogsOf(ctx context.Context, hook apply.Change, known sec
 	return kept
 }
 
-func (op operation) hideMounted(ctx context.Context, workload apply.Object, known secretsInLogs) {
-	secrets := desired.NewSecrets(op.Clients, workload.Namespace)
-	for _, pod := range podspec.Pods(workload.Manifest()) {
+func (op operation) hideMounted(ctx context.Context, hook apply.Change, known secretsInLogs) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpPatience)
+	defer cancel()
+	secrets := desired.NewSecrets(op.Clients, hook.Namespace)
+	for _, pod := range podspec.Pods(hook.Manifest()) {
 		for _, read := range desired.Reads(pod) {
 			if read.Kind != podspec.Secret {
 				continue
@@ -111,16 +111,11 @@ func (j *journal) failedLogs() (logs []TestLog) {
 }
 
 // explain records in a revision why it has failed. The reason may quote what a probe has printed, and it is stored, so it is filtered as a log is.
-func (op operation) explain(ctx context.Context, revision *history.Revision, installed *desired.State, failure error) {
+func (op operation) explain(ctx context.Context, revision *history.Revision, credentials []render.Credential, failure error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reasonPatience)
 	defer cancel()
 	j := op.journal
-	known := secretsInLogs{installed: installed, alsoHide: &redact.Redactor{}}
-	hide := op.logFilter(ctx, known)
-	_ = kube.Each(ctx, installed.Objects, func(ctx context.Context, o apply.Object) error {
-		op.hideMounted(ctx, o, known)
-		return nil
-	})
+	hide := op.logFilter(ctx, secretsInLogs{installed: &desired.State{Result: &render.Result{Credentials: credentials}}})
 	reason := hide(j.failure(failure).Error())
 	if len(reason) > longestReason {
 		reason = strings.ToValidUTF8(reason[:longestReason], "") + " …"

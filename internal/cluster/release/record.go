@@ -11,8 +11,8 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
-	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 // A record is the stored state, checked against the live objects. The state may be lost, or older than they are.
@@ -119,7 +119,7 @@ func (r Release) existingState(ctx context.Context) (*history.State, error) {
 }
 
 // conclude records how the latest revision ended, also after an interrupt. It returns the failure, or else its own.
-func (op operation) conclude(ctx context.Context, r record, installed *desired.State, failure error) error {
+func (op operation) conclude(ctx context.Context, r record, credentials []render.Credential, failure error) error {
 	state, inventory := r.state, r.inventory
 	if errors.Is(context.Cause(ctx), kube.ErrLeaseLost) {
 		return cmp.Or(failure, kube.ErrLeaseLost) // The state may be another operation's by now.
@@ -128,7 +128,7 @@ func (op operation) conclude(ctx context.Context, r record, installed *desired.S
 	state.Latest().Outcome = history.Succeeded
 	if failure != nil {
 		state.Latest().Outcome = history.Failed
-		op.explain(ctx, &state.Latest().Revision, installed, failure)
+		op.explain(ctx, &state.Latest().Revision, credentials, failure)
 	}
 	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)

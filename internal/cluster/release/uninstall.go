@@ -11,7 +11,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
-	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -110,8 +109,7 @@ func (u *uninstallation) run(ctx context.Context) error {
 		if err := u.begin(ctx); err != nil {
 			return err
 		}
-		installed := &desired.State{Result: &render.Result{Credentials: credentialsOf(u.record.previous)}}
-		if err := u.conclude(ctx, u.record, installed, u.removeObjects(ctx, hooks)); err != nil {
+		if err := u.conclude(ctx, u.record, credentialsOf(u.record.previous), u.removeObjects(ctx, hooks)); err != nil {
 			return err
 		}
 	}

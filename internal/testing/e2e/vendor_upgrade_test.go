@@ -162,7 +162,7 @@ func TestStatusLooksAtTheInformersAndAnUninstallLeavesThem(t *testing.T) {
 	s.equal("it remains", s.has("service/shop-made-later"), true)
 }
 
-func TestAStoredReasonLacksWhatAProbePrintsOfAChartsOwnSecret(t *testing.T) {
+func TestNoReasonHoldsWhatAProbePrintsOfAChartsOwnSecret(t *testing.T) {
 	t.Parallel()
 	s, _ := newNodeSite(t)
 	s.chart("password: {type: secret}", "password: '${{ config.password }}'",
@@ -175,7 +175,8 @@ func TestAStoredReasonLacksWhatAProbePrintsOfAChartsOwnSecret(t *testing.T) {
 
 	s.options = lanyard.Options{Timeout: time.Second}
 	_, err := s.tryApply("password: the-second-password")
-	s.mentions("the error", err, "probed")
+	s.mentions("the error", err, "probed [redacted]")
+	s.mentions("the status", s.status().Objects, "probed [redacted]")
 	revisions, err := s.History(t.Context(), s.target())
 	s.must(err)
 	s.mentions("the reasons", revisions, "probed [redacted]")
