@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"crypto/rand"
 	"strconv"
 	"strings"
 	"testing"
@@ -81,6 +82,30 @@ func BenchmarkUnchangedApply(b *testing.B) {
 		return applied
 	}, "helm", func() sample { return run(b, s.helm, theirs.helm("upgrade")...) })
 	b.ReportMetric(float64(writes), "lanyard-writes")
+}
+
+func BenchmarkUpgradeOfOneObject(b *testing.B) {
+	s := newSite(b)
+	ours, theirs := s.workload(1, 500), s.workload(1, 500)
+	s.apply(ours)
+	run(b, s.helm, theirs.helm("install")...)
+	compare(b, "lanyard", func() sample {
+		return s.upgradeOneObject(ours, func() sample { return s.apply(ours) })
+	}, "helm", func() sample {
+		return s.upgradeOneObject(theirs, func() sample { return run(b, s.helm, theirs.helm("upgrade")...) })
+	})
+}
+
+// upgradeOneObject changes a ConfigMap of the workload's chart, and fails unless the upgrade brings it to the cluster.
+func (s site) upgradeOneObject(w workload, upgrade func() sample) sample {
+	edition := rand.Text()
+	w.write(s.b, chartName(0)+"/templates/edition.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: edition}, data: {edition: "+strconv.Quote(edition)+"}}")
+	upgraded := upgrade()
+	live, err := s.Client.CoreV1().ConfigMaps(w.namespace).Get(s.b.Context(), "edition", metav1.GetOptions{})
+	if must(s.b, err); live.Data["edition"] != edition {
+		s.b.Fatal("the upgrade did not change the ConfigMap")
+	}
+	return upgraded
 }
 
 func BenchmarkApplyTenTimesTheSize(b *testing.B) {
