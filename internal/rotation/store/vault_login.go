@@ -15,6 +15,8 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 )
 
+const lookUpPath = "auth/token/lookup-self"
+
 // Logins keeps Vault's tokens, and its refusals, for longer than one Store. Each login uses up a secret ID once more,
 // and five that fail lock out everyone who shares the AppRole. The zero value is ready, and safe for concurrent use.
 type Logins struct {
@@ -39,6 +41,8 @@ type vaultLogin struct {
 	expiresAt, renewAt time.Time
 	// mayLookUp is false for a token whose policies do not let it ask about itself.
 	mayLookUp bool
+	// awaitsLookUp says that Vault was down when it was asked how long the token lasts.
+	awaitsLookUp bool
 
 	// refusal is Vault's last answer to the secret ID refusedID. It stands until retryAt, or until the ID changes.
 	refusal   error
@@ -127,10 +131,13 @@ func (v *vaultLogin) current(ctx context.Context, c *vaultClient) (config.Sensit
 	defer v.mutex.Unlock()
 	v.client = c
 	v.usedAt = v.now()
-	if v.token.Reveal() != "" && !c.takesVariable() {
-		return v.token, nil
+	var err error
+	switch {
+	case v.token.Reveal() == "" || c.takesVariable():
+		err = v.logIn(ctx, c)
+	case v.awaitsLookUp:
+		err = v.learnLife(ctx, c)
 	}
-	err := v.logIn(ctx, c)
 	return v.token, err
 }
 
@@ -160,7 +167,7 @@ func (v *vaultLogin) isValid(ctx context.Context, c *vaultClient, denial *vaultR
 	if !v.mayLookUp {
 		return v.expiresAt.IsZero() || v.now().Before(v.expiresAt)
 	}
-	reply, err := c.send(ctx, v.token, http.MethodGet, "auth/token/lookup-self", nil)
+	reply, err := c.send(ctx, v.token, http.MethodGet, lookUpPath, nil)
 	return err != nil || reply.status != http.StatusForbidden
 }
 
@@ -174,23 +181,26 @@ func (v *vaultLogin) logIn(ctx context.Context, c *vaultClient) error {
 	}
 	v.token = config.NewSensitive(strings.TrimSpace(token.Reveal()))
 	// A token from a variable is its user's to look after.
-	if !c.takesVariable() {
-		v.learnLife(ctx, c)
+	if c.takesVariable() {
+		return nil
 	}
-	return nil
+	return v.learnLife(ctx, c)
 }
 
-// learnLife asks how long a new token lasts. Without an answer it is not renewed.
-func (v *vaultLogin) learnLife(ctx context.Context, c *vaultClient) {
+// learnLife asks how long a new token lasts. It fails only if Vault is down. A token that may not ask is not renewed.
+func (v *vaultLogin) learnLife(ctx context.Context, c *vaultClient) error {
 	var life struct {
 		Left      int  `json:"ttl"`
 		Whole     int  `json:"creation_ttl"`
 		Renewable bool `json:"renewable"`
 	}
-	reply, err := c.send(ctx, v.token, http.MethodGet, "auth/token/lookup-self", nil)
-	if err != nil || errors.Is(reply.err("", ""), ErrUnavailable) {
-		v.mayLookUp = true
-		return
+	reply, err := c.send(ctx, v.token, http.MethodGet, lookUpPath, nil)
+	if err == nil && errors.Is(reply.err(http.MethodGet, lookUpPath), ErrUnavailable) {
+		err = reply.err(http.MethodGet, lookUpPath)
+	}
+	v.awaitsLookUp = err != nil
+	if err != nil {
+		return err
 	}
 	v.mayLookUp = reply.status == http.StatusOK && json.Unmarshal(reply.Data, &life) == nil
 	v.expiresAt = time.Time{}
@@ -201,6 +211,7 @@ func (v *vaultLogin) learnLife(ctx context.Context, c *vaultClient) {
 	if life.Left > 0 && life.Renewable {
 		v.renewAt = v.expiresAt.Add(-time.Duration(life.Whole) * time.Second / 2)
 	}
+	return nil
 }
 
 // errRefused marks Vault's own word that a login is wrong.
