@@ -27,6 +27,10 @@ func (r *run) withOwnObjects(ctx context.Context, output own.Set) (own.Set, erro
 	if err != nil {
 		return own.Set{}, err
 	}
+	// A render that does not know the cluster may be meant for OpenShift.
+	if cluster := r.options.Cluster; cluster.Complete && !slices.Contains(cluster.APIVersions, "security.openshift.io/v1") {
+		own.NameUser(slices.Concat(console.Objects, agent.Objects))
+	}
 	pullSecrets, pullRecipes := own.PullSecrets(installation, credentials)
 	output = output.Plus(console).Plus(agent).Plus(own.Set{Recipes: pullRecipes})
 	own.AddPullSecrets(output.Objects, installation.Namespace, pullSecrets)

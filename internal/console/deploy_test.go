@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/chromedp/chromedp"
@@ -112,9 +110,7 @@ func TestTheConsoleInTheClusterDeploysWithItsOwnRights(t *testing.T) {
 	binary, err := os.ReadFile(testenv.Lanyard(t))
 	must(t, err)
 	content := testenv.Image{Files: map[string]string{"/lanyard": string(binary)}, Entrypoint: []string{"/lanyard"}}
-	unprivileged, err := mutate.Config(node.Build(t, content), v1.Config{Entrypoint: content.Entrypoint, User: "65532"})
-	must(t, err)
-	image := node.Import(t, "lab.test/console:1", unprivileged)
+	image := node.Import(t, "lab.test/console:1", node.Build(t, content))
 	r := newRig(t, node.Cluster, node.Namespace(t))
 	// The rights of a namespace's admin are enough to install it.
 	r.kubectl("create", "rolebinding", "operator", "--clusterrole=admin", "--serviceaccount="+r.namespace+":operator")

@@ -5,6 +5,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 )
 
 func serviceAccount(meta metav1.ObjectMeta) *corev1.ServiceAccount {
@@ -24,7 +27,7 @@ func deployment(meta metav1.ObjectMeta, strategy appsv1.DeploymentStrategyType, 
 }
 
 // restrictedPod meets the "restricted" pod security standard, with a read-only root.
-// It names no user, as OpenShift allows only those of the namespace's own range. Elsewhere the image's user serves.
+// It names no user, as OpenShift allows only those of the namespace's own range.
 func restrictedPod(account string, container corev1.Container) corev1.PodSpec {
 	container.SecurityContext = &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
@@ -39,6 +42,18 @@ func restrictedPod(account string, container corev1.Container) corev1.PodSpec {
 			RunAsNonRoot:   new(true),
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
+	}
+}
+
+// NameUser gives the pods of the agent or the console a user, so that they start from an image that names none.
+func NameUser(objects []*manifest.Object) {
+	const nonRoot = int64(65532)
+	for _, o := range objects {
+		for _, pod := range podspec.Pods(o) {
+			securityContext := manifest.Ensure(pod.Spec, "securityContext")
+			securityContext["runAsUser"] = nonRoot
+			securityContext["runAsGroup"] = nonRoot
+		}
 	}
 }
 
