@@ -60,10 +60,10 @@ type sitting struct {
 	random  *rand.Rand
 	editors []*editorAtWork
 	saved   model
-	// drawn has the generated value that each owner was first deployed with, and firstNames the name that it was first saved with.
-	drawn, firstNames map[string]string
-	serial            int
-	done              map[string]int
+	// drawn has the generated value that each owner was first deployed with.
+	drawn  map[string]string
+	serial int
+	done   map[string]int
 }
 
 func TestTwoEditorsLoseNoWorkAndSwapNoCredential(t *testing.T) {
@@ -71,12 +71,11 @@ func TestTwoEditorsLoseNoWorkAndSwapNoCredential(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := &sitting{
-				rig:        deployMesh(t, "{federated: true}"),
-				random:     rand.New(rand.NewPCG(uint64(seed), 0)),
-				saved:      model{items: map[string]modelItem{}},
-				drawn:      map[string]string{},
-				firstNames: map[string]string{},
-				done:       map[string]int{},
+				rig:    deployMesh(t, "{federated: true}"),
+				random: rand.New(rand.NewPCG(uint64(seed), 0)),
+				saved:  model{items: map[string]modelItem{}},
+				drawn:  map[string]string{},
+				done:   map[string]int{},
 			}
 			for range 2 {
 				e := &editorAtWork{tab: s.open("config")}
@@ -246,23 +245,17 @@ func (e *editorAtWork) expect(saved model, prefersMine bool) (merged model, clas
 	return merged, clashes + removals, removals
 }
 
-// avoidTwins renames what the console would rightly take for one item, and the model for two:
-// items that both have added under one name, and an item that replaces one of its name which the other still sees.
+// avoidTwins renames what the console would rightly take for one item, and the model for two: items that both have added under one name.
 func (s *sitting) avoidTwins(e *editorAtWork) {
 	for _, owner := range slices.Sorted(maps.Keys(e.form.items)) {
-		item := e.form.items[owner]
 		if _, isOld := e.loaded.items[owner]; isOld {
 			continue
 		}
-		for _, other := range slices.Sorted(maps.Keys(s.firstNames)) {
-			_, isLoaded := e.loaded.items[other]
-			theirs, isSaved := s.saved.items[other]
-			isSeen := slices.ContainsFunc(s.editors, func(one *editorAtWork) bool { return one.loaded.items[other].collection != "" })
-			if isSaved && !isLoaded && theirs.name == item.name || !isSaved && isSeen && s.firstNames[other] == item.name {
+		for other, theirs := range s.saved.items {
+			if _, isLoaded := e.loaded.items[other]; !isLoaded && theirs.name == e.form.items[owner].name {
 				e.rename(owner, s.next("n"))
 			}
 		}
-		s.firstNames[owner] = e.form.items[owner].name
 	}
 }
 

@@ -193,14 +193,20 @@ func (r *rig) deploy() *lanyard.Outcome {
 	return r.run("/deploy", object{"version": r.draft().Version})
 }
 
-func (r *rig) run(path string, body any) *lanyard.Outcome {
+// finish starts an operation, and returns it when it has ended.
+func (r *rig) finish(path string, body any) (latest operation) {
 	r.Helper()
 	r.expect(http.StatusAccepted, "POST", path, body)
-	var latest operation
 	eventually(r, "the operation ends", func() bool {
 		latest = call[operation](r, "GET", "/operation", nil)
 		return latest.State != stateRunning
 	})
+	return latest
+}
+
+func (r *rig) run(path string, body any) *lanyard.Outcome {
+	r.Helper()
+	latest := r.finish(path, body)
 	if latest.Failure != nil {
 		r.Fatal(latest.Failure.Message)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
-	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
 )
 
@@ -132,11 +131,7 @@ func (d *Draft) Application() *config.Application { return d.base.template.Appli
 
 // Save replaces the config with settings, which are JSON in the form of Config or of Tracked. Their values need not be valid yet.
 func (d *Draft) Save(ctx context.Context, settings []byte) (*Draft, error) {
-	wasGenerated, err := d.findGenerated(ctx)
-	if err != nil {
-		return nil, err
-	}
-	edit, err := d.edit(settings, wasGenerated)
+	edit, err := d.editWithNewIdentities(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -155,30 +150,13 @@ func digestOfSave(version string, settings []byte) string {
 	return fmt.Sprintf("%x", sha256.Sum256(append([]byte(version+"\x00"), settings...)))
 }
 
-// findGenerated returns a test for the identities of removed items, whose generated values stay in the cluster.
-// After an uninstall it returns nil, as the values that were kept are then meant for the items that come back.
-func (d *Draft) findGenerated(ctx context.Context) (func(identity string) bool, error) {
-	if !d.head.Installed {
-		return nil, nil
-	}
-	s := d.editor.store
-	ledger, err := s.clients.Secret(ctx, s.namespace, rotation.LedgerName(s.installation))
-	isInLedger := rotation.WasGenerated(s.installation, ledger)
-	return func(identity string) bool {
-		// An item of a list's default is in no form. It stays the same item when the operator spells it out.
-		path := "config." + identity
-		_, isSpelledOut := d.base.editable.Identities[path]
-		return isInLedger(identity) && (isSpelledOut || d.base.evaluate(d.base.editable).Credential(path) == nil)
-	}, err
-}
-
 // edit parses what a form sent, and refuses the sources that would read this machine.
-func (d *Draft) edit(settings []byte, wasGenerated func(identity string) bool) (bind.Edit, error) {
+func (d *Draft) edit(settings []byte, wasTaken func(identity string) bool) (bind.Edit, error) {
 	node, err := config.ParseNode("config", string(settings))
 	if err != nil {
 		return bind.Edit{}, err
 	}
-	edit := d.base.declaration.Edit(node, bind.Earlier{Present: d.editable, Deployed: d.existing, WasGenerated: wasGenerated})
+	edit := d.base.declaration.Edit(node, bind.Earlier{Present: d.editable, Deployed: d.existing, WasTaken: wasTaken})
 	return edit, edit.Refused.Err()
 }
 

@@ -54,6 +54,8 @@ type Editor struct {
 	// isFileOutdated says that the cluster had moved on from the file when the Editor opened.
 	isFileOutdated bool
 	stampKey       config.Sensitive
+	// shown has, as its keys, the identities that a form has been given. That form may still be open after their items are gone.
+	shown sync.Map
 
 	// mutex guards the fields below.
 	mutex sync.Mutex

@@ -54,6 +54,9 @@ func (d *Draft) Tracked(ctx context.Context) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, identity := range d.editable.Identities {
+		d.editor.shown.Store(identity, nil)
+	}
 	evaluated := d.base.evaluate(d.editable)
 	sources := d.editable.Sources()
 	return d.base.declaration.Tracked(d.editable, func(path, key string, entered *string) string {

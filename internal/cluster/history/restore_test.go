@@ -75,6 +75,11 @@ func TestARollbackFollowsAnItemAndNotItsName(t *testing.T) {
 			sources{"config.l[a]": first},
 			sources{"config.l[b]": `{"keptAs":"l[a]","n":"first"}`},
 		},
+		"another item has the name of b": {
+			sources{"config.l[b]": second},
+			sources{"config.l[b]": firstAs},
+			sources{"config.l[b]": second},
+		},
 		"a file has dropped the keptAs": {sources{"config.l[b]": firstAs}, sources{"config.l[b]": second}, sources{"config.l[b]": second}},
 		"a field was switched on later": {sources{}, sources{"config.a": first}, sources{"config.a": first}},
 	} {

@@ -35,6 +35,7 @@ func latestSources(old map[string]string, configs []*Config) map[string]string {
 
 // successors maps paths of an older config to those that the same credentials have in c.
 // A credential that is new takes over the place at its own path, unless the one that was there lives on.
+// One that has a keptAs takes over nothing: it says that it is another item's, whatever that item is named now.
 func (c *Config) successors(oldPath map[string]string) map[string]string {
 	successors := map[string]string{}
 	var unknown []string
@@ -42,7 +43,7 @@ func (c *Config) successors(oldPath map[string]string) map[string]string {
 		aliases := c.Paths(path)
 		if i := slices.IndexFunc(aliases, func(alias string) bool { return oldPath[alias] != "" }); i >= 0 {
 			successors[oldPath[aliases[i]]] = path
-		} else {
+		} else if sourcekind.KeptAsIn(c.Snapshot.Sources[path]) == "" {
 			unknown = append(unknown, path)
 		}
 	}

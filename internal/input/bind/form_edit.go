@@ -13,8 +13,8 @@ import (
 type Earlier struct {
 	// Present is the config that the edit replaces, and Deployed the one that Present started from.
 	Present, Deployed Editable
-	// WasGenerated, if set, reports whether the cluster has a generated value that a new credential with that identity would get.
-	WasGenerated func(identity string) bool
+	// WasTaken, if set, reports whether a credential that neither of them has once had that identity.
+	WasTaken func(identity string) bool
 }
 
 // An Edit is a config that came from a form.

@@ -66,7 +66,7 @@ func identify(claims []claim, earlier Earlier) map[string]string {
 	for _, c := range claims {
 		identity := c.where.identity()
 		for n := 2; identities[c.where.name] == ""; n++ {
-			if !slices.Contains(known, identity) && (earlier.WasGenerated == nil || !earlier.WasGenerated(identity)) {
+			if !slices.Contains(known, identity) && (earlier.WasTaken == nil || !earlier.WasTaken(identity)) {
 				give(c, identity)
 			}
 			identity = fmt.Sprintf("%s~%d", c.where.identity(), n)

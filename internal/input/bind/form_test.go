@@ -92,7 +92,7 @@ func TestAnUnfinishedConfigStillHasItsDefaultsAndConditions(t *testing.T) {
 func TestAnEditGivesEachCredentialAnIdentityOfItsOwn(t *testing.T) {
 	declaration := declare(t, "pw: {type: secret}, m: {type: map, items: {type: secret}}")
 	deployed, _ := declaration.Open(settings(t, "pw: top, m: {a: first, b: second}"), nil)
-	earlier := bind.Earlier{Present: deployed, Deployed: deployed, WasGenerated: func(identity string) bool { return identity == "m[old]" }}
+	earlier := bind.Earlier{Present: deployed, Deployed: deployed, WasTaken: func(identity string) bool { return identity == "m[old]" }}
 	for given, want := range map[string]string{
 		"a: {stored: true}":                                    `{'config.m[a]': '{"value":"first"}'}`,
 		"b: {stored: true, keptAs: 'm[a]'}":                    `{'config.m[b]': '{"keptAs":"m[a]","value":"first"}'}`,
