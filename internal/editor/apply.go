@@ -8,7 +8,6 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/cluster/release"
-	"github.com/lanyard-dev/lanyard/internal/input/bind"
 )
 
 // Apply deploys the Draft, or returns release.ErrConflict if a revision has been made since it was read.
@@ -29,7 +28,8 @@ func (d *Draft) Apply(ctx context.Context, options release.Options) (*release.Ou
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
 	defer cancel()
 	// A conflict means that someone has saved a newer draft meanwhile, which is theirs to keep.
-	if err := d.retire(ctx, outcome.Revision); err != nil && !errors.Is(err, release.ErrConflict) {
+	err = d.keepOnlySwitchedOff(ctx, d.base, d.editable, storedDraft{After: outcome.Revision, Through: outcome.Revision})
+	if err != nil && !errors.Is(err, release.ErrConflict) {
 		outcome.Warnings.Add(config.Position{}, "", err.Error(), "discard it: it may hold values that were entered")
 	}
 	return outcome, nil
@@ -48,28 +48,6 @@ func (d *Draft) extendToNextRevision(ctx context.Context) (*Draft, error) {
 	return d.save(ctx, d.editable, extended)
 }
 
-// retire deletes the draft that a revision was made from. It keeps only the values of
-// fields that are switched off, since the deploy has not written those anywhere.
-func (d *Draft) retire(ctx context.Context, revision int) error {
-	evaluated := d.base.evaluate(d.editable)
-	unwritten := bind.Editable{Settings: d.editable.Settings, Held: map[string]bind.Held{}}
-	for path, held := range d.editable.Held {
-		if held.Key == string(config.SourceValue) && evaluated.Credential(path) == nil {
-			held.Entered = true // It may be from the operator's file, whose config no longer counts.
-			unwritten.Held[path] = held
-		}
-	}
-	if len(unwritten.Held) == 0 {
-		return d.Discard(ctx)
-	}
-	kept := storedDraft{After: revision, Through: revision, Saved: time.Now(), IsDeployed: true}
-	if err := kept.fill(unwritten); err != nil {
-		return err
-	}
-	_, err := d.editor.store.saveDraft(ctx, &kept, d.storedVersion)
-	return err
-}
-
 // Redeploy applies the latest revision again, without the saved changes.
 func (d *Draft) Redeploy(ctx context.Context, options release.Options) (*release.Outcome, error) {
 	in, complete, err := d.editor.releases.Restore(ctx, d.head.Latest)
@@ -79,5 +57,11 @@ func (d *Draft) Redeploy(ctx context.Context, options release.Options) (*release
 	if !complete {
 		return nil, goFunctionsError(d.head.Latest)
 	}
-	return d.editor.releases.ApplyAfter(ctx, d.head.Latest, in, options)
+	outcome, err := d.editor.releases.ApplyAfter(ctx, d.head.Latest, in, options)
+	if outcome != nil && outcome.NewRevision {
+		if carryErr := d.carryUnwrittenTo(ctx, outcome.Revision, err == nil); carryErr != nil {
+			outcome.Warnings.Add(config.Position{}, "", carryErr.Error(), "the Config page says which values to enter again")
+		}
+	}
+	return outcome, err
 }

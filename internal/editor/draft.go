@@ -87,9 +87,17 @@ func setAsideNotice(stored *storedDraft, revision int) config.Problem {
 			Remedy:  "enter them again: " + strings.Join(slices.Sorted(maps.Keys(stored.Values)), ", "),
 		}
 	}
+	remedy := "this is the deployed config; make any change that it lacks again"
+	var fields []string
+	for _, value := range stored.Unwritten {
+		fields = append(fields, value.Field)
+	}
+	if len(fields) > 0 {
+		remedy += ", and enter again the values of these fields that were switched off: " + strings.Join(fields, ", ")
+	}
 	return config.Problem{
 		Message: fmt.Sprintf("The draft saved at %s was set aside, as revision %d was deployed after it", when, revision),
-		Remedy:  "this is the deployed config; make any change that it lacks again",
+		Remedy:  remedy,
 	}
 }
 
@@ -171,6 +179,7 @@ func (d *Draft) save(ctx context.Context, editable bind.Editable, stored storedD
 	}
 	stored.After = d.head.Succeeded
 	stored.OverFile = d.existingFromFile
+	stored.Unwritten = d.unwritten()
 	if err := stored.fill(editable); err != nil {
 		return nil, err
 	}
@@ -183,11 +192,12 @@ func (d *Draft) save(ctx context.Context, editable bind.Editable, stored storedD
 
 // Discard drops the changes that have not been applied, and any bundle that was offered.
 func (d *Draft) Discard(ctx context.Context) error {
-	if d.storedVersion != "" {
-		if err := d.editor.store.deleteDraft(ctx, d.storedVersion); err != nil {
-			return err
-		}
-	}
+	// What stays must be in the terms of the installed Application, and not of the one that was offered.
 	d.editor.withdraw(d.base.upload)
-	return nil
+	installed, err := d.editor.baseAt(ctx, d.head)
+	if err != nil {
+		return err
+	}
+	deployed := installed.withUnwritten(d.unwritten())
+	return d.keepOnlySwitchedOff(ctx, installed, deployed, storedDraft{After: d.head.Succeeded, Through: d.head.Latest})
 }

@@ -38,6 +38,16 @@ type storedDraft struct {
 	// IsDeployed says that the settings have been deployed, and that the draft stays
 	// only for Values of fields that were switched off, which a deploy does not write.
 	IsDeployed bool `json:"deployed,omitempty"`
+	// Unwritten has the Values of such a draft, once a later one has replaced it. A discard goes back to them.
+	Unwritten []unwrittenValue `json:"unwritten,omitempty"`
+}
+
+// An unwrittenValue was deployed while its field was switched off, and so is in no Secret of its own.
+type unwrittenValue struct {
+	Field     string `json:"field"`
+	Identity  string `json:"identity"`
+	Value     string `json:"value"`
+	IsPartial bool   `json:"partial,omitempty"`
 }
 
 // Format keeps the values out of anything printed with package fmt.

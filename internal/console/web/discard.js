@@ -11,7 +11,7 @@ export function askToDiscard(draft, reload) {
     body: h(
       'p',
       {},
-      'Every change that is not deployed is lost, with any value that was entered',
+      'Every change that is not deployed is lost, with any value that was entered since the last deploy',
       draft.offered && ' and the uploaded version',
       '.',
     ),
