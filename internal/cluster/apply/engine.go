@@ -23,6 +23,7 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/semaphore"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
@@ -33,6 +34,9 @@ import (
 
 // An Engine works on the objects of one Owner. It is safe for concurrent use.
 type Engine struct {
+	// FilterOutput, if set, is given what a pod has printed into an Event, and returns what may be quoted of it.
+	FilterOutput func(ctx context.Context, pod *corev1.Pod, output string) string
+
 	clients *kube.Clients
 	apis    *kube.APIs
 	owner   Owner

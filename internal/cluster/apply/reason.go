@@ -8,18 +8,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
-	"github.com/lanyard-dev/lanyard/internal/base/podspec"
-	"github.com/lanyard-dev/lanyard/internal/base/redact"
 )
 
 // Reason says what holds up an object's pods, or is empty where that cannot be told.
-// It quotes Events, which may hold anything that a probe has printed, but for what the pod's Secrets hold now.
+// It quotes Events, which may hold anything that a probe has printed.
 // It fetches no log and no termination message.
 func (e *Engine) Reason(ctx context.Context, live *unstructured.Unstructured) string {
 	if live == nil || IDOf(live).IsSecret() {
@@ -109,8 +106,8 @@ func (e *Engine) lastWarning(ctx context.Context, of metav1.Object) string {
 	}
 	last := slices.MaxFunc(list.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 	message := last.Message
-	if pod, isPod := of.(*corev1.Pod); isPod && quotesOutput(last) {
-		message = e.withoutSecretsOf(ctx, pod, message)
+	if pod, isPod := of.(*corev1.Pod); isPod && quotesOutput(last) && e.FilterOutput != nil {
+		message = e.FilterOutput(ctx, pod, message)
 	}
 	return last.Reason + ": " + strings.Join(strings.Fields(message), " ")
 }
@@ -118,36 +115,4 @@ func (e *Engine) lastWarning(ctx context.Context, of metav1.Object) string {
 // quotesOutput reports whether the kubelet has put a probe's or a lifecycle hook's output into an Event.
 func quotesOutput(event corev1.Event) bool {
 	return slices.Contains([]string{"Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook"}, event.Reason)
-}
-
-// withoutSecretsOf blanks what a pod reads from Secrets. Callers know only the values of fields, and a chart has others.
-func (e *Engine) withoutSecretsOf(ctx context.Context, pod *corev1.Pod, output string) string {
-	const withheld = "its output is not shown, as the pod's Secrets cannot be read to blank their values"
-	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&pod.Spec)
-	if err != nil {
-		return withheld
-	}
-	keysRead := map[string][]string{}
-	for _, read := range (podspec.Pod{Spec: spec}).Reads(func(podspec.DataID) []string { return nil }) {
-		if read.Kind == podspec.Secret {
-			keysRead[read.Name] = append(keysRead[read.Name], read.Key)
-		}
-	}
-	var redactor redact.Redactor
-	for name, keys := range keysRead {
-		secret, err := e.clients.Typed.CoreV1().Secrets(pod.Namespace).Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		}
-		if err != nil {
-			return withheld
-		}
-		readsAll := slices.Contains(keys, "")
-		for key, value := range secret.Data {
-			if readsAll || slices.Contains(keys, key) {
-				redactor.Add(value)
-			}
-		}
-	}
-	return redactor.Text(output)
 }

@@ -112,7 +112,9 @@ func (r Release) start(ctx context.Context, j *journal) (operation, error) {
 		return operation{}, err
 	}
 	// The engine makes requests, and so has to know what is really served.
-	return operation{Release: r, apis: r.Expected.Extend(apis), engine: apply.New(r.Clients, apis, r.Owner, j.note), journal: j}, nil
+	engine := apply.New(r.Clients, apis, r.Owner, j.note)
+	engine.FilterOutput = r.withoutSecretsOf
+	return operation{Release: r, apis: r.Expected.Extend(apis), engine: engine, journal: j}, nil
 }
 
 // cluster is what charts are told.
