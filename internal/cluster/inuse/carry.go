@@ -96,7 +96,7 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 func madeLocations(want *desired.State) []location {
 	var locations []location
 	for _, made := range want.Result.ChartMade {
-		locations = append(locations, location{secret: made.Secret, key: made.Key})
+		locations = append(locations, keptAt(made))
 	}
 	for _, r := range want.Recipes {
 		if r.Generate == nil {
@@ -220,6 +220,9 @@ func (f *facts) decide(at location) (value string, found problem.Findings) {
 		return seen, found
 	}
 	predecessors := f.predecessors(at)
+	if len(predecessors) == 0 {
+		predecessors = f.relabelled(at)
+	}
 	if !isSeen && len(predecessors) == 1 && (f.Previous != nil || !isStored) {
 		return predecessors[0], found
 	}

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lanyard-dev/lanyard"
@@ -94,4 +95,19 @@ func TestAnOutdatedFileAndARecreatedSecretLeaveNoOldValue(t *testing.T) {
 
 	s.uninstall(false)
 	s.equal("the derived Secret remains", s.has("secret/"+derived), false)
+}
+
+func TestAChartMadePasswordInAURLStaysWhenTheUserBeforeItChanges(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.chart("user: {type: string}", "user: '${{ config.user }}'",
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {url: "postgres://{{ .Values.user }}:{{ randAlphaNum 24 }}@db"} }`)
+	url := func() string { return string(s.secret("own").Data["url"]) }
+	s.apply("user: app")
+	first := url()
+
+	s.apply("user: shop")
+	s.equal("the URL", url(), strings.Replace(first, "//app:", "//shop:", 1))
+	s.apply("user: app")
+	s.equal("the URL of the first user", url(), first)
 }
