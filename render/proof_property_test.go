@@ -10,6 +10,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/testing/podview"
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
 
 // chainSteps each take a text through a pipeline. $salt is drawn by chance.
@@ -116,7 +117,7 @@ func deliver(t *testing.T, template, value string) (podview.Container, error) {
 }
 
 func TestAnyChainOfFunctionsGivesWhatHelmGivesOrStops(t *testing.T) {
-	const seeds = 1500
+	seeds := short.Seeds(1500)
 	followed, others := chainSteps()
 	delivered := 0
 	for seed := range uint64(seeds) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lanyard-dev/lanyard/internal/testing/short"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
@@ -117,7 +118,7 @@ func (m *mix) others(r rendering) (existing secrets, values map[string]any) {
 }
 
 func TestAnyMixOfSourcesGivesContainersWhatPastedValuesWould(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(short.Seeds(300)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := newMix(seed)
 			defer func() {

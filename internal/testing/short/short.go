@@ -37,6 +37,14 @@ func LeaveOut(t testing.TB, need string) {
 	t.Skip("-short leaves out tests that need " + need)
 }
 
+// Seeds returns how many of a slow property test's seeds to run: all of them, or a tenth under -short.
+func Seeds(all int) int {
+	if testing.Short() {
+		return all / 10
+	}
+	return all
+}
+
 // Announce shows a line although `go test ./...` hides all that a passing package prints.
 // It writes to the Makefile's file if there is one, or else to the terminal, or else to stderr, which only -v shows.
 func Announce(line string) error {
