@@ -198,7 +198,7 @@ func (f *facts) wasInPrevious(at location) bool {
 		return false
 	}
 	for _, made := range f.Previous.ChartMade {
-		if made.Secret == at.secret && made.Key == at.key {
+		if keptAt(made) == at {
 			return true
 		}
 	}
@@ -360,7 +360,7 @@ func (f *facts) fieldOf(at location) string {
 
 func (f *facts) placeOf(at location) string {
 	for _, made := range f.Desired.Result.ChartMade {
-		if made.Secret == at.secret && made.Key == at.key {
+		if keptAt(made) == at {
 			return made.Object + " at " + made.Path
 		}
 	}

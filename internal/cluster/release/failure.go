@@ -67,22 +67,33 @@ func (op operation) hideMounted(ctx context.Context, hook apply.Change, known se
 	defer cancel()
 	secrets := desired.NewSecrets(op.Clients, hook.Namespace)
 	for _, pod := range podspec.Pods(hook.Manifest()) {
-		for _, read := range desired.Reads(pod) {
-			if read.Kind != podspec.Secret {
-				continue
+		// A Secret that cannot be read here has not reached the pod, or has its own error in the plan.
+		_ = eachValueRead(ctx, secrets, pod, func(secret, key string, value []byte) {
+			if !isPublic(known.installed.Result.Credentials, secret, key) {
+				desired.HideValue(known.alsoHide, value)
 			}
-			// A Secret that cannot be read here has not reached the pod, or has its own error in the plan.
-			secret, _ := secrets.Get(ctx, read.Name)
-			if secret == nil {
-				continue
-			}
-			for key, value := range secret.Data {
-				if (read.Key == desired.WholeSecret || read.Key == key) && !isPublic(known.installed.Result.Credentials, read.Name, key) {
-					desired.HideValue(known.alsoHide, value)
-				}
+		})
+	}
+}
+
+// eachValueRead visits what a pod reads from Secrets. It goes on past a Secret that cannot be read, and returns that error.
+func eachValueRead(ctx context.Context, secrets *desired.Secrets, pod podspec.Pod, visit func(secret, key string, value []byte)) (failure error) {
+	for _, read := range desired.Reads(pod) {
+		if read.Kind != podspec.Secret {
+			continue
+		}
+		secret, err := secrets.Get(ctx, read.Name)
+		failure = cmp.Or(failure, err)
+		if secret == nil {
+			continue
+		}
+		for key, value := range secret.Data {
+			if read.Key == desired.WholeSecret || read.Key == key {
+				visit(read.Name, key, value)
 			}
 		}
 	}
+	return failure
 }
 
 // lastLines cuts a text that has been redacted.

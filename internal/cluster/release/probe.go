@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,26 +19,10 @@ func (r Release) withoutSecretsOf(ctx context.Context, pod *corev1.Pod, output s
 	if err != nil {
 		return withheld
 	}
-	keysRead := map[string][]string{}
-	for _, read := range desired.Reads(podspec.Pod{Spec: spec}) {
-		if read.Kind == podspec.Secret {
-			keysRead[read.Name] = append(keysRead[read.Name], read.Key)
-		}
-	}
 	var redactor redact.Redactor
-	for name, keys := range keysRead {
-		secret, err := r.Clients.Secret(ctx, pod.Namespace, name)
-		if err != nil {
-			return withheld
-		}
-		if secret == nil {
-			continue
-		}
-		for key, value := range secret.Data {
-			if slices.Contains(keys, desired.WholeSecret) || slices.Contains(keys, key) {
-				desired.HideValue(&redactor, value)
-			}
-		}
+	hide := func(_, _ string, value []byte) { desired.HideValue(&redactor, value) }
+	if err := eachValueRead(ctx, desired.NewSecrets(r.Clients, pod.Namespace), podspec.Pod{Spec: spec}, hide); err != nil {
+		return withheld
 	}
 	return redactor.Text(output)
 }
