@@ -71,6 +71,9 @@ bench: tools
 	@hack/tools bench
 	go test -vet=off -timeout=30m -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x ./internal/testing/bench
 
+# The linter's cache finds a package by its content, but holds the paths of the checkout that filled it. In any other checkout
+# its findings point to files that are not there, and so escape their //nolint comments. Each checkout therefore has its own.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	@hack/tools lint
 	.tools/lint/bin/golangci-lint run $(PACKAGES)
