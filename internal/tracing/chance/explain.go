@@ -121,7 +121,22 @@ func (e *Explainer) guesses(value string, steps int) (guesses [][]recipe.Segment
 			guesses = append(guesses, []recipe.Segment{recipe.Group(inner, recipe.Base64)})
 		}
 	}
-	return append(guesses, split(value, candidates, shortestMatch), split(value, candidates, 1))
+	starting := byFirstByte(candidates)
+	return append(guesses, split(value, starting, shortestMatch), split(value, starting, 1))
+}
+
+// byFirstByte keeps only the first candidate with each text, as no later one could match better.
+// A chart that draws character by character has thousands of candidates, but few texts.
+func byFirstByte(candidates []candidate) map[byte][]candidate {
+	starting := map[byte][]candidate{}
+	seen := map[string]bool{"": true}
+	for _, c := range candidates {
+		if !seen[c.text] {
+			seen[c.text] = true
+			starting[c.text[0]] = append(starting[c.text[0]], c)
+		}
+	}
+	return starting
 }
 
 // after returns what up to that many steps can make of the draws.
@@ -178,12 +193,12 @@ func (e *Explainer) indentedAs(value string) (candidates []candidate) {
 
 // split cuts a value into the longest candidates that it has, and the text between them.
 // A candidate counts if it is whole and has that many characters, or if enough of its start is there.
-func split(value string, candidates []candidate, shortest int) []recipe.Segment {
+func split(value string, starting map[byte][]candidate, shortest int) []recipe.Segment {
 	var segments []recipe.Segment
 	for value != "" {
 		found := recipe.Literal(value[:1])
 		length := 0
-		for _, c := range candidates {
+		for _, c := range starting[value[0]] {
 			switch shared := sharedStart(value, c.text); {
 			case shared == len(c.text) && shared >= shortest && (shared > length || shared == length && isCut(found)):
 				found = c.segment
