@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/parallel"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -57,13 +59,14 @@ func Build(ctx context.Context, files fs.FS, folder string, read func(name strin
 		meter:          meter{budget: limit.NewBudget(ctx)},
 		generatorInput: map[string]bool{},
 	}
-	var stream []byte
+	var texts [][]byte
 	err := withLibrary(ctx, func() error {
 		resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(view, path.Join(root, folder))
 		if err != nil {
 			return view.explain(err)
 		}
-		stream, err = resources.AsYaml()
+		// Writing the objects is a quarter of a build, and the one part that can use more than one core.
+		texts, err = parallel.Map(ctx, resources.Resources(), (*resource.Resource).AsYAML)
 		return err
 	})
 	if view.refusal != nil {
@@ -73,7 +76,11 @@ func Build(ctx context.Context, files fs.FS, folder string, read func(name strin
 	if err != nil {
 		return nil, err
 	}
-	return manifest.SplitDocuments(folder, strings.TrimSuffix(string(stream), "\n")), nil
+	var documents []manifest.Document
+	for _, text := range texts {
+		documents = append(documents, manifest.Document{Source: folder, Text: string(text)})
+	}
+	return documents, nil
 }
 
 // explain turns an error of kustomize into one for the user. Kustomize's errors have no types that can be imported.
