@@ -56,6 +56,26 @@ func (c *chart) renderWithoutOwn(ctx context.Context, p *pass, release helm.Rele
 	return view, documents, err
 }
 
+// An installRender is a chart's output for a plain install, with the view that answered its lookups.
+type installRender struct {
+	view      *lookup.View
+	documents []manifest.Document
+}
+
+// renderAsInstall fails only if the render was abandoned, since a chart that cannot be installed with these values may still be upgraded.
+func (c *chart) renderAsInstall(ctx context.Context, p *pass, release helm.Release, cluster lookup.Cluster) (installRender, error) {
+	if p.install != nil && release.Rewrites.MockKeys {
+		return *p.install, nil
+	}
+	release.Revision = 1
+	release.Schema = nil
+	view, documents, err := c.renderWithoutOwn(ctx, p, release, cluster)
+	if !limit.Abandoned(err) {
+		err = nil
+	}
+	return installRender{view: view, documents: documents}, err
+}
+
 // renderWithOwn renders an upgrade, or an install over what an earlier one has left.
 // It first renders a plain install, to have the chart's own Secrets to show it. If the render proper then fails, it tries again:
 // with real keys, which the chart may parse; and with the keys that are new in this version, which some charts insist on.
@@ -64,17 +84,13 @@ func (c *chart) renderWithOwn(ctx context.Context, p *pass, release helm.Release
 	var firstErr error
 	for _, attempt := range slices.Compact(attempts) {
 		release.Rewrites.MockKeys = attempt.mockKeys
-		install := release
-		install.Revision = 1
-		install.Schema = nil
-		// A chart that cannot be installed with these values may still be upgraded.
-		installView, own, err := c.renderWithoutOwn(ctx, p, install, cluster)
-		if limit.Abandoned(err) {
+		install, err := c.renderAsInstall(ctx, p, release, cluster)
+		if err != nil {
 			return nil, err
 		}
-		view := installView.ForUpgrade(own, attempt.completeSecrets)
+		view := install.view.ForUpgrade(install.documents, attempt.completeSecrets)
 		if release.Revision == 1 {
-			view = installView.ForReinstall(own, attempt.completeSecrets)
+			view = install.view.ForReinstall(install.documents, attempt.completeSecrets)
 		}
 		documents, err := c.renderUnder(ctx, p, release, view)
 		if err == nil {

@@ -52,6 +52,8 @@ type pass struct {
 
 	// replay is what the second pass of a chart leaves for the proof, and what the proof's own pass follows.
 	replay *replay
+	// install, if set, is what the same pass has rendered as an install. An upgrade then need not render that again.
+	install *installRender
 
 	// notes and lookups are those of a chart.
 	notes    string

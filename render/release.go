@@ -86,6 +86,9 @@ func (c *renderedComponent) warnIfUpgradeDiffers(ctx context.Context, install []
 	p := c.newPass(c.rounds[marker.Second], c.withAccounts)
 	p.pins = c.pins
 	p.revision = 2
+	if options.Cluster.Lookup == nil {
+		p.install = &installRender{view: c.replay.view, documents: install}
+	}
 	upgrade, err := c.documents(ctx, p)
 	isNew := func(documents, others []manifest.Document) bool {
 		return slices.ContainsFunc(documents, func(d manifest.Document) bool { return !slices.Contains(others, d) })
