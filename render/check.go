@@ -12,6 +12,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/parallel"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
 	"github.com/lanyard-dev/lanyard/internal/input/expr"
@@ -22,11 +23,32 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
 )
 
+// checkFiles returns the Application's problems, and keeps the Installation's for a render.
+// Each file's schema takes as long as all other checks together, so the three run side by side.
+func (r *Renderer) checkFiles() error {
+	app, installation := r.in.Application, r.in.Installation
+	applicationSchema := parallel.Start(func() error { return fileschema.CheckApplication(app) })
+	installationSchema := func() error { return nil }
+	if installation != nil {
+		installationSchema = parallel.Start(func() error { return fileschema.CheckInstallation(installation) })
+	}
+	declared := r.checkApplication()
+
+	var problems problem.List
+	problems.AddError(app.At(), "", applicationSchema())
+	problems.AddError(app.At(), "", declared)
+	schemaErr := installationSchema()
+	if len(problems) == 0 && installation != nil {
+		r.installationProblems.AddError(installation.At(), "", schemaErr)
+		r.installationProblems.Append(r.checkInstallation()...)
+	}
+	return problems.Err()
+}
+
 // checkApplication declares the config and loads the components.
 func (r *Renderer) checkApplication() error {
 	app := r.in.Application
 	var problems problem.List
-	problems.AddError(app.At(), "", fileschema.CheckApplication(app))
 	for i, todo := range app.Todo {
 		problems.Add(app.At("todo", strconv.Itoa(i)), "todo", todo, "deal with it, then remove this entry")
 	}
@@ -96,7 +118,6 @@ func (c *component) checkSettings(problems *problem.List) {
 func (r *Renderer) checkInstallation() problem.List {
 	installation := r.in.Installation
 	var problems problem.List
-	problems.AddError(installation.At(), "", fileschema.CheckInstallation(installation))
 	for _, name := range manifest.SortedKeys(installation.Components) {
 		r.checkComponentSettings(name, installation.Components[name], &problems)
 	}

@@ -89,18 +89,15 @@ func New(in Input) (*Renderer, error) {
 		if in.Files != nil {
 			r.in.Files = r.files
 		}
-		if err := r.checkApplication(); err != nil {
-			return nil, err
-		}
-		if in.Installation != nil {
-			r.installationProblems = r.checkInstallation()
-		}
-		return r, nil
+		return r, r.checkFiles()
 	})
-	if limit.Abandoned(err) {
+	switch {
+	case limit.Abandoned(err):
 		return nil, problem.New(problem.Position{File: in.Application.At().File}, "", err.Error(), "")
+	case err != nil:
+		return nil, err
 	}
-	return r, err
+	return r, nil
 }
 
 // Check finds the Installation's problems that need no component rendered.

@@ -42,3 +42,18 @@ func convertOne[In, Out any](convert func(In) (Out, error), item In) (_ Out, err
 	defer limit.Recover(&err)
 	return convert(item)
 }
+
+// Start runs work in the background, and returns a function that waits for its result.
+func Start(work func() error) (wait func() error) {
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer limit.Recover(&err)
+		err = work()
+	}()
+	return func() error {
+		<-done
+		return err
+	}
+}

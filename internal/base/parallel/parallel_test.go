@@ -38,3 +38,13 @@ func TestNothingIsConvertedOnceTheContextHasEnded(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestStartedWorkGivesItsErrorOrItsPanicToWhoeverWaits(t *testing.T) {
+	refused := errors.New("refused")
+	if err := Start(func() error { return refused })(); !errors.Is(err, refused) {
+		t.Errorf("got %v", err)
+	}
+	if err := Start(func() error { panic("broken") })(); err == nil {
+		t.Error("the panic is lost")
+	}
+}

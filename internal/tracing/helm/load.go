@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -76,13 +75,11 @@ func loadFiles(files []*loader.BufferedFile) (*Chart, error) {
 		templates: map[*chart.File]*preparedTemplate{},
 		schemas:   map[string]func() (*valuesSchema, error){},
 	}
-	// Compiling the schema takes about as long as Helm does to read the values, so the two run side by side.
-	var compiling sync.WaitGroup
-	defer compiling.Wait()
+	// A large schema takes as long to compile as its chart does to render, so that starts now.
 	for _, file := range files {
 		if file.Name == chartutil.SchemafileName {
 			compile := loaded.addSchema(file.Data)
-			compiling.Go(func() { _, _ = compile() }) // A render gets the result, or the error.
+			go func() { _, _ = compile() }() // A render gets the result, or the error.
 		}
 	}
 	var err error

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -94,18 +95,15 @@ func (c *Chart) render(budget *limit.Budget, r Release) ([]manifest.Document, er
 	if r.Inspect != nil {
 		r.Inspect(values)
 	}
-	if r.Schema != nil {
-		if err := r.Schema.check(c, working, values); err != nil {
-			return nil, err
-		}
-	}
+	schemaResult := r.Schema.start(c, working, values)
 	execution := newExecution(budget)
 	execution.rewrites = r.Rewrites
 	execution.notToRun = r.NotToRun
 	execution.lookup = r.Lookup
 	execution.isConnected = r.IsConnected
 	rendered, err := execution.run(rewritten, top)
-	if err != nil {
+	// Values that the schema refuses are the likely cause of any other error.
+	if err := cmp.Or(schemaResult(), err); err != nil {
 		return nil, err
 	}
 	if r.Notes != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/parallel"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
@@ -42,6 +43,26 @@ func (c *Chart) addSchema(text []byte) func() (*valuesSchema, error) {
 		c.schemas[string(text)] = sync.OnceValues(func() (*valuesSchema, error) { return compileSchema(text) })
 	}
 	return c.schemas[string(text)]
+}
+
+// start checks the values in the background, and returns a function that waits for the result. A nil SchemaCheck accepts all.
+func (s *SchemaCheck) start(loaded *Chart, c *chart.Chart, values map[string]any) (wait func() error) {
+	if s == nil || !hasSchema(c) {
+		return func() error { return nil }
+	}
+	// Templates can change the values, so the check gets a copy.
+	data, err := json.Marshal(values)
+	return parallel.Start(func() error {
+		var copied map[string]any
+		if err != nil || json.Unmarshal(data, &copied) != nil {
+			return fmt.Errorf("the values of chart %s are not JSON", c.Name())
+		}
+		return s.check(loaded, c, copied)
+	})
+}
+
+func hasSchema(c *chart.Chart) bool {
+	return len(c.Schema) > 0 || slices.ContainsFunc(c.Dependencies(), hasSchema)
 }
 
 func (s *SchemaCheck) check(loaded *Chart, c *chart.Chart, values map[string]any) error {
@@ -71,19 +92,11 @@ func (s *SchemaCheck) faults(compiled func() (*valuesSchema, error), values map[
 		return nil, err
 	}
 	s.Skipped = append(s.Skipped, schema.skipped...)
-	var instance any
-	data, err := json.Marshal(values)
-	if err == nil {
-		err = json.Unmarshal(data, &instance)
-	}
-	if err != nil {
-		return nil, errors.New("the values are not JSON")
-	}
 	var failure *validator.ValidationError
-	if err := schema.Validate(instance); !errors.As(err, &failure) {
+	if err := schema.Validate(values); !errors.As(err, &failure) {
 		return nil, err
 	}
-	return s.describe(failure, instance), nil
+	return s.describe(failure, values), nil
 }
 
 // compileSchema compiles a values.schema.json without its references to other files and hosts.
