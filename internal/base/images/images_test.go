@@ -54,3 +54,29 @@ func TestBadNamesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTwoRepositoriesNeverShareAPlace(f *testing.F) {
+	f.Add("a.io:5000/b/c:1", "a.io/5000/b/c@sha256:"+strings.Repeat("0", 64))
+	f.Add("a/b-c", "docker.io/a-b/c")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		a, firstErr := Parse(first)
+		b, secondErr := Parse(second)
+		if firstErr != nil || secondErr != nil || a.Repository() == b.Repository() {
+			return
+		}
+		for _, isFlat := range []bool{false, true} {
+			mirror := Registry{Host: "mirror.test", Path: "shop", IsFlat: isFlat}
+			placed, err := mirror.Place(a)
+			other, otherErr := mirror.Place(b)
+			if err != nil || otherErr != nil {
+				continue
+			}
+			if placed.Repository() == other.Repository() {
+				t.Errorf("%s and %s both become %s", a, b, placed.Repository())
+			}
+			if again, err := Parse(placed.String()); err != nil || again != placed {
+				t.Errorf("%s is read back as %s: %v", placed, again, err)
+			}
+		}
+	})
+}

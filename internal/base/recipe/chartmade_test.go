@@ -90,3 +90,22 @@ func TestARecipeForChartMadeValuesReadsOnlyItsDrawsAndAsksForBoundedWork(t *test
 		}
 	}
 }
+
+// A recipe that was read from a cluster gives a value for each of its keys, or an error, whatever is kept already.
+func FuzzChartMade(f *testing.F) {
+	f.Add(`"length": 8`, `"length": 9`, "text", "abcdefg1")
+	f.Add(`"key": "3"`, `"key": "1"`, "bytes", "MFRGG===")
+	f.Add(`{"kind": "uuid"}`, `{"kind": "number", "from": -3, "to": 9}`, "number", "n=7")
+	f.Fuzz(func(t *testing.T, old, changed, keptKey, keptValue string) {
+		// An RSA key takes as long as a thousand other inputs.
+		const certificate = `{"kind": "certificate", "commonName": "web", `
+		stored, err := storedChartMade(t, old, changed, certificate, certificate+`"withKey": 8, `)
+		if err != nil || stored.ChartMade == nil {
+			return
+		}
+		values, err := stored.ChartMade.Make(map[string][]byte{keptKey: []byte(keptValue)}, time.Now())
+		if err == nil && len(values) != len(stored.ChartMade.Keys) {
+			t.Errorf("%d keys got %d values", len(stored.ChartMade.Keys), len(values))
+		}
+	})
+}

@@ -153,3 +153,25 @@ func TestAValueIsHiddenWhereverBase64BreaksItsLine(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAValueIsHiddenWhateverIsAroundIt(f *testing.F) {
+	f.Add("p@ss word/+1", "url=x://u:", "@h%2\n")
+	f.Add("a value that is long enough to be wrapped when it is in base64 \xff", "%", "'\\")
+	f.Fuzz(func(t *testing.T, value, before, after string) {
+		const shortestHidden = 6
+		value = strings.TrimSpace(value)
+		if len(value) < shortestHidden {
+			return
+		}
+		var r redact.Redactor
+		r.Add([]byte(value))
+		for _, form := range []string{value, url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value))} {
+			// The value may be a part of the placeholder.
+			for piece := range strings.SplitSeq(r.Text(before+form+after), redact.Placeholder) {
+				if strings.Contains(piece, form) {
+					t.Errorf("%q is left in %q", form, piece)
+				}
+			}
+		}
+	})
+}

@@ -124,3 +124,27 @@ func TestASnapshotKeepsWhatIsSwitchedOffButNoValue(t *testing.T) {
 		t.Errorf("the sources are %s", sources)
 	}
 }
+
+// Whatever a form sends, no stored value comes back in what it is shown, and none goes to two credentials.
+func FuzzEdit(f *testing.F) {
+	f.Add(`{"m": {"b": {"stored": true, "keptAs": "m[a]"}, "a": {"value": "new", "keptAs": ""}}, "pw": null}`)
+	f.Add(`{"login": {"stored": true, "username": "u", "value": {"password": null}}, "l": [{"id": "j", "s": {"stored": true, "keptAs": "l[i].s"}}]}`)
+	f.Fuzz(func(t *testing.T, sent string) {
+		node, err := config.ParseNode("config", sent)
+		if err != nil || strings.Contains(sent, "canary") {
+			return
+		}
+		declaration := declare(t, `pw: {type: secret, renamedFrom: [old]}, login: {type: basicAuth}, m: {type: map, items: {type: secret}},
+			l: {type: array, key: id, items: {fields: {id: {type: string}, s: {type: secret}}}}`)
+		deployed, _ := declaration.Open(settings(t, "pw: canary1, login: {username: a, password: canary2}, m: {a: canary3}, l: [{id: i, s: canary4}]"), nil)
+		edit := declaration.Edit(node, bind.Earlier{Present: deployed, Deployed: deployed})
+		if shown := fmt.Sprint(edit.Settings, edit.Faults, edit.Refused); strings.Contains(shown, "canary") {
+			t.Errorf("a value is shown: %s", shown)
+		}
+		for _, value := range []string{"canary1", "canary2", "canary3", "canary4"} {
+			if sources := fmt.Sprint(edit.Sources()); strings.Count(sources, value) > 1 {
+				t.Errorf("two credentials have one value: %s", sources)
+			}
+		}
+	})
+}

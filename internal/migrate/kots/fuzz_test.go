@@ -28,6 +28,13 @@ func FuzzConvert(f *testing.F) {
 	}
 	f.Add([]byte("apiVersion: kots.io/v1beta1\nkind: HelmChart\n"), []byte(values))
 	f.Add([]byte("apiVersion: kots.io/v1beta1\nkind: Config\nspec: {groups: [{items: [{name: a, default: 'repl{{ ConfigOption \"a\" }}'}, 1]}, x]}"), []byte(values))
+	f.Add([]byte(`{apiVersion: kots.io/v1beta1, kind: Application, metadata: {name: a}, spec: {icon: "https://a.test/i.png", releaseNotes: n,
+  allowRollback: true, additionalImages: [a:1], additionalNamespaces: [b], statusInformers: ['deployment/repl{{ Namespace }}']}}
+---
+{apiVersion: troubleshoot.sh/v1beta2, kind: Preflight, spec: {analyzers: [
+  {clusterVersion: {outcomes: [{fail: {when: "< 1.29.0", message: old}}, {warn: {when: "< 1.31.0"}}, {pass: {}}]}},
+  {nodeResources: {checkName: n, filters: {cpuCapacity: "2"}, outcomes: [{fail: {when: "min(memoryCapacity) < 8Gi"}}, {warn: {when: "count() < 3"}}]}},
+  {distribution: {outcomes: [{fail: {when: "== kind"}}]}}, {storageClass: {storageClassName: s}}]}}`), []byte(values))
 	f.Fuzz(func(t *testing.T, release, values []byte) {
 		result, err := kots.Convert(kots.Input{Files: fstest.MapFS{"a.yaml": {Data: release}}, Values: values})
 		if err != nil {
