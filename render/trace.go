@@ -6,10 +6,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"time"
 
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"

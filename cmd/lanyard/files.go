@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,4 +55,31 @@ func replaceFile(name string, content []byte, flush func(*os.File) error) error 
 		_ = os.Remove(temporary.Name())
 	}
 	return err
+}
+
+// checkOutputPath refuses to replace any file but an empty one, or one of the kind that the command writes. It reports whether there is such a one.
+func checkOutputPath(path, kind string, isOfKind func(io.Reader) bool) (replaces bool, _ error) {
+	if path == "" || path == "-" {
+		return false, errors.New("--output needs the name of a file")
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("--output: %w", err)
+	case !info.Mode().IsRegular():
+		return false, fmt.Errorf("--output: %s is not a file\n  name the file to write", path)
+	case info.Size() == 0:
+		return false, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false, fmt.Errorf("--output: %w", err)
+	}
+	defer file.Close()
+	if !isOfKind(file) {
+		return false, fmt.Errorf("--output: %s exists, and is not %s\n  move it, or choose another name", path, kind)
+	}
+	return true, nil
 }

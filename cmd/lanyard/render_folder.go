@@ -12,9 +12,8 @@ import (
 	"regexp"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"helm.sh/helm/v3/pkg/chart"
+	"sigs.k8s.io/yaml"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/tracing/gitops"

@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/chromedp/chromedp"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"

@@ -3,15 +3,12 @@ package rotation
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -249,31 +246,6 @@ func (s *syncer) noteUndelivered(fields []string) {
 	for _, field := range fields {
 		s.undelivered[field] = true
 	}
-}
-
-// A remedyError is an error that knows what to do about itself.
-type remedyError struct {
-	error
-	remedy string
-}
-
-func (r remedyError) Unwrap() error { return r.error }
-
-func withRemedy(err error, remedy string) error { return remedyError{error: err, remedy: remedy} }
-
-func problemOf(fields []string, err error) problem.Problem {
-	found := problem.Problem{Field: strings.Join(fields, ", "), Message: err.Error()}
-	if kind, hasKind := errors.AsType[problem.Kind](err); hasKind {
-		found = problem.WithKind(found, kind)
-	}
-	var known remedyError
-	switch {
-	case errors.As(err, &known):
-		found.Remedy = known.remedy
-	case apierrors.IsForbidden(err):
-		found.Remedy = "nothing was changed for it; grant that right, and sync again"
-	}
-	return found
 }
 
 // keyID names a key of a Secret. It is a stored format, as stamps hold it.

@@ -15,12 +15,10 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-
-	"github.com/lanyard-dev/lanyard/internal/base/images"
-
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/lanyard-dev/lanyard/internal/airgap/bundle"
+	"github.com/lanyard-dev/lanyard/internal/base/images"
 	"github.com/lanyard-dev/lanyard/internal/base/oci"
 	"github.com/lanyard-dev/lanyard/internal/testing/testenv"
 )

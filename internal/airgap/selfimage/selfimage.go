@@ -12,12 +12,11 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/crypto/x509roots/fallback/bundle"
-
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 const buildRemedy = "build one with `CGO_ENABLED=0 GOOS=linux go build ./cmd/lanyard`, and name it with --binary"

@@ -66,6 +66,11 @@ func (o *Object) Is(kinds ...string) bool { return slices.Contains(kinds, o.Kind
 // IsCRD reports whether the object is a CustomResourceDefinition.
 func (o *Object) IsCRD() bool { return o.Kind() == "CustomResourceDefinition" }
 
+// HoldsData reports whether deleting the object would delete data, or other objects, with it.
+func (o *Object) HoldsData() bool {
+	return o.IsCRD() || o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume")
+}
+
 func (o *Object) String() string {
 	if o.Name() == "" {
 		return o.Kind() + " in " + o.Source

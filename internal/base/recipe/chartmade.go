@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lanyard-dev/lanyard/internal/base/problem"
-
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
 
 // A ChartMade says how a chart makes up the values of one component, so that they can be made without the chart.

@@ -117,31 +117,6 @@ func secretReferences(o apply.Object) []podspec.Reference {
 	return slices.DeleteFunc(refs, func(ref podspec.Reference) bool { return ref.Kind != podspec.Secret })
 }
 
-// A sourceReader returns the value that a recipe's segment names.
-type sourceReader = func(recipe.Segment) ([]byte, error)
-
-// sourceReader takes chart-made values from the render, which has the kept ones and those of the tests.
-func (r Release) sourceReader(ctx context.Context, tested *desired.State) sourceReader {
-	secrets := desired.NewSecrets(r.Clients, r.Namespace)
-	return func(source recipe.Segment) ([]byte, error) {
-		if value, isChartMade := tested.ChartMade[source.Secret][source.Key]; isChartMade {
-			return []byte(value.Reveal()), nil
-		}
-		secret, err := secrets.Get(ctx, source.Secret)
-		if err != nil {
-			return nil, err
-		}
-		if secret == nil {
-			return nil, fmt.Errorf("the Secret %q does not exist", source.Secret)
-		}
-		value, has := secret.Data[source.Key]
-		if !has {
-			return nil, fmt.Errorf("the Secret %q has no key %q", source.Secret, source.Key)
-		}
-		return value, nil
-	}
-}
-
 // evaluateForTests returns the Secret that a recipe describes.
 func (op operation) evaluateForTests(r *recipe.Recipe, read sourceReader) (*unstructured.Unstructured, error) {
 	secret := &corev1.Secret{

@@ -11,12 +11,11 @@ import (
 	"net"
 	"time"
 
-	"github.com/lanyard-dev/lanyard/internal/rotation/store"
-
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/rotation/store"
 )
 
 const (

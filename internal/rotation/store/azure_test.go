@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault/v2"
-
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
 	corev1 "k8s.io/api/core/v1"
 

@@ -47,7 +47,7 @@ func ForArgoCD(in Input) (Output, error) {
 			return Output{}, err
 		}
 		switch policy := manifest.PolicyOf(o.Content); {
-		case holdsData(o) || policy.OutlivesUpgrade:
+		case o.HoldsData() || policy.OutlivesUpgrade:
 			addOptions(o, "Prune=false", "Delete=false")
 		case policy.OutlivesUninstall:
 			addOptions(o, "Delete=false")
@@ -150,7 +150,7 @@ func convertHook(o *manifest.Object) {
 	policy := cmp.Or(o.Annotation(argoDeletePolicy), toArgoPolicy.Replace(o.Annotation(release.HookDeleteAnnotation)), "BeforeHookCreation")
 	setEvents(o, nil)
 	// Argo CD deletes a hook to run it again, which would take a CRD's objects or a claim's data with it.
-	if holdsData(o) {
+	if o.HoldsData() {
 		return
 	}
 	// A Job that has failed, or that stays, cannot be applied over, and would stop every later sync.

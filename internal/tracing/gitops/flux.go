@@ -32,7 +32,7 @@ func ForFlux(in Input) (Output, error) {
 				fmt.Sprintf("Flux will refuse %s, as %s", o, repeat), "remove one with a patch")
 		}
 		// Flux has one switch for both a prune and the deletion of the whole.
-		if holdsData(o) || manifest.PolicyOf(o.Content).OutlivesUninstall {
+		if o.HoldsData() || manifest.PolicyOf(o.Content).OutlivesUninstall {
 			annotate(o, fluxPrune, "disabled")
 		}
 		// Other installations may be in the namespace too, and their Kustomizations would take turns at it.

@@ -60,11 +60,6 @@ func annotate(o *manifest.Object, key, value string) {
 	manifest.Ensure(o.Content, "metadata", "annotations")[key] = value
 }
 
-// holdsData is true of what `lanyard apply` never prunes.
-func holdsData(o *manifest.Object) bool {
-	return o.IsCRD() || o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume")
-}
-
 // runsOnce is true of what does its work when it is created, and cannot be changed afterwards.
 func runsOnce(o *manifest.Object) bool {
 	return o.Is("Pod") || o.Group() == "batch" && o.Kind() == "Job"

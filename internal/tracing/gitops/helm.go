@@ -33,7 +33,7 @@ func ForHelm(in Input) (Output, error) {
 	var out Output
 	changed := map[string]bool{}
 	for _, o := range in.Objects {
-		if holdsData(o) && !o.IsHook() {
+		if o.HoldsData() && !o.IsHook() {
 			annotate(o, manifest.PolicyAnnotation, "keep")
 		}
 		if o.IsCRD() && (strings.Contains(o.Source, "/crds/") && !strings.Contains(o.Source, "/templates/") || hasObjects(o, in.Objects)) {

@@ -14,9 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lanyard-dev/lanyard/internal/base/recipe"
-
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // Tracing tells a chart-made value from one that depends on a credential by comparing renders that are pinned: in those,

@@ -27,7 +27,7 @@ const (
 
 func useAt(at place) Use {
 	o := at.object
-	holdsData := o.IsCRD() || o.Is("Namespace", "PersistentVolumeClaim", "PersistentVolume") || o.Kind() == "StatefulSet"
+	holdsData := o.HoldsData() || o.Kind() == "StatefulSet"
 	isName := len(at.path) == 2 && at.path[0] == "metadata" && (at.path[1] == "name" || at.path[1] == "generateName")
 	switch {
 	case isName && holdsData, slices.Contains(at.path, "selector"), slices.Contains(at.path, "volumeClaimTemplates"):
