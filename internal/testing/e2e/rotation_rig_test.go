@@ -57,15 +57,20 @@ func (s *site) withServer(settings string, more ...string) *server {
 	s.apply(settings, more...)
 
 	v := &server{password: s.sees("web", "PASSWORD")}
+	s.runJobsWith(v.runJob)
+	return v
+}
+
+// runJobsWith stands in for the pods of the namespace's Jobs, until the test ends.
+func (s *site) runJobsWith(run func(variables map[string]string) (succeeds bool)) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-			_ = s.FinishJobs(ctx, s.namespace, v.runJob) // A Job may be deleted meanwhile. Any other failure shows as one that never ends.
+			_ = s.FinishJobs(ctx, s.namespace, run) // A Job may be deleted meanwhile. Any other failure shows as one that never ends.
 		}
 	})
 	s.t.Cleanup(func() { stop(); running.Wait() })
-	return v
 }
 
 // derivedPassword returns the password that a new pod of withServer's Deployment would find in its URL.

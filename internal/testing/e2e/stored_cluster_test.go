@@ -20,15 +20,16 @@ type storedSite struct {
 }
 
 // restore loads the objects as a backup tool does: with their field managers, and with new UIDs.
-func restore(t *testing.T) *storedSite {
+// The first namespace is the installation's.
+func restore(t *testing.T, file string, namespaces ...string) *storedSite {
 	s := &storedSite{site: newSite(t)}
-	s.namespace = "stored-v1"
-	for _, namespace := range []string{s.namespace, s.namespace + "-infra"} {
+	s.namespace = namespaces[0]
+	for _, namespace := range namespaces {
 		s.kubectlApply("{apiVersion: v1, kind: Namespace, metadata: {name: " + namespace + "}}")
-		s.Kubectl(t, "", "-n", namespace, "delete", "secrets,configmaps,deployments,leases", "--all", "--wait=false")
+		s.Kubectl(t, "", "-n", namespace, "delete", "secrets,configmaps,deployments,cronjobs,leases", "--all", "--wait=false")
 	}
 	client := dynamic.NewForConfigOrDie(s.Config)
-	for _, o := range s.storedObjects("cluster.yaml") {
+	for _, o := range s.parseObjects(s.read(file)) {
 		resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
 		objects := client.Resource(resource).Namespace(o.GetNamespace())
 		o.SetResourceVersion("")
@@ -81,7 +82,7 @@ func (s *storedSite) published() string {
 // The steps share one namespace, whose name is in the history.
 func TestAStoredInstallationIsCarriedOn(t *testing.T) {
 	t.Parallel()
-	s := restore(t)
+	s := restore(t, storedV1+"cluster.yaml", "stored-v1", "stored-v1-infra")
 	s.isListed()
 	s.isInStep()
 	s.followsItsRecipes()

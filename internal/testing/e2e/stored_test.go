@@ -21,10 +21,6 @@ import (
 // storedV1 was written by the first release, and users have its like. Where a test of it fails, change the code.
 const storedV1 = repository + "testdata/formats/v1/"
 
-func (s *site) storedObjects(name string) []*unstructured.Unstructured {
-	return s.parseObjects(s.read(storedV1 + name))
-}
-
 func (s *site) parseObjects(text string) (objects []*unstructured.Unstructured) {
 	for document := range strings.SplitSeq(text, "\n---\n") {
 		object := &unstructured.Unstructured{}
@@ -70,7 +66,7 @@ func TestStoredFilesRenderAsTheyDid(t *testing.T) {
 	for _, o := range s.parseObjects(strings.TrimPrefix(text.String(), "---\n")) {
 		rendered[o.GetKind()+"/"+o.GetName()] = o.Object
 	}
-	for _, o := range s.storedObjects("rendered.yaml") {
+	for _, o := range s.parseObjects(s.read(storedV1 + "rendered.yaml")) {
 		name := o.GetKind() + "/" + o.GetName()
 		s.equal("what has changed", lacks(name, rendered[name], o.Object), "[]")
 	}
