@@ -18,32 +18,43 @@ type setting struct{ label, text string }
 
 // noteMentions adds a link to each Secret and ConfigMap that has a traced value, and that some setting names.
 func (x *dataIndex) noteMentions(objects []*manifest.Object) {
-	var settings []setting
-	for _, d := range x.ordered {
-		if !manifest.AnyLeaf(d.data, isValue) {
-			continue
-		}
-		if settings == nil {
-			settings = settingsOf(objects)
-		}
-		isUnambiguous := d.Kind == podspec.Secret && !hasNamesake(d, objects)
-		if slices.ContainsFunc(settings, func(s setting) bool { return s.names(d.DataID, isUnambiguous) }) {
+	traced := slices.DeleteFunc(slices.Clone(x.ordered), func(d *dataObject) bool { return !manifest.AnyLeaf(d.data, isValue) })
+	if len(traced) == 0 {
+		return
+	}
+	settings := settingsByWord(settingsOf(objects))
+	namesakes := map[string]bool{}
+	for _, o := range objects {
+		namesakes[o.Name()] = namesakes[o.Name()] || o.Kind() != podspec.Secret
+	}
+	for _, d := range traced {
+		// A name may also mean something else, such as a Service, or the application itself if it is one word.
+		isUnambiguous := d.Kind == podspec.Secret && !namesakes[d.Name] && strings.ContainsAny(d.Name, "-.")
+		firstWord := d.Name[:strings.IndexFunc(d.Name+" ", endsWord)]
+		if slices.ContainsFunc(settings[firstWord], func(s setting) bool { return s.names(d.DataID, isUnambiguous) }) {
 			d.links = append(d.links, podspec.Link{DataID: d.DataID, Via: podspec.ByName})
 		}
 	}
 }
 
-// hasNamesake reports whether the name may also mean something else, such as a Service or the application itself.
-func hasNamesake(d *dataObject, objects []*manifest.Object) bool {
-	isOneWord := !strings.ContainsAny(d.Name, "-.")
-	return isOneWord || slices.ContainsFunc(objects, func(o *manifest.Object) bool {
-		return o.Name() == d.Name && o.Kind() != d.Kind
-	})
+// settingsByWord spares each name a search of all settings. One that has a name has that name's first word.
+func settingsByWord(settings []setting) map[string][]setting {
+	byWord := map[string][]setting{}
+	for _, s := range settings {
+		for word := range strings.FieldsFuncSeq(s.text, endsWord) {
+			if known := byWord[word]; len(known) == 0 || known[len(known)-1] != s {
+				byWord[word] = append(known, s)
+			}
+		}
+	}
+	return byWord
 }
+
+func endsWord(c rune) bool { return c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9') }
 
 // settingsOf returns the data of Secrets and ConfigMaps, the variables and arguments of containers, and the texts of custom resources.
 func settingsOf(objects []*manifest.Object) []setting {
-	settings := []setting{}
+	var settings []setting
 	for _, o := range objects {
 		pods := podspec.Pods(o)
 		for _, pod := range pods {
