@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 )
 
 // Reason says what holds up an object's pods, or is empty where that cannot be told.
@@ -41,7 +42,7 @@ func (e *Engine) cause(ctx context.Context, live *unstructured.Unstructured) str
 		if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || podIsReady(pod) {
 			continue
 		}
-		if reason := cmp.Or(containerReason(pod), e.lastWarning(ctx, &pod)); reason != "" {
+		if reason := cmp.Or(containerReason(pod, roleOf(live) != names.Check), e.lastWarning(ctx, &pod)); reason != "" {
 			return "pod " + pod.Name + ": " + reason
 		}
 	}
@@ -73,7 +74,8 @@ func (e *Engine) podsOf(ctx context.Context, live *unstructured.Unstructured) []
 	return list.Items
 }
 
-func containerReason(pod corev1.Pod) string {
+// containerReason points to the pod's log only if that stays. The pod of a check is deleted as soon as it has failed.
+func containerReason(pod corev1.Pod, keepsLog bool) string {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
 			return c.Reason + ": " + c.Message
@@ -91,8 +93,11 @@ func containerReason(pod corev1.Pod) string {
 			if c.RestartCount > 0 {
 				reason += ", CrashLoopBackOff"
 			}
-			return fmt.Sprintf("container %s exited with code %d (%s); see `kubectl logs -n %s %s -c %[1]s`",
-				c.Name, ended.ExitCode, reason, pod.Namespace, pod.Name)
+			exit := fmt.Sprintf("container %s exited with code %d (%s)", c.Name, ended.ExitCode, reason)
+			if keepsLog {
+				exit += fmt.Sprintf("; see `kubectl logs -n %s %s -c %s`", pod.Namespace, pod.Name, c.Name)
+			}
+			return exit
 		}
 	}
 	return ""
