@@ -99,7 +99,7 @@ func (c *converter) optionalValues(d document, name string) *yaml.Node {
 	earlier := []*yaml.Node{yamlout.Get(d.spec(), "values")}
 	for _, optional := range itemsOf(d.spec(), "optionalValues") {
 		values := yamlout.Get(optional, "values")
-		if values != nil && scalarOf(optional, "recursiveMerge") != "true" {
+		if values != nil && !flagOfKey(optional, "recursiveMerge") {
 			c.reportReplacedValues(d.file, name, values, earlier)
 		}
 		earlier = append(earlier, values)

@@ -45,9 +45,32 @@ func scalarOf(m *yaml.Node, key string) string {
 	return ""
 }
 
+// booleanOf reads a key as KOTS does, to which an unquoted yes or On is a boolean too.
+func booleanOf(m *yaml.Node, key string) (value, isBoolean bool) {
+	node := yamlout.Get(m, key)
+	isBoolean = node != nil && node.Kind == yaml.ScalarNode && node.Style == 0 && node.Tag != "!!null" && node.Decode(&value) == nil
+	return value, isBoolean
+}
+
+func flagOfKey(m *yaml.Node, key string) bool {
+	value, _ := booleanOf(m, key)
+	return value || scalarOf(m, key) == "true"
+}
+
 func (i *item) get(key string) string { return scalarOf(i.node, key) }
 
-func (i *item) flag(key string) bool { return i.get(key) == "true" }
+func (i *item) flag(key string) bool { return flagOfKey(i.node, key) }
+
+// text reads a value or a default. KOTS makes 1 or 0 of one that is a boolean.
+func (i *item) text(key string) string {
+	switch value, isBoolean := booleanOf(i.node, key); {
+	case !isBoolean:
+		return i.get(key)
+	case value:
+		return "1"
+	}
+	return "0"
+}
 
 func (i *item) path() string { return "config." + i.group.field + "." + i.field }
 
@@ -78,10 +101,10 @@ func (i *item) isCredential() bool {
 
 // source is the template of the item's first value: `value` is evaluated once and stored, and `default` is used while that is empty.
 func (i *item) source() (key, template string) {
-	if value := i.get("value"); value != "" {
+	if value := i.text("value"); value != "" {
 		return "value", value
 	}
-	return "default", i.get("default")
+	return "default", i.text("default")
 }
 
 // generatorOf returns the source for an item whose template is one call of RandomString or genPrivateKey, or nil.

@@ -129,3 +129,13 @@ spec:
 		t.Error("the encrypted value was written")
 	}
 }
+
+func TestBooleansAreReadAsKOTSReadsThem(t *testing.T) {
+	const release = `{apiVersion: kots.io/v1beta1, kind: Config, metadata: {name: a}, spec: {groups: [{name: g, items: [
+  {name: needed, type: text, required: yes}, {name: once, type: password, write_once: True, hidden: off},
+  {name: bare, type: text, default: true}, {name: quoted, type: text, default: "true"}]}]}}`
+	result := convert(t, kots.Input{Name: "a", Files: fstest.MapFS{"config.yaml": {Data: []byte(release)}}}, "")
+	fields := inputOf(t, result).Application.Config.Get("g").Fields
+	expect(t, "required, immutable and hidden", []bool{fields[0].Required, fields[1].Immutable, fields[1].Hidden}, "[true true false]")
+	expect(t, "the defaults", []string{fields[2].Default.Text(), fields[3].Default.Text()}, "[1 true]")
+}
