@@ -67,9 +67,26 @@ type vaultReply struct {
 	Errors   *[]string       `json:"errors"`
 	Warnings []string        `json:"warnings"`
 	Auth     struct {
-		Token   string `json:"client_token"`
-		Seconds int    `json:"lease_duration"`
+		Token string `json:"client_token"`
+		vaultLease
 	} `json:"auth"`
+}
+
+// A vaultLease is what a login or a renewal says of its token.
+type vaultLease struct {
+	Seconds   int      `json:"lease_duration"`
+	Renewable bool     `json:"renewable"`
+	Policies  []string `json:"policies"`
+}
+
+// A vaultToken has a lease if Vault has just issued it, and none if it comes from a Secret or a variable.
+type vaultToken struct {
+	value config.Sensitive
+	lease *vaultLease
+}
+
+func givenToken(value config.Sensitive, err error) (vaultToken, error) {
+	return vaultToken{value: config.NewSensitive(strings.TrimSpace(value.Reveal()))}, err
 }
 
 // isAbsent is Vault's own word for it. A proxy's 404 has no list of errors, and one for a wrong mount has entries or warnings.
@@ -123,7 +140,7 @@ func (c *vaultClient) send(ctx context.Context, token config.Sensitive, method, 
 	return reply, nil
 }
 
-// ask returns any answer. After a 403 it logs in once more, if the token has expired.
+// ask returns any answer. After a 403 it repeats the request, if it gets another token.
 func (c *vaultClient) ask(ctx context.Context, method, path string, body any) (*vaultReply, error) {
 	token, err := c.login.current(ctx, c)
 	if err != nil {
@@ -158,30 +175,30 @@ func (c *vaultClient) takesVariable() bool {
 }
 
 // A loginGuard makes a login, or returns why it is not tried now.
-type loginGuard func(secretID config.Sensitive, logIn func() (config.Sensitive, error)) (config.Sensitive, error)
+type loginGuard func(secretID config.Sensitive, logIn func() (vaultToken, error)) (vaultToken, error)
 
-func (c *vaultClient) token(ctx context.Context, guarded loginGuard) (config.Sensitive, error) {
+func (c *vaultClient) token(ctx context.Context, guarded loginGuard) (vaultToken, error) {
 	auth := c.settings.Vault.Auth
 	switch {
 	case c.takesVariable():
-		return c.variable("VAULT_TOKEN")
+		return givenToken(c.variable("VAULT_TOKEN"))
 	case auth.TokenRef != nil:
-		return c.env.secretKey(ctx, auth.TokenRef)
+		return givenToken(c.env.secretKey(ctx, auth.TokenRef))
 	case auth.AppRole != nil:
 		secretID, err := c.variable("VAULT_SECRET_ID")
 		if auth.AppRole.SecretIDRef != nil {
 			secretID, err = c.env.secretKey(ctx, auth.AppRole.SecretIDRef)
 		}
 		if err != nil {
-			return secretID, err
+			return vaultToken{}, err
 		}
 		body := map[string]string{"role_id": auth.AppRole.RoleID, "secret_id": strings.TrimSpace(secretID.Reveal())}
-		return guarded(secretID, func() (config.Sensitive, error) { return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), body) })
+		return guarded(secretID, func() (vaultToken, error) { return c.logIn(ctx, cmp.Or(auth.AppRole.Mount, "approle"), body) })
 	}
-	return guarded(config.Sensitive{}, func() (config.Sensitive, error) {
+	return guarded(config.Sensitive{}, func() (vaultToken, error) {
 		jwt, err := c.env.accountToken(ctx, storespec.LoginAccount(c.settings, c.env.Installation), auth.Kubernetes.Audience)
 		if err != nil {
-			return jwt, err
+			return vaultToken{}, err
 		}
 		return c.logIn(ctx, cmp.Or(auth.Kubernetes.Mount, "kubernetes"), map[string]string{"role": auth.Kubernetes.Role, "jwt": jwt.Reveal()})
 	})
@@ -202,18 +219,18 @@ func (c *vaultClient) variable(name string) (config.Sensitive, error) {
 	return config.NewSensitive(value), nil
 }
 
-func (c *vaultClient) logIn(ctx context.Context, mount string, body map[string]string) (config.Sensitive, error) {
+func (c *vaultClient) logIn(ctx context.Context, mount string, body map[string]string) (vaultToken, error) {
 	path := "auth/" + strings.Trim(mount, "/") + "/login"
 	reply, err := c.send(ctx, config.Sensitive{}, http.MethodPut, path, body)
 	if err == nil && errors.Is(reply.err(http.MethodPut, path), ErrUnavailable) {
 		err = reply.err(http.MethodPut, path)
 	}
 	if err != nil {
-		return config.Sensitive{}, err
+		return vaultToken{}, err
 	}
 	if reply.Auth.Token == "" {
-		return config.Sensitive{}, fmt.Errorf("%s %w with %d: %s\n"+
+		return vaultToken{}, fmt.Errorf("%s %w with %d: %s\n"+
 			"  check the store's auth against the role in Vault", path, errRefused, reply.status, reply.says())
 	}
-	return config.NewSensitive(reply.Auth.Token), nil
+	return vaultToken{value: config.NewSensitive(reply.Auth.Token), lease: &reply.Auth.vaultLease}, nil
 }

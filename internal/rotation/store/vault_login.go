@@ -15,7 +15,13 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 )
 
-const lookUpPath = "auth/token/lookup-self"
+const (
+	lookUpPath = "auth/token/lookup-self"
+	// lockoutWait is just over the 15 minutes without a failed login after which Vault forgets those of an AppRole.
+	lockoutWait = 16 * time.Minute
+	// longestIdle is twice the longest time between two polls of a store.
+	longestIdle = 2 * time.Hour
+)
 
 // Logins keeps Vault's tokens, and its refusals, for longer than one Store. Each login uses up a secret ID once more,
 // and five that fail lock out everyone who shares the AppRole. The zero value is ready, and safe for concurrent use.
@@ -43,6 +49,8 @@ type vaultLogin struct {
 	mayLookUp bool
 	// awaitsLookUp says that Vault was down when it was asked how long the token lasts.
 	awaitsLookUp bool
+	// firstDenial and lastDenial span the requests that a valid token's policies have denied. newPoliciesAt is when to log in for others.
+	firstDenial, lastDenial, newPoliciesAt time.Time
 
 	// refusal is Vault's last answer to the secret ID refusedID. It stands until retryAt, or until the ID changes.
 	refusal   error
@@ -91,8 +99,7 @@ func (l *Logins) Renew(ctx context.Context) (next time.Time) {
 }
 
 func (v *vaultLogin) renewIfDue(ctx context.Context) (next time.Time) {
-	// A store is polled at least once an hour, so a token that has been idle for longer belongs to none.
-	const longestIdle, shortestWait = 2 * time.Hour, time.Second
+	const shortestWait = time.Second
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	now := v.now()
@@ -100,15 +107,12 @@ func (v *vaultLogin) renewIfDue(ctx context.Context) (next time.Time) {
 		return v.renewAt
 	}
 	v.renewAt = time.Time{}
+	// A token that has been idle for so long belongs to no store.
 	if now.Sub(v.usedAt) > longestIdle || !now.Before(v.expiresAt) {
 		return v.renewAt
 	}
-	// Someone may have put another token into the Secret. It is that one which has to stay alive.
-	if ref := v.client.settings.Vault.Auth.TokenRef; ref != nil {
-		token, err := v.client.env.secretKey(ctx, ref)
-		if err == nil && strings.TrimSpace(token.Reveal()) != v.token.Reveal() && v.logIn(ctx, v.client) == nil {
-			return v.renewAt
-		}
+	if v.isReplaced(ctx) && v.logIn(ctx, v.client) == nil {
+		return v.renewAt
 	}
 	reply, err := v.client.send(ctx, v.token, http.MethodPut, "auth/token/renew-self", nil)
 	switch {
@@ -116,13 +120,23 @@ func (v *vaultLogin) renewIfDue(ctx context.Context) (next time.Time) {
 		v.renewAt = now.Add(max(v.expiresAt.Sub(now)/2, shortestWait))
 	case reply.status == http.StatusOK:
 		life := time.Duration(reply.Auth.Seconds) * time.Second
-		// At its maximum TTL a token gains no more time. It is then left to expire, and the next request logs in.
-		if now.Add(life).Sub(v.expiresAt) >= shortestWait {
+		// At its maximum TTL a token's life runs out all the same. The next request then logs in.
+		if life/2 >= shortestWait {
 			v.renewAt = now.Add(life / 2)
 		}
 		v.expiresAt = now.Add(life)
 	}
 	return v.renewAt
+}
+
+// isReplaced reports whether someone has put another token into the Secret of a tokenRef. It is that one which has to stay alive.
+func (v *vaultLogin) isReplaced(ctx context.Context) bool {
+	ref := v.client.settings.Vault.Auth.TokenRef
+	if ref == nil {
+		return false
+	}
+	token, err := givenToken(v.client.env.secretKey(ctx, ref))
+	return err == nil && token.value.Reveal() != v.token.Reveal()
 }
 
 // current returns a token, and logs in only if there is none.
@@ -133,7 +147,7 @@ func (v *vaultLogin) current(ctx context.Context, c *vaultClient) (config.Sensit
 	v.usedAt = v.now()
 	var err error
 	switch {
-	case v.token.Reveal() == "" || c.takesVariable():
+	case v.token.Reveal() == "" || c.takesVariable() || v.isReplaced(ctx):
 		err = v.logIn(ctx, c)
 	case v.awaitsLookUp:
 		err = v.learnLife(ctx, c)
@@ -141,8 +155,8 @@ func (v *vaultLogin) current(ctx context.Context, c *vaultClient) (config.Sensit
 	return v.token, err
 }
 
-// afterDenial returns the token with which to repeat a request that got a 403. It is the same one if that is
-// still valid: the cause is then its policy, which another login would not change.
+// afterDenial returns the token with which to repeat a request that got a 403. It is mostly the same one
+// if that is still valid, since the cause is then its policies.
 func (v *vaultLogin) afterDenial(ctx context.Context, c *vaultClient, denied config.Sensitive, reply *vaultReply) (config.Sensitive, error) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
@@ -152,12 +166,28 @@ func (v *vaultLogin) afterDenial(ctx context.Context, c *vaultClient, denied con
 	auth := c.settings.Vault.Auth
 	costsNothing := auth.AppRole == nil && auth.Kubernetes == nil || c.takesVariable()
 	if !costsNothing && v.token.Reveal() != "" && v.isValid(ctx, c, reply) {
+		v.askForNewPolicies(ctx, c)
 		return v.token, nil
 	}
 	v.token = config.Sensitive{}
 	v.renewAt = time.Time{}
 	err := v.logIn(ctx, c)
 	return v.token, err
+}
+
+// askForNewPolicies logs in now and then while requests are denied, because a token keeps the policies that its role had when it was issued.
+// Each wait is as long as the denials have lasted, which spares a secret ID with few uses.
+func (v *vaultLogin) askForNewPolicies(ctx context.Context, c *vaultClient) {
+	now := v.now()
+	if now.Sub(v.lastDenial) > longestIdle {
+		v.firstDenial = now
+		v.newPoliciesAt = now.Add(lockoutWait)
+	}
+	v.lastDenial = now
+	if !now.Before(v.newPoliciesAt) {
+		v.newPoliciesAt = now.Add(now.Sub(v.firstDenial))
+		_ = v.logIn(ctx, c) // If that fails, the present token stays, and its denial is reported.
+	}
 }
 
 func (v *vaultLogin) isValid(ctx context.Context, c *vaultClient, denial *vaultReply) bool {
@@ -179,15 +209,19 @@ func (v *vaultLogin) logIn(ctx context.Context, c *vaultClient) error {
 	if err != nil {
 		return err
 	}
-	v.token = config.NewSensitive(strings.TrimSpace(token.Reveal()))
-	// A token from a variable is its user's to look after.
-	if c.takesVariable() {
-		return nil
+	v.token = token.value
+	switch lease := token.lease; {
+	case lease != nil:
+		// Asking would spend one of the token's uses.
+		v.mayLookUp = slices.Contains(lease.Policies, "default")
+		v.setLife(lease.Seconds, lease.Seconds, lease.Renewable)
+	case !c.takesVariable(): // A token from a variable is its user's to look after.
+		return v.learnLife(ctx, c)
 	}
-	return v.learnLife(ctx, c)
+	return nil
 }
 
-// learnLife asks how long a new token lasts. It fails only if Vault is down. A token that may not ask is not renewed.
+// learnLife asks how long the token of a tokenRef lasts. It fails only if Vault is down. A token that may not ask is not renewed.
 func (v *vaultLogin) learnLife(ctx context.Context, c *vaultClient) error {
 	var life struct {
 		Left      int  `json:"ttl"`
@@ -203,24 +237,29 @@ func (v *vaultLogin) learnLife(ctx context.Context, c *vaultClient) error {
 		return err
 	}
 	v.mayLookUp = reply.status == http.StatusOK && json.Unmarshal(reply.Data, &life) == nil
+	v.setLife(life.Left, life.Whole, life.Renewable)
+	return nil
+}
+
+// setLife takes the seconds that a token has left, of how many. With none left, it never ends.
+func (v *vaultLogin) setLife(left, whole int, isRenewable bool) {
 	v.expiresAt = time.Time{}
 	v.renewAt = time.Time{}
-	if life.Left > 0 {
-		v.expiresAt = v.now().Add(time.Duration(life.Left) * time.Second)
+	if left > 0 {
+		v.expiresAt = v.now().Add(time.Duration(left) * time.Second)
 	}
-	if life.Left > 0 && life.Renewable {
-		v.renewAt = v.expiresAt.Add(-time.Duration(life.Whole) * time.Second / 2)
+	if left > 0 && isRenewable {
+		v.renewAt = v.expiresAt.Add(-time.Duration(whole) * time.Second / 2)
 	}
-	return nil
 }
 
 // errRefused marks Vault's own word that a login is wrong.
 var errRefused = errors.New("refused the login")
 
 // attempt makes a login, unless Vault has just refused the same one. secretID is empty for a service account.
-func (v *vaultLogin) attempt(secretID config.Sensitive, logIn func() (config.Sensitive, error)) (config.Sensitive, error) {
+func (v *vaultLogin) attempt(secretID config.Sensitive, logIn func() (vaultToken, error)) (vaultToken, error) {
 	if v.refusal != nil && secretID.Reveal() == v.refusedID.Reveal() && v.now().Before(v.retryAt) {
-		return config.Sensitive{}, v.refusal
+		return vaultToken{}, v.refusal
 	}
 	token, err := logIn()
 	if err == nil {
@@ -233,8 +272,7 @@ func (v *vaultLogin) attempt(secretID config.Sensitive, logIn func() (config.Sen
 	const mostDoublings = 3
 	wait := 15 * time.Second << min(v.refusals, mostDoublings)
 	if secretID.Reveal() != "" {
-		// Vault forgets an AppRole's failed logins after 15 minutes without one.
-		wait = 16 * time.Minute << min(v.refusals, mostDoublings)
+		wait = lockoutWait << min(v.refusals, mostDoublings)
 		err = fmt.Errorf("%w\n  the agent tries a new secret ID at once, and this one again in %s, as failures lock the role out", err, wait)
 	}
 	v.refusal = err

@@ -131,3 +131,52 @@ func TestATokenIsRenewedAtHalfOfItsLife(t *testing.T) {
 		})
 	}
 }
+
+func TestAPolicyThatIsAddedToTheRoleIsPickedUp(t *testing.T) {
+	r := newLoginRig(t, `"token_ttl": "24h"`)
+	r.vault.Do(t, http.MethodPut, "sys/policy/other", asJSON(map[string]string{"policy": `path "secret/data/other" { capabilities = ["read"] }`}))
+	r.vault.Do(t, http.MethodPut, "auth/approle/role/shop", `{"token_policies": "other"}`)
+	r.setLogin(r.newSecretID())
+	// In 70 minutes it logs in at the start, and after 20 and 40.
+	for range 8 {
+		_ = r.cannotFetch("db", "403")
+		r.skipped += 10 * time.Minute
+	}
+	r.counted(3, 0)
+	r.vault.Do(t, http.MethodPut, "auth/approle/role/shop", `{"token_policies": "other,reader"}`)
+	r.skipped += time.Minute
+	r.holds("db", "a", "1")
+	r.counted(4, 0)
+}
+
+func TestATokenWithOneUseSpendsThatOnItsRequest(t *testing.T) {
+	r := newLoginRig(t, `"token_num_uses": 1`)
+	r.setLogin(r.newSecretID())
+	r.holds("db", "a", "1")
+}
+
+func TestATokenThatReplacesAnotherInItsSecretIsTheOneThatIsRenewed(t *testing.T) {
+	r := newLoginRig(t, `"token_ttl": "1h"`)
+	r.settings.Vault.Auth = config.VaultAuth{TokenRef: r.settings.Vault.Auth.AppRole.SecretIDRef}
+	r.vault.Do(t, http.MethodPut, "auth/token/create", `{"id": "first", "policies": ["reader"], "ttl": "9h", "renewable": false}`)
+	r.vault.Do(t, http.MethodPut, "auth/token/create", `{"id": "second", "policies": ["reader"], "period": "1h"}`)
+	for _, token := range []string{"first", "second"} {
+		r.setLogin(token)
+		r.holds("db", "a", "1")
+	}
+	r.skipped = 31 * time.Minute
+	r.env.Logins.Renew(t.Context())
+	r.counted(0, 1)
+}
+
+func TestATokenWhosePeriodIsShortenedIsStillRenewed(t *testing.T) {
+	r := newLoginRig(t, `"token_period": "1h"`)
+	r.setLogin(r.newSecretID())
+	r.holds("db", "a", "1")
+	r.vault.Do(t, http.MethodPut, "auth/approle/role/shop", `{"token_period": "10m"}`)
+	for _, minutes := range []time.Duration{31, 37} {
+		r.skipped = minutes * time.Minute
+		r.env.Logins.Renew(t.Context())
+	}
+	r.counted(1, 2)
+}
