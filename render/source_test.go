@@ -61,6 +61,9 @@ func TestAControllerIsAskedToWriteTheSecret(t *testing.T) {
 		"parts": {"basicAuth", "{externalSecret: {secretStoreRef: {name: s, kind: ClusterSecretStore}, key: db, properties: {password: pw}}}", "ExternalSecret",
 			`{secretStoreRef: {name: s, kind: ClusterSecretStore}, target: {name: NAME, template: {type: kubernetes.io/basic-auth, mergePolicy: Merge}},
 			data: [{secretKey: password, remoteRef: {key: db, property: pw}}, {secretKey: username, remoteRef: {key: db, property: username}}]}`},
+		"a generator's auth": {"registry", "{externalSecret: {generatorRef: {kind: QuayAccessToken, name: g}, server: a.test}}", "ExternalSecret",
+			`{target: {name: NAME, template: {type: kubernetes.io/dockerconfigjson, data: {.dockerconfigjson: '{{ dict "auths" (dict "a.test" (dict "auth" .auth)) | toJson }}'}}},
+			dataFrom: [{sourceRef: {generatorRef: {apiVersion: generators.external-secrets.io/v1alpha1, kind: QuayAccessToken, name: g}}}]}`},
 		"a generator's value": {"secret", "{externalSecret: {generatorRef: {kind: GithubAccessToken, name: g}, property: token}}", "ExternalSecret",
 			`{target: {name: NAME, template: {type: Opaque, data: {value: "{{ .token }}"}}},
 			dataFrom: [{sourceRef: {generatorRef: {apiVersion: generators.external-secrets.io/v1alpha1, kind: GithubAccessToken, name: g}}}]}`},
@@ -82,6 +85,8 @@ func TestAGeneratorsSettingsAreChecked(t *testing.T) {
 	holding("registry", "{externalSecret: {"+generator+`, server: 'a" }}'}}`).refused(t, "must be the registry")
 	holding("secret", "{externalSecret: {"+generator+", key: k}}").refused(t, "takes the place of secretStoreRef and key")
 	holding("secret", "{externalSecret: {"+generator+", property: 'a | b'}}").refused(t, "cannot be one of its outputs")
+	holding("secret", "{externalSecret: {generatorRef: {kind: UUID, name: g}}}").refused(t, "no output named password", "it has uuid")
+	holding("registry", "{externalSecret: {generatorRef: {kind: GithubAccessToken, name: g}, server: a.test}}").refused(t, "it has token")
 	holding("secret", "{externalSecret: {key: k}}").refused(t, "secretStoreRef")
 }
 
