@@ -102,7 +102,7 @@ func (s *standIn) Do(r *http.Request) (*http.Response, error) {
 	if status := s.refuse[operation]; status != 0 {
 		return azureAnswer(r, status, http.StatusText(status), ""), nil
 	}
-	if kind == "VaultsClient" && r.URL.Query().Has("api-version") && r.URL.Query().Get("api-version") < "2026-02-01" {
+	if kind == "VaultsClient" && r.URL.Query().Has("api-version") && r.URL.Query().Get("api-version") != "2026-02-01" {
 		return azureAnswer(r, http.StatusBadRequest, "InvalidApiVersionParameter", ""), nil
 	}
 	// The SDK's fakes give the requests that follow an operation this ending.
@@ -234,10 +234,12 @@ func (s *standIn) putVault(_ context.Context, _, _ string, p armkeyvault.VaultCr
 	case (*p.Properties.CreateMode == armkeyvault.CreateModeRecover) != (s.deleted != nil):
 		return r, refusal(http.StatusConflict, "ConflictError", "")
 	}
-	// What a request leaves out stays as it was in a recovery. In a creation, RBAC is the default.
+	// A recovery keeps the protection and the retention, and whatever the request leaves out. In a creation, RBAC is the default.
 	before := armkeyvault.VaultProperties{EnableRbacAuthorization: new(true)}
 	if s.deleted != nil {
 		before = s.buried
+		p.Properties.EnablePurgeProtection = before.EnablePurgeProtection
+		p.Properties.SoftDeleteRetentionInDays = before.SoftDeleteRetentionInDays
 	}
 	p.Properties.EnableRbacAuthorization = cmp.Or(p.Properties.EnableRbacAuthorization, before.EnableRbacAuthorization)
 	if p.Properties.AccessPolicies == nil {

@@ -276,3 +276,11 @@ func TestPurgeProtectionOnlyEverComesOn(t *testing.T) {
 	settings.EnablePurgeProtection, r.settings.CreateMode = nil, config.CreateModePurgeThenCreate
 	r.provision().isRefused("forbids purging")
 }
+
+func TestARecoveredVaultGetsThePurgeProtectionThatIsAskedFor(t *testing.T) {
+	r := managed(t, config.CreateModeCreateOrRecover)
+	r.azure.deleteVault("group")
+	r.settings.AzureKeyVault.EnablePurgeProtection = new(true)
+	r.provision().is(event.Recovered)
+	r.provision().is(event.Unchanged)
+}

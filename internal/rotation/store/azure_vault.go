@@ -17,13 +17,18 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/event"
 )
 
+// controlPlaneVersion is the one that Microsoft documents for all three clouds. The SDK's own may be later.
+const controlPlaneVersion = "2026-02-01"
+
 // Provision makes the store itself exist, where its settings say how. Only an Azure vault can be made.
 func (s *Store) Provision(ctx context.Context, dryRun bool) (event.Action, error) {
 	a, isAzure := s.backend.(*azure)
 	if !isAzure || a.settings.SubscriptionID == "" {
 		return event.Unchanged, nil
 	}
-	vaults, err := armkeyvault.NewVaultsClient(a.settings.SubscriptionID, a.credential, &arm.ClientOptions{ClientOptions: a.options})
+	options := &arm.ClientOptions{ClientOptions: a.options}
+	options.APIVersion = controlPlaneVersion
+	vaults, err := armkeyvault.NewVaultsClient(a.settings.SubscriptionID, a.credential, options)
 	var action event.Action
 	if err == nil {
 		v := &azureVault{
@@ -82,12 +87,25 @@ func (v *azureVault) provision(ctx context.Context) (event.Action, error) {
 		return "", err
 	}
 	if v.mode != config.CreateModePurgeThenCreate {
-		return event.Recovered, v.create(ctx, armkeyvault.CreateModeRecover, gone)
+		return event.Recovered, v.recover(ctx, gone)
 	}
 	if err := v.purge(ctx); err != nil {
 		return "", err
 	}
 	return event.Created, v.create(ctx, armkeyvault.CreateModeDefault, nil)
+}
+
+// recover looks at the vault afterwards, since Azure may bring it back as it was, whatever the request says.
+func (v *azureVault) recover(ctx context.Context, gone *armkeyvault.DeletedVaultProperties) error {
+	if err := v.create(ctx, armkeyvault.CreateModeRecover, gone); err != nil || v.dryRun {
+		return err
+	}
+	recovered, err := v.vaults.Get(ctx, v.ResourceGroup, v.Name, nil)
+	if err != nil {
+		return fmt.Errorf("it is recovered, and cannot be read: %w", explainAzure(err, vaultPermission+"read"))
+	}
+	_, err = v.update(ctx, orZero(recovered.Properties))
+	return err
 }
 
 // deleted returns nil only on Azure's word that there is none.

@@ -12,19 +12,21 @@ import (
 )
 
 // azureIdentity returns the identity with which the agent logs in to Azure Key Vault, or nil.
-// It is that of the last store which names one. The others exchange the same token for identities of their own.
-func azureIdentity(installation *config.Installation) *config.AzureIdentity {
-	var identity config.AzureIdentity
+// The other stores exchange the same token for identities of their own. One that names no tenant gets that of the agent's account,
+// so the account takes an identity with no tenant if there is any.
+func azureIdentity(installation *config.Installation) (identity *config.AzureIdentity) {
+	tenants := map[string]string{}
 	for _, name := range manifest.SortedKeys(installation.Stores) {
 		if vault := installation.Stores[name].AzureKeyVault; vault != nil && vault.ClientID != "" {
-			identity.ClientID = vault.ClientID
-			identity.TenantID = cmp.Or(vault.TenantID, identity.TenantID)
+			tenants[vault.ClientID] = cmp.Or(vault.TenantID, tenants[vault.ClientID])
 		}
 	}
-	if identity.ClientID == "" {
-		return nil
+	for _, client := range manifest.SortedKeys(tenants) {
+		if identity == nil || tenants[client] == "" {
+			identity = &config.AzureIdentity{ClientID: client, TenantID: tenants[client]}
+		}
 	}
-	return &identity
+	return identity
 }
 
 // giveAzureIdentity marks a service account and its pods for Azure Workload Identity.

@@ -69,6 +69,14 @@ func TestTheAgentIsPreparedForItsStores(t *testing.T) {
 	s.mentions("the warnings", result.Warnings, "stores.corp: the agent cannot reach it", "unencrypted")
 }
 
+func TestAnAzureStoreWithNoTenantDoesNotGetAnothers(t *testing.T) {
+	s := offline(t)
+	text, _, err := s.render(fromVault, "agent: {enabled: true, image: lanyard.test/lanyard:1}", `stores: {corp: {vault: {address: 'https://vault.test'}},
+  home: {azureKeyVault: {name: home, clientId: a}}, partner: {azureKeyVault: {name: partner, clientId: b, tenantId: theirs}}}`)
+	s.must(err)
+	s.equal("whether the agent's account names a tenant", strings.Contains(text, "azure.workload.identity/tenant-id"), false)
+}
+
 // Clusters hold settings in this form for as long as nobody applies again.
 func TestSettingsOfVersion1Open(t *testing.T) {
 	s := offline(t)
