@@ -22,9 +22,12 @@ import (
 // Under Helm, people rotate a chart-made password by editing the chart's Secret. Here that Secret is derived from the
 // kept value, and deriving it again would undo the rotation. So the edited value takes the place of the kept one.
 
-// replacedSuffix ends the key under which a chart-made Secret keeps the value from before an edit.
-// An edit may be a mistake, and data may depend on that value.
+// replacedSuffix ends the key under which a Secret keeps a value that an edit, or another in use, has replaced.
+// That may be a mistake, and data may depend on the value.
 const replacedSuffix = ".replaced"
+
+// ReplacedKey returns the key that has the earlier value of a key.
+func ReplacedKey(key string) string { return key + replacedSuffix }
 
 func isReplaced(key string) bool { return strings.HasSuffix(key, replacedSuffix) }
 
@@ -196,7 +199,7 @@ func (s *syncer) writeEdits(ctx context.Context, name string, edited map[string]
 func WithEdits(kept, edited map[string][]byte) map[string][]byte {
 	data := maps.Clone(kept)
 	for key, value := range edited {
-		data[key+replacedSuffix] = kept[key]
+		data[ReplacedKey(key)] = kept[key]
 		data[key] = value
 	}
 	return data

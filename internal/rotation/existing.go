@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"bytes"
 	"context"
 	"maps"
 
@@ -12,6 +13,7 @@ import (
 )
 
 // storeExisting gives each generated Secret the values that are in use already. Its recipe then keeps them.
+// A value that gives way stays beside them, as this is its only copy.
 func (s *syncer) storeExisting(ctx context.Context, recipes []*recipe.Recipe) (failures problem.List) {
 	for _, r := range recipes {
 		if r.Generate == nil || s.Existing[r.Target.Name] == nil {
@@ -22,7 +24,13 @@ func (s *syncer) storeExisting(ctx context.Context, recipes []*recipe.Recipe) (f
 			if err != nil {
 				return err
 			}
-			return s.writeGenerated(ctx, r, drawn{data: s.withExisting(r.Target.Name, current)}, current)
+			data := s.withExisting(r.Target.Name, current)
+			for key, earlier := range dataOf(current) {
+				if _, isInUse := s.Existing[r.Target.Name][key]; isInUse && !bytes.Equal(earlier, data[key]) {
+					data[ReplacedKey(key)] = earlier
+				}
+			}
+			return s.writeGenerated(ctx, r, drawn{data: data}, current)
 		})
 		failures.AddError(problem.Position{}, "", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
+	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 // Input is a render beside the cluster.
@@ -42,7 +43,9 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 	isAdopting := in.Changes.Any(func(c apply.Change) bool { return c.Adopted })
 	// With no revision to compare with, only the live objects can tell that an immutable field would change.
 	comparesGiven := isAdopting || in.Previous == nil && len(in.Live) > 0
-	if len(locations) == 0 && !comparesGiven {
+	swapped, _ := swappedCredentials(in)
+	needsSightings := comparesGiven || len(swapped) > 0
+	if len(locations) == 0 && !needsSightings {
 		return nil, problem.Findings{}, nil
 	}
 	f, err := gatherFacts(ctx, in, locations)
@@ -57,7 +60,7 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 		}
 	}
 	unsettled := slices.DeleteFunc(locations, f.isInUse)
-	if len(unsettled) == 0 && !comparesGiven {
+	if len(unsettled) == 0 && !needsSightings {
 		return carried, problem.Findings{}, nil
 	}
 	if f.sightings, err = findSightings(ctx, in); err != nil {
@@ -82,6 +85,7 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 	if comparesGiven {
 		found.Add(f.compareGivenValues(ctx))
 	}
+	found.Add(f.checkSuccessors(ctx, carried))
 	return carried, found, nil
 }
 
@@ -107,6 +111,10 @@ func (f *facts) decide(at location) (value string, found problem.Findings) {
 	old, isStored := f.stored[at]
 	seen, isSeen := f.sightings[at].value()
 	if isSeen && (seen == old.value || f.isAdopting || f.mayCarry(seen, at)) {
+		if c := f.Desired.CredentialIn(at.secret); isStored && seen != old.value && c.Field != "" {
+			found.Warnings.Add(c.Position, c.Field, "keeps the value that "+f.sightings[at].where+" has now, and not the one that it had earlier",
+				fmt.Sprintf("if the data depends on the earlier one, that is in key %s of Secret %s", rotation.ReplacedKey(at.key), at.secret))
+		}
 		return seen, found
 	}
 	predecessors := f.predecessors(at)
@@ -157,10 +165,13 @@ func (f *facts) decide(at location) (value string, found problem.Findings) {
 
 // mayCarry is true of a value that Lanyard keeps itself, where a component was renamed or a chart's value was bound to a field or unbound.
 // One generated field never takes the value of another, unless it had a value of its own and the other field is gone.
+// Even then it keeps its own if it is immutable, or if the other came with a revision that has failed.
 func (f *facts) mayCarry(value string, to location) bool {
 	_, isStored := f.stored[to]
+	latest := f.State.Latest()
+	mayGiveWay := isStored && !f.Desired.CredentialIn(to.secret).Immutable && (latest == nil || latest.Outcome == history.Succeeded)
 	for from, stored := range f.stored {
-		if stored.value == value && (stored.isChartMade || f.isChartMade(to) || isStored && !f.rendered[from]) {
+		if stored.value == value && (stored.isChartMade || f.isChartMade(to) || mayGiveWay && !f.rendered[from]) {
 			return true
 		}
 	}
