@@ -131,7 +131,8 @@ func WithAll(text string, redactors ...*Redactor) string {
 			result.WriteString(Placeholder)
 		}
 	}
-	return strings.ToValidUTF8(result.String(), "")
+	// Dropping a byte that is not text could join the halves of a value.
+	return strings.ToValidUTF8(result.String(), "\ufffd")
 }
 
 // find says of each byte whether it is to be hidden.

@@ -157,6 +157,7 @@ func TestAValueIsHiddenWhereverBase64BreaksItsLine(t *testing.T) {
 func FuzzAValueIsHiddenWhateverIsAroundIt(f *testing.F) {
 	f.Add("p@ss word/+1", "url=x://u:", "@h%2\n")
 	f.Add("a value that is long enough to be wrapped when it is in base64 \xff", "%", "'\\")
+	f.Add("hunter2", "", " hunt\xffer2")
 	f.Fuzz(func(t *testing.T, value, before, after string) {
 		const shortestHidden = 6
 		value = strings.TrimSpace(value)
