@@ -27,6 +27,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
+	"golang.org/x/text/encoding/unicode"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
@@ -105,14 +106,20 @@ func TestABundleHoldsNoInstallationAndNoCredential(t *testing.T) {
 	v.write("chart/files/copy", "CANARY-1")
 	v.write("chart/site.txt", "{\"apiVersion\": \"lanyard.dev/v1\", \"kind\": \"Installation\", \"config\": {\"a\": \"CANARY\"}}")
 	v.write("chart/signing.key", v.key.private)
+	v.write("chart/windows.key", "\ufeff"+strings.ReplaceAll(v.key.private, "\n", "\r\n"))
+	v.write("chart/utf16.key", got(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(v.key.private)))
+	v.write("chart/overlay.yaml", "{extends: [root.yaml], config: {a: CANARY}}")
+	v.write("chart/root.yaml", "config: {a: CANARY}")
+	v.write("chart/stack.yaml", "{apiVersion: lanyard.dev/v1, kind: Stack, installations: [{config: {a: CANARY}}]}")
+	v.write("chart/files/tsconfig.json", `{"extends": "./other.yaml"}`)
 	v.write("chart/.git/config", "CANARY")
 	v.write("notes.txt", "CANARY")
 	path := filepath.Join(t.TempDir(), "shop.tar")
 	warnings, err := bundle.Create(t.Context(), v.folder, path, bundle.CreateOptions{})
 	must(t, err)
-	want := []string{".lanyard/images.json", "app.yaml", "chart/Chart.yaml", "chart/files/other.yaml", "chart/templates/web.yaml"}
-	if files := open(t, path).Summary().Files; !slices.Equal(files, want) || len(warnings) != 4 || bytes.Contains(got(os.ReadFile(path)), []byte("CANARY")) {
-		t.Errorf("it holds %v, want %v, with four warnings:\n%v", files, want, warnings)
+	want := []string{".lanyard/images.json", "app.yaml", "chart/Chart.yaml", "chart/files/other.yaml", "chart/files/tsconfig.json", "chart/templates/web.yaml"}
+	if files := open(t, path).Summary().Files; !slices.Equal(files, want) || len(warnings) != 9 || bytes.Contains(got(os.ReadFile(path)), []byte("CANARY")) {
+		t.Errorf("it holds %v, want %v, with nine warnings:\n%v", files, want, warnings)
 	}
 
 	got(chartutil.Save(got(loader.Load(v.folder+"/chart")), v.folder))

@@ -15,7 +15,7 @@ import (
 
 const (
 	minRSABits       = 2048
-	signingKeyRemedy = "make one with: openssl genpkey -algorithm ed25519 -out signing.key"
+	signingKeyRemedy = "name your signing key; if you have none, make one with: openssl genpkey -algorithm ed25519 -out FILE"
 	publicKeyRemedy  = "use the output of: openssl pkey -in signing.key -pubout"
 )
 
@@ -30,6 +30,7 @@ type PublicKey struct {
 
 // findBlock passes over other blocks, such as the EC PARAMETERS that openssl writes first.
 func findBlock(text []byte, suffix string) *pem.Block {
+	text = []byte(textOf(text))
 	for {
 		block, rest := pem.Decode(text)
 		if block == nil || strings.HasSuffix(block.Type, suffix) {

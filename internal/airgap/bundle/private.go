@@ -16,6 +16,7 @@ import (
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/input/compose"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
 )
 
@@ -26,6 +27,8 @@ const maxPrivateBytes = 1 << 20
 type privateFiles struct {
 	// credentials has the content of each fromFile source. Comparing content finds copies and links too.
 	credentials [][]byte
+	// bases has the content of each file that an Installation extends. Such a file need not say what it is.
+	bases [][]byte
 }
 
 // leaveOutPrivate removes Installations, their credentials and private keys from files, and warns of each.
@@ -58,26 +61,46 @@ func (p *privateFiles) noteCredentials(name string, entry fs.DirEntry, err error
 		return fs.SkipDir
 	}
 	text := textOf(readSmall(name))
-	if !strings.Contains(text, string(config.SourceFromFile)) {
+	namesCredentials := strings.Contains(text, string(config.SourceFromFile))
+	if !namesCredentials && !strings.Contains(text, extendsKey) {
 		return nil
 	}
 	documents, err := yamldoc.ParseAll(name, []byte(text))
-	if documents == nil && isInstallation(text) {
+	if documents == nil && namesCredentials && isInstallation(text) {
 		return fmt.Errorf("%w\nso the credential files that %s names cannot be kept out of the bundle\n"+
 			"  mend it, or move it out of the Application's folder", err, name)
 	}
 	for _, document := range documents {
-		for _, file := range fromFiles(document) {
-			file = filepath.FromSlash(localPath(file))
-			if !filepath.IsAbs(file) {
-				file = filepath.Join(filepath.Dir(name), file)
-			}
-			if content := readSmall(file); len(content) > 0 {
-				p.credentials = append(p.credentials, content)
-			}
+		p.credentials = append(p.credentials, readBeside(name, fromFiles(document))...)
+		if isInstallationDocument(document) {
+			p.bases = append(p.bases, readBeside(name, extendedBy(document))...)
 		}
 	}
 	return nil
+}
+
+const extendsKey = "extends"
+
+// extendedBy returns the files that an Installation, or those of a Stack, extend.
+func extendedBy(document *config.Node) []string {
+	files := scalarsIn(document.Get(extendsKey))
+	for _, item := range document.Get(extendsKey).Items() {
+		files = append(files, item.Text())
+	}
+	for _, installation := range document.Get("installations").Items() {
+		files = append(files, extendedBy(installation)...)
+	}
+	return files
+}
+
+// readBeside returns the content of those of the files that can be read. Their paths are relative to the file that names them.
+func readBeside(naming string, files []string) (contents [][]byte) {
+	for _, file := range files {
+		if content := readSmall(compose.Beside(naming, file)); len(content) > 0 {
+			contents = append(contents, content)
+		}
+	}
+	return contents
 }
 
 func readSmall(name string) []byte {
@@ -88,7 +111,7 @@ func readSmall(name string) []byte {
 	return data
 }
 
-// textOf decodes UTF-16, in which an editor may have saved an Installation.
+// textOf decodes UTF-16 and drops a byte order mark, as an editor may have saved a file with either.
 func textOf(data []byte) string {
 	text, _ := yamldoc.Text("", data)
 	return cmp.Or(text, string(data))
@@ -121,19 +144,23 @@ func scalarsIn(n *config.Node) []string {
 	return texts
 }
 
-// isInstallation checks the apiVersion too, because other projects also have a kind Installation.
-// For a file that does not parse, it goes by the text.
+// isInstallation is true of a Stack too. For a file that does not parse, it goes by the text.
 func isInstallation(text string) bool {
-	if !strings.Contains(text, config.APIVersion) || !strings.Contains(text, "Installation") {
+	if !strings.Contains(text, config.APIVersion) && !strings.Contains(text, extendsKey) {
 		return false
 	}
 	documents, _ := yamldoc.ParseAll("", []byte(text))
 	if documents == nil {
-		return strings.Contains(text, "kind: Installation")
+		return strings.Contains(text, config.APIVersion) && (strings.Contains(text, "kind: Installation") || strings.Contains(text, "kind: Stack"))
 	}
-	return slices.ContainsFunc(documents, func(document *config.Node) bool {
-		return document.Get("kind").Text() == "Installation" && document.Get("apiVersion").Text() == config.APIVersion
-	})
+	return slices.ContainsFunc(documents, isInstallationDocument)
+}
+
+// isInstallationDocument checks the apiVersion too, because other projects also have these kinds. One that extends another needs neither.
+func isInstallationDocument(document *config.Node) bool {
+	kind := document.Get("kind").Text()
+	isOverlay := kind == "" && document.Get(extendsKey) != nil && (document.Get("config") != nil || document.Get("namespace") != nil)
+	return isOverlay || (kind == "Installation" || kind == "Stack") && document.Get("apiVersion").Text() == config.APIVersion
 }
 
 // privateKey is how describe calls a private key.
@@ -141,12 +168,16 @@ const privateKey = "a private key"
 
 // describe says what kind of private file the data is, or returns "" for a file that may be bundled.
 func (p *privateFiles) describe(data []byte) string {
+	text := strings.TrimSpace(textOf(data))
+	isSame := func(other []byte) bool { return bytes.Equal(other, data) }
+	// OpenSSL writes attributes before a key that it takes out of a PKCS #12 file.
+	isPEM := strings.HasPrefix(text, "-----BEGIN ") || strings.HasPrefix(text, "Bag Attributes")
 	switch {
-	case isInstallation(textOf(data)):
+	case isInstallation(text) || slices.ContainsFunc(p.bases, isSame):
 		return "an Installation"
-	case slices.ContainsFunc(p.credentials, func(credential []byte) bool { return bytes.Equal(credential, data) }):
+	case slices.ContainsFunc(p.credentials, isSame):
 		return "a credential that a fromFile names"
-	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("-----BEGIN ")) && findBlock(data, "PRIVATE KEY") != nil:
+	case isPEM && findBlock(data, "PRIVATE KEY") != nil:
 		return privateKey
 	}
 	return ""
