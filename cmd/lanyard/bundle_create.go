@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/spf13/cobra"
@@ -47,6 +48,9 @@ APP is the Application's file or folder. Registries are read with your docker lo
 }
 
 func (f *createFlags) run(cmd *cobra.Command, app string) error {
+	if err := f.checkOutput(); err != nil {
+		return err
+	}
 	if err := f.complete(cmd); err != nil {
 		return err
 	}
@@ -73,6 +77,17 @@ func (f *createFlags) run(cmd *cobra.Command, app string) error {
 	defer made.Close()
 	cmd.PrintErrf("wrote %s: %s %s, with %s\n", f.output, made.Name, made.Version, count(len(made.Images), "image"))
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), made.Digest())
+	return err
+}
+
+// checkOutput lets the new bundle replace nothing but another bundle, and not the one that it depends on.
+func (f *createFlags) checkOutput() error {
+	output, outputErr := os.Stat(f.output)
+	since, sinceErr := os.Stat(f.since)
+	if outputErr == nil && sinceErr == nil && os.SameFile(output, since) {
+		return fmt.Errorf("--output: %s is also the bundle of --since, whose layers the new one leaves out\n  choose another name", f.output)
+	}
+	_, err := checkOutputPath(f.output, "a bundle", isTarThatStartsWith("oci-layout"))
 	return err
 }
 

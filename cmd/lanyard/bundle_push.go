@@ -45,6 +45,10 @@ REGISTRY is host[:port][/path], as in the Installation's images.registry.`,
 			if err != nil {
 				return err
 			}
+			if pushed.Replaced != "" {
+				cmd.PrintErrf("warning: %s named another bundle until now, %s\n"+
+					"  if that is a mistake, push the earlier bundle again, and give this one a new version\n", pushed.Application, pushed.Replaced)
+			}
 			return output.print(cmd, pushed, func(p *printer) {
 				for _, image := range pushed.Images {
 					p.line("# %s", image)

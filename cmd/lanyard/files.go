@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/tar"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // writeNewFiles writes files into a folder. It writes nothing if any of the files exists.
@@ -69,7 +71,7 @@ func checkOutputPath(path, kind string, isOfKind func(io.Reader) bool) (replaces
 	case err != nil:
 		return false, fmt.Errorf("--output: %w", err)
 	case !info.Mode().IsRegular():
-		return false, fmt.Errorf("--output: %s is not a file\n  name the file to write", path)
+		return false, fmt.Errorf("--output: %s is not a plain file\n  name the file to write", path)
 	case info.Size() == 0:
 		return false, nil
 	}
@@ -82,4 +84,12 @@ func checkOutputPath(path, kind string, isOfKind func(io.Reader) bool) (replaces
 		return false, fmt.Errorf("--output: %s exists, and is not %s\n  move it, or choose another name", path, kind)
 	}
 	return true, nil
+}
+
+// isTarThatStartsWith tells the archives of one command from all other files, by the name of the first entry.
+func isTarThatStartsWith(prefix string) func(io.Reader) bool {
+	return func(file io.Reader) bool {
+		first, err := tar.NewReader(file).Next()
+		return err == nil && strings.HasPrefix(first.Name, prefix)
+	}
 }

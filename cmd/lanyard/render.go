@@ -58,7 +58,7 @@ With --for argocd it reads what Argo CD gives a plugin: KUBE_VERSION, KUBE_API_V
 				return err
 			}
 			if folder != "" {
-				return writeFolder(folder, installation, result, options.For)
+				return writeFolder(cmd, folder, installation, result, options.For)
 			}
 			return result.WriteYAML(cmd.OutOrStdout())
 		},
@@ -123,7 +123,7 @@ func renderStack(cmd *cobra.Command, stack *lanyard.Stack, options render.Option
 	err := run.failure(errs)
 	for i := 0; i < len(installations) && err == nil; i++ {
 		if folder != "" {
-			err = writeFolder(filepath.Join(folder, nameOf(installations[i])), installations[i], results[i], options.For)
+			err = writeFolder(cmd, filepath.Join(folder, nameOf(installations[i])), installations[i], results[i], options.For)
 		} else {
 			_, err = run.members[i].output.WriteTo(cmd.OutOrStdout())
 		}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
@@ -23,8 +24,11 @@ import (
 // generatedHeader marks the files that a later render may replace or remove.
 const generatedHeader = "# Written by `lanyard render`. Changes will be lost.\n"
 
+// ownerLine follows the header in the folder's kustomization.yaml or Chart.yaml.
+var ownerLine = regexp.MustCompile(`(?m)^# Installation: (\S+)`)
+
 // writeFolder makes the folder hold the render: it removes the files of an earlier one, and touches no others.
-func writeFolder(folder string, installation *lanyard.Installation, result *render.Result, tool render.Tool) error {
+func writeFolder(cmd *cobra.Command, folder string, installation *lanyard.Installation, result *render.Result, tool render.Tool) error {
 	objects, err := result.Objects()
 	if err != nil {
 		return err
@@ -33,7 +37,7 @@ func writeFolder(folder string, installation *lanyard.Installation, result *rend
 	if tool == render.Helm {
 		files, err = chartOf(installation, objects)
 	} else {
-		files, err = kustomizationOf(objects)
+		files, err = kustomizationOf(installation, objects)
 	}
 	if err != nil {
 		return err
@@ -47,6 +51,10 @@ func writeFolder(folder string, installation *lanyard.Installation, result *rend
 			return fmt.Errorf("%s exists, and was not written by lanyard\n  move it, or choose another folder", filepath.Join(folder, name))
 		}
 	}
+	if owner := ownerOfFolder(folder); owner != "" && owner != qualifiedName(installation) {
+		cmd.PrintErrf("warning: %s held the output of %s, which is now replaced by that of %s\n"+
+			"  if that is a mistake, restore it before you commit: a tool that prunes would delete its objects\n", folder, owner, qualifiedName(installation))
+	}
 	for name, content := range files {
 		if err := writeFile(filepath.Join(folder, name), content); err != nil {
 			return err
@@ -58,6 +66,25 @@ func writeFolder(folder string, installation *lanyard.Installation, result *rend
 		}
 	}
 	return err
+}
+
+func qualifiedName(installation *lanyard.Installation) string {
+	return installation.Target().Namespace + "/" + installation.Target().Name
+}
+
+func indexHeader(installation *lanyard.Installation) string {
+	return generatedHeader + "# Installation: " + qualifiedName(installation) + "\n"
+}
+
+// ownerOfFolder names the installation that an earlier render was of, or is empty if that is not known.
+func ownerOfFolder(folder string) string {
+	for _, name := range []string{"kustomization.yaml", "Chart.yaml"} {
+		content, _ := os.ReadFile(filepath.Join(folder, name)) // A folder has at most one of them.
+		if match := ownerLine.FindSubmatch(content); match != nil {
+			return string(match[1])
+		}
+	}
+	return ""
 }
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
@@ -80,9 +107,9 @@ func (files folderContent) add(folder string, o render.Object, content []byte) s
 }
 
 // kustomizationOf returns a file for each object, and a kustomization that lists them.
-func kustomizationOf(objects []render.Object) (folderContent, error) {
+func kustomizationOf(installation *lanyard.Installation, objects []render.Object) (folderContent, error) {
 	files := folderContent{}
-	index := generatedHeader + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
+	index := indexHeader(installation) + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
 	for _, o := range objects {
 		content, err := yaml.Marshal(o.Object)
 		if err != nil {
@@ -115,7 +142,7 @@ func chartOf(installation *lanyard.Installation, objects []render.Object) (folde
 		metadata.Version = "0.0.0" // Helm takes only a semantic version.
 	}
 	content, err := yaml.Marshal(metadata)
-	files["Chart.yaml"] = append([]byte(generatedHeader), content...)
+	files["Chart.yaml"] = append([]byte(indexHeader(installation)), content...)
 	return files, err
 }
 

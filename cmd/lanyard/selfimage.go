@@ -36,6 +36,11 @@ The program must be a static Linux one; from another system, name such a one wit
 			if err != nil {
 				return fmt.Errorf("%w\n  write it like registry.internal/lanyard:1", err)
 			}
+			if push == "" {
+				if _, err := checkOutputPath(file, "the archive of an image", isTarThatStartsWith("sha256:")); err != nil {
+					return err
+				}
+			}
 			image, err := buildSelfImage(binary)
 			if err != nil {
 				return err

@@ -32,6 +32,8 @@ type Pushed struct {
 	// Application is an oci:// address.
 	Application string   `json:"application"`
 	Images      []string `json:"images"`
+	// Replaced is the digest of another bundle that this version's tag named before, if any.
+	Replaced string `json:"replaced,omitempty"`
 }
 
 type pusher struct {
@@ -75,11 +77,15 @@ func (b *Bundle) Push(ctx context.Context, to images.Registry, options PushOptio
 	if err := p.pushManifests(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.pushArtifact(ctx); err != nil {
+
+	at := to.At(b.Name, b.tag())
+	pushed := &Pushed{Application: ociScheme + at.String(), Images: []string{}}
+	if earlier, err := client.Head(ctx, client.Name(at)); err == nil && earlier.Digest != b.manifest.Digest {
+		pushed.Replaced = earlier.Digest.String()
+	}
+	if err := p.pushArtifact(ctx, at); err != nil {
 		return nil, err
 	}
-
-	pushed := &Pushed{Application: ociScheme + to.At(b.Name, b.tag()).String(), Images: []string{}}
 	for _, t := range b.trees {
 		pushed.Images = append(pushed.Images, p.places[t].String())
 	}
@@ -226,8 +232,7 @@ func (p *pusher) put(ctx context.Context, at images.Reference, manifest document
 	return oci.Explain(at, p.client.Put(ctx, p.client.Name(at), rawManifest{manifest}))
 }
 
-func (p *pusher) pushArtifact(ctx context.Context) error {
-	at := p.to.At(p.Name, p.tag())
+func (p *pusher) pushArtifact(ctx context.Context, at images.Reference) error {
 	for _, d := range []document{p.contents, p.files} {
 		layer := newLayer(d.Blob, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(d.data)), nil })
 		if err := p.client.Upload(ctx, p.client.Repository(at), layer); err != nil {
