@@ -39,6 +39,8 @@ func TestAFaultyCheckIsRefused(t *testing.T) {
 		{checks: "{name: a, require: size(cluster.nodes)}", want: "not true or false"},
 		{checks: `{name: a, require: 'config.password == "x"'}`, want: "a credential cannot be compared"},
 		{checks: "{name: a, require: 'true', when: size(cluster.nodes) > 1}", want: "checks[a].when"},
+		{checks: `{name: a, require: 'quantity("16GB") > 1.0'}`, want: `"16GB" is no quantity`},
+		{checks: `{name: a, require: 'versionIn(cluster.version, "newer")'}`, want: `"newer" is no version range`},
 		{checks: "{name: a, require: 'true', timeout: 1m}", want: "only a job has a timeout"},
 		{checks: "{name: a, require: 'true', severity: fatal}", want: "severity"},
 		{checks: "{name: a, job: job.yaml, timeout: soon}", job: plainCheckJob, want: "is not a duration"},

@@ -124,6 +124,9 @@ func (f *clusterFlags) targetOrStack(cmd *cobra.Command) (*lanyard.Cluster, lany
 // agreesWith refuses a -n or --name that contradicts the file.
 func (f *clusterFlags) agreesWith(target lanyard.Target) error {
 	namespace := *f.connection.Namespace
+	if namespace != "" && target.Namespace == "" {
+		return fmt.Errorf("%s names no namespace, and -n cannot give it one\n  add `namespace: %s` to the file", f.path, namespace)
+	}
 	namespaceDiffers := namespace != "" && namespace != target.Namespace
 	nameDiffers := f.name != "" && f.name != target.Name
 	if namespaceDiffers || nameDiffers {

@@ -207,6 +207,8 @@ func (e *Engine) notOwned(c Change) error {
 	case release != "":
 		whose = "belongs to the Helm release " + release
 		remedy = "take the release over with --adopt, by a component of that name or releaseName"
+	case c.Is("", "PersistentVolumeClaim"):
+		remedy = "if it has the application's data, as after a restore from a snapshot, take it over with --adopt"
 	}
 	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already, and %s", c.ID, whose), remedy)
 }

@@ -41,15 +41,14 @@ func checkImages(ctx context.Context, s Subject) (found problem.Findings, _ erro
 	if err != nil {
 		return found, err
 	}
-	flags := ""
+	remedy := "push it, with `lanyard bundle push FILE " + mirror.String() + "`; if you have pushed it with --flat, set images.flat"
 	if mirror.IsFlat {
-		flags = " --flat"
+		remedy = "push it, with `lanyard bundle push FILE " + mirror.String() + " --flat`"
 	}
 	var unchecked []error
 	for i, answer := range answers {
 		if oci.Status(answer) == http.StatusNotFound {
-			found.Problems.Add(at, "images.registry", fmt.Sprintf("the registry lacks the image %s", wanted[i]),
-				"push it, with `lanyard bundle push FILE "+mirror.String()+flags+"`")
+			found.Problems.Add(at, "images.registry", fmt.Sprintf("the registry lacks the image %s", wanted[i]), remedy)
 		} else if answer != nil {
 			unchecked = append(unchecked, oci.Explain(wanted[i], answer))
 		}

@@ -52,6 +52,7 @@ func TestWhatIsFoundInAReferencedSecret(t *testing.T) {
 		"only the key that is read": {login, secretWith("pw", "hunter22"), `^$`},
 		"a missing key":             {login, secretWith("password", "hunter22"), `^stop: .* has no key "pw"`},
 		"an empty value":            {login, secretWith("pw", ""), `^warn: .* is empty`},
+		"an editor's mark":          {login, secretWith("pw", "\ufeffhunter22"), `^warn: .* starts with a byte order mark`},
 		"echo's newline":            {login, secretWith("pw", "hunter22\n"), `^warn: .* ends in a newline`},
 		"a file's newline":          {login, secretWith("pw", "hunter22\nmore\n"), `^$`},
 		"another pattern":           {token, secretWith("pw", "hunter22"), `^stop: .* does not match`},

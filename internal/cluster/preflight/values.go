@@ -51,6 +51,9 @@ func checkText(c render.Credential, where string, value []byte) (found problem.F
 	switch {
 	case len(value) == 0:
 		found.Warnings.Add(c.Position, c.Field, where+" is empty", "give it a value")
+	case bytes.HasPrefix(value, []byte("\ufeff")) || bytes.HasPrefix(value, []byte{0xff, 0xfe}):
+		found.Warnings.Add(c.Position, c.Field, where+" starts with a byte order mark, which the application gets as part of the value",
+			"if that is a mistake, save its file as UTF-8 without one")
 	case endsInBreak && !isFile:
 		found.Warnings.Add(c.Position, c.Field, where+" ends in a newline, which the application gets as part of the value",
 			"if that is a mistake, write it again with printf or echo -n")

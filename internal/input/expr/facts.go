@@ -6,6 +6,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -52,6 +53,29 @@ func factFunctions() []cel.EnvOption {
 		ofAmounts("min", slices.Min),
 		ofAmounts("max", slices.Max),
 		cel.Function("versionIn", cel.Overload("lanyard_versionIn", []*cel.Type{text, text}, cel.BoolType, cel.BinaryBinding(versionIn))),
+		cel.ASTValidators(literalCheck{}),
+	}
+}
+
+// literalCheck finds a quantity or a range that is written out and wrong. The vendor then hears of it, and not a customer.
+type literalCheck struct{}
+
+func (literalCheck) Name() string { return "lanyard.literals" }
+
+func (literalCheck) Validate(_ *cel.Env, _ cel.ValidatorConfig, checked *ast.AST, issues *cel.Issues) {
+	tryLastArgument := map[string]func(ref.Val) ref.Val{
+		"quantity":  quantity,
+		"versionIn": func(wanted ref.Val) ref.Val { return versionIn(types.String("1.0.0"), wanted) },
+	}
+	for _, found := range ast.MatchDescendants(ast.NavigateAST(checked), ast.KindMatcher(ast.CallKind)) {
+		call := found.AsCall()
+		try := tryLastArgument[call.FunctionName()]
+		if try == nil {
+			continue
+		}
+		if last := call.Args()[len(call.Args())-1]; last.Kind() == ast.LiteralKind && types.IsError(try(last.AsLiteral())) {
+			issues.ReportErrorAtID(last.ID(), "%v", try(last.AsLiteral()))
+		}
 	}
 }
 
