@@ -152,3 +152,18 @@ func TestLinesOfAnOperatorsTextStayInsideAFile(t *testing.T) {
 	}.render(t)
 	r.has(`{app.yaml: "motd: \"one\\ntwo: 2\"\n", motd: "one\ntwo: 2"}`, "ConfigMap/app", "data")
 }
+
+func TestALoopGoesThroughAMapInTheOrderOfItsKeys(t *testing.T) {
+	p := project{
+		fields:    "m: {type: map}",
+		settings:  "m: {e: v, b: v, g: v, a: v, f: v, c: v, h: v, d: v, i: v}",
+		manifests: thing(`"${{ config.m.map(k, k + {'z': 1, 'x': 2, 'y': 3}.filter(j, j != 'y').join('')).join(' ') }}"`),
+	}
+	result, err := p.try(t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := (rendering{Result: result, t: t}).text(); !strings.Contains(text, "axz bxz cxz dxz exz fxz gxz hxz ixz") {
+		t.Errorf("got %s", text)
+	}
+}

@@ -86,11 +86,13 @@ func (e *Env) compile(source string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
+	reads := readsOf(ast.NativeRep().Expr())
+	orderLoops(ast.NativeRep())
 	runnable, err := e.cel.Program(ast, cel.CostLimit(maxCost))
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Program: runnable, result: ast.OutputType(), credential: credential, reads: readsOf(ast.NativeRep().Expr())}
+	p := &program{Program: runnable, result: ast.OutputType(), credential: credential, reads: reads}
 	e.programs.Store(source, p)
 	return p, nil
 }

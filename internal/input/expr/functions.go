@@ -52,6 +52,7 @@ func functionNames() []string {
 func functions() []cel.EnvOption {
 	options := []cel.EnvOption{
 		cel.Variable(hostVariable, cel.DynType),
+		declareInOrder(),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasAlongPath)),
 		cel.Function("fromYaml", cel.Overload("lanyard_fromYaml", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(fromYAML))),
 	}
