@@ -27,8 +27,8 @@ const maxPrivateBytes = 1 << 20
 type privateFiles struct {
 	// credentials has the content of each fromFile source. Comparing content finds copies and links too.
 	credentials [][]byte
-	// bases has the content of each file that an Installation extends. Such a file need not say what it is.
-	bases [][]byte
+	// layers has the content of the files that make up an Installation by extends. Only one of those need say what it is.
+	layers [][]byte
 }
 
 // leaveOutPrivate removes Installations, their credentials and private keys from files, and warns of each.
@@ -71,12 +71,32 @@ func (p *privateFiles) noteCredentials(name string, entry fs.DirEntry, err error
 			"  mend it, or move it out of the Application's folder", err, name)
 	}
 	for _, document := range documents {
-		p.credentials = append(p.credentials, readBeside(name, fromFiles(document))...)
-		if isInstallationDocument(document) {
-			p.bases = append(p.bases, readBeside(name, extendedBy(document))...)
+		for _, file := range fromFiles(document) {
+			if content := readSmall(compose.Beside(name, file)); len(content) > 0 {
+				p.credentials = append(p.credentials, content)
+			}
 		}
 	}
+	layers := layersOf(name, map[string]bool{})
+	if slices.ContainsFunc(layers, func(layer []byte) bool { return isInstallation(textOf(layer)) }) {
+		p.layers = append(p.layers, layers...)
+	}
 	return nil
+}
+
+// layersOf returns the content of a file, and of all that it extends.
+func layersOf(name string, seen map[string]bool) [][]byte {
+	content := readSmall(name)
+	if len(content) == 0 || seen[name] {
+		return nil
+	}
+	seen[name] = true
+	layers := [][]byte{content}
+	document, _ := yamldoc.Parse(name, content) // One that does not parse extends nothing.
+	for _, base := range extendedBy(document) {
+		layers = append(layers, layersOf(compose.Beside(name, base), seen)...)
+	}
+	return layers
 }
 
 const extendsKey = "extends"
@@ -91,16 +111,6 @@ func extendedBy(document *config.Node) []string {
 		files = append(files, extendedBy(installation)...)
 	}
 	return files
-}
-
-// readBeside returns the content of those of the files that can be read. Their paths are relative to the file that names them.
-func readBeside(naming string, files []string) (contents [][]byte) {
-	for _, file := range files {
-		if content := readSmall(compose.Beside(naming, file)); len(content) > 0 {
-			contents = append(contents, content)
-		}
-	}
-	return contents
 }
 
 func readSmall(name string) []byte {
@@ -144,23 +154,21 @@ func scalarsIn(n *config.Node) []string {
 	return texts
 }
 
-// isInstallation is true of a Stack too. For a file that does not parse, it goes by the text.
+// isInstallation is true of a Stack too. It checks the apiVersion, because other projects also have these kinds.
+// For a file that does not parse, it goes by the text.
 func isInstallation(text string) bool {
-	if !strings.Contains(text, config.APIVersion) && !strings.Contains(text, extendsKey) {
+	if !strings.Contains(text, config.APIVersion) {
 		return false
 	}
 	documents, _ := yamldoc.ParseAll("", []byte(text))
-	if documents == nil {
-		return strings.Contains(text, config.APIVersion) && (strings.Contains(text, "kind: Installation") || strings.Contains(text, "kind: Stack"))
-	}
-	return slices.ContainsFunc(documents, isInstallationDocument)
-}
-
-// isInstallationDocument checks the apiVersion too, because other projects also have these kinds. One that extends another needs neither.
-func isInstallationDocument(document *config.Node) bool {
-	kind := document.Get("kind").Text()
-	isOverlay := kind == "" && document.Get(extendsKey) != nil && (document.Get("config") != nil || document.Get("namespace") != nil)
-	return isOverlay || (kind == "Installation" || kind == "Stack") && document.Get("apiVersion").Text() == config.APIVersion
+	return slices.ContainsFunc([]string{"Installation", "Stack"}, func(kind string) bool {
+		if documents == nil {
+			return strings.Contains(text, "kind: "+kind)
+		}
+		return slices.ContainsFunc(documents, func(document *config.Node) bool {
+			return document.Get("kind").Text() == kind && document.Get("apiVersion").Text() == config.APIVersion
+		})
+	})
 }
 
 // privateKey is how describe calls a private key.
@@ -173,7 +181,7 @@ func (p *privateFiles) describe(data []byte) string {
 	// OpenSSL writes attributes before a key that it takes out of a PKCS #12 file.
 	isPEM := strings.HasPrefix(text, "-----BEGIN ") || strings.HasPrefix(text, "Bag Attributes")
 	switch {
-	case isInstallation(text) || slices.ContainsFunc(p.bases, isSame):
+	case isInstallation(text) || slices.ContainsFunc(p.layers, isSame):
 		return "an Installation"
 	case slices.ContainsFunc(p.credentials, isSame):
 		return "a credential that a fromFile names"
