@@ -105,7 +105,7 @@ func (s *syncer) writeChartMade(
 		}
 		s.noteWrite(name, current, changed, nil)
 	}
-	keys := slices.DeleteFunc(manifest.SortedKeys(data), isReplaced)
+	keys := slices.DeleteFunc(manifest.SortedKeys(data), IsReplaced)
 	entry := ledgerEntry{Keys: keys, InRecipe: inRecipe}
 	if inRecipe == nil {
 		entry.InRecipe = l.Made[name].InRecipe

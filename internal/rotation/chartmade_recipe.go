@@ -47,7 +47,7 @@ func undoneEdit(kept map[string][]byte, lastKeys, keys []string) (returning, edi
 	isNoReturn := func(key string) bool { return kept[key] == nil || slices.Contains(lastKeys, key) }
 	candidates := slices.DeleteFunc(slices.Clone(keys), isNoReturn)
 	for _, last := range lastKeys {
-		if slices.Contains(keys, last) || kept[ReplacedKey(last)] == nil {
+		if slices.Contains(keys, last) || kept[last+replacedSuffix] == nil {
 			continue
 		}
 		if alike := mostAlike(last, candidates); len(alike) > 0 && !bytes.Equal(kept[alike[0]], kept[last]) {

@@ -26,10 +26,8 @@ import (
 // That may be a mistake, and data may depend on the value.
 const replacedSuffix = ".replaced"
 
-// ReplacedKey returns the key that has the earlier value of a key.
-func ReplacedKey(key string) string { return key + replacedSuffix }
-
-func isReplaced(key string) bool { return strings.HasSuffix(key, replacedSuffix) }
+// IsReplaced reports whether a key holds such an earlier value.
+func IsReplaced(key string) bool { return strings.HasSuffix(key, replacedSuffix) }
 
 // An edit is a new value for a key of a chart-made Secret.
 type edit struct {
@@ -122,7 +120,7 @@ func (e edit) inAllPlaces(kept map[string][]byte) []edit {
 	}
 	edits := []edit{e}
 	for key, old := range kept {
-		if key == e.key || isReplaced(key) {
+		if key == e.key || IsReplaced(key) {
 			continue
 		}
 		value, err := fitting(key, kept, map[string][]byte{e.key: e.value})
@@ -199,7 +197,7 @@ func (s *syncer) writeEdits(ctx context.Context, name string, edited map[string]
 func WithEdits(kept, edited map[string][]byte) map[string][]byte {
 	data := maps.Clone(kept)
 	for key, value := range edited {
-		data[ReplacedKey(key)] = kept[key]
+		data[key+replacedSuffix] = kept[key]
 		data[key] = value
 	}
 	return data

@@ -3,6 +3,7 @@ package rotation
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +28,7 @@ func (s *syncer) storeExisting(ctx context.Context, recipes []*recipe.Recipe) (f
 			data := s.withExisting(r.Target.Name, current)
 			for key, earlier := range dataOf(current) {
 				if _, isInUse := s.Existing[r.Target.Name][key]; isInUse && !bytes.Equal(earlier, data[key]) {
-					data[ReplacedKey(key)] = earlier
+					data[freeReplacedKey(data, key, earlier)] = earlier
 				}
 			}
 			return s.writeGenerated(ctx, r, drawn{data: data}, current)
@@ -43,4 +44,13 @@ func (s *syncer) withExisting(name string, current *corev1.Secret) map[string][]
 	maps.Copy(data, dataOf(current))
 	maps.Copy(data, s.Existing[name])
 	return data
+}
+
+// freeReplacedKey returns a key for an earlier value that takes the place of no still earlier one.
+func freeReplacedKey(data map[string][]byte, key string, earlier []byte) string {
+	free := key + replacedSuffix
+	for n := 2; data[free] != nil && !bytes.Equal(data[free], earlier); n++ {
+		free = fmt.Sprintf("%s.%d%s", key, n, replacedSuffix)
+	}
+	return free
 }

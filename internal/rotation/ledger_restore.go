@@ -80,7 +80,7 @@ func (s *syncer) restoreLedger(ctx context.Context, backup LedgerBackup) (change
 	}
 	entries := map[string]ledgerEntry{}
 	for _, secret := range backup.Made {
-		keys := slices.DeleteFunc(manifest.SortedKeys(secret.Data), isReplaced)
+		keys := slices.DeleteFunc(manifest.SortedKeys(secret.Data), IsReplaced)
 		entries[secret.Name] = ledgerEntry{Field: secret.Annotations[names.FieldAnnotation], Keys: keys}
 	}
 	maps.Copy(entries, saved.Made)

@@ -13,7 +13,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
 	"github.com/lanyard-dev/lanyard/internal/cluster/history"
-	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
 // Input is a render beside the cluster.
@@ -71,7 +70,11 @@ func Carry(ctx context.Context, in Input) (Values, problem.Findings, error) {
 	}
 
 	var found problem.Findings
+	succeeded := f.carryBetweenFields(unsettled, carried, &found)
 	for _, at := range unsettled {
+		if succeeded[at.secret] {
+			continue
+		}
 		value, findings := f.decide(at)
 		found.Add(findings)
 		if value == "" || value == f.stored[at].value {
@@ -111,10 +114,6 @@ func (f *facts) decide(at location) (value string, found problem.Findings) {
 	old, isStored := f.stored[at]
 	seen, isSeen := f.sightings[at].value()
 	if isSeen && (seen == old.value || f.isAdopting || f.mayCarry(seen, at)) {
-		if c := f.Desired.CredentialIn(at.secret); isStored && seen != old.value && c.Field != "" {
-			found.Warnings.Add(c.Position, c.Field, "keeps the value that "+f.sightings[at].where+" has now, and not the one that it had earlier",
-				fmt.Sprintf("if the data depends on the earlier one, that is in key %s of Secret %s", rotation.ReplacedKey(at.key), at.secret))
-		}
 		return seen, found
 	}
 	predecessors := f.predecessors(at)
@@ -164,14 +163,9 @@ func (f *facts) decide(at location) (value string, found problem.Findings) {
 }
 
 // mayCarry is true of a value that Lanyard keeps itself, where a component was renamed or a chart's value was bound to a field or unbound.
-// One generated field never takes the value of another, unless it had a value of its own and the other field is gone.
-// Even then it keeps its own if it is immutable, or if the other came with a revision that has failed.
 func (f *facts) mayCarry(value string, to location) bool {
-	_, isStored := f.stored[to]
-	latest := f.State.Latest()
-	mayGiveWay := isStored && !f.Desired.CredentialIn(to.secret).Immutable && (latest == nil || latest.Outcome == history.Succeeded)
-	for from, stored := range f.stored {
-		if stored.value == value && (stored.isChartMade || f.isChartMade(to) || mayGiveWay && !f.rendered[from]) {
+	for _, stored := range f.stored {
+		if stored.value == value && (stored.isChartMade || f.isChartMade(to)) {
 			return true
 		}
 	}

@@ -38,6 +38,8 @@ type facts struct {
 type storedValue struct {
 	value       string
 	isChartMade bool
+	// field is the one that a generated value was made for.
+	field string
 }
 
 func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, error) {
@@ -61,7 +63,11 @@ func gatherFacts(ctx context.Context, in Input, locations []location) (*facts, e
 			continue
 		}
 		for key, value := range secret.Data {
-			f.stored[location{secret: secret.Name, key: key}] = storedValue{value: string(value), isChartMade: role == names.ChartMade}
+			f.stored[location{secret: secret.Name, key: key}] = storedValue{
+				value:       string(value),
+				isChartMade: role == names.ChartMade,
+				field:       secret.Annotations[names.FieldAnnotation],
+			}
 		}
 	}
 	return f, nil
