@@ -174,8 +174,8 @@ func TestATokenWhosePeriodIsShortenedIsStillRenewed(t *testing.T) {
 	r.setLogin(r.newSecretID())
 	r.holds("db", "a", "1")
 	r.vault.Do(t, http.MethodPut, "auth/approle/role/shop", `{"token_period": "10m"}`)
-	for _, minutes := range []time.Duration{31, 37} {
-		r.skipped = minutes * time.Minute
+	for _, skipped := range []time.Duration{31 * time.Minute, 37 * time.Minute} {
+		r.skipped = skipped
 		r.env.Logins.Renew(t.Context())
 	}
 	r.counted(1, 2)
