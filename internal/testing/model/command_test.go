@@ -101,7 +101,7 @@ func (w *world) command(s *site, st step, run func(context.Context, *lanyard.Clu
 	var events []lanyard.Event
 	options := lanyard.Options{NoWait: true, By: "test", Progress: func(e lanyard.Event) { events = append(events, e) }}
 	if st.fault == notReady {
-		w.printValuesInAnEvent(s)
+		defer w.printValuesInAnEvent(s)()
 		options.NoWait = false
 		options.Timeout = time.Millisecond
 	}
@@ -127,17 +127,26 @@ func (w *world) command(s *site, st step, run func(context.Context, *lanyard.Clu
 	return r
 }
 
-// printValuesInAnEvent does what a failing probe does that prints its environment.
-func (w *world) printValuesInAnEvent(s *site) {
+// printValuesInAnEvent does what a failing probe does that prints its environment, and returns a function that removes the Event.
+// What may be quoted after the values have changed depends on the pod and its age, and the model has no pods.
+func (w *world) printValuesInAnEvent(s *site) (remove func()) {
 	deployment := w.objects[s.key("deployments", "web")]
 	if deployment == nil || s.hasLostValues || s.isDeletingData {
-		return
+		return func() {}
+	}
+	printed := w.objects.newPodGets(s)
+	// Until an apply has succeeded again, only a pod tells which Secret the token is in. Lanyard blanks a pod's Events by that.
+	if s.hasLostState && !s.isWhole {
+		delete(printed, "TOKEN")
 	}
 	about := applycorev1.ObjectReference().WithNamespace(s.namespace).WithUID(deployment.GetUID())
 	warning := applycorev1.Event("probe", s.namespace).WithType("Warning").WithReason("Unhealthy").WithInvolvedObject(about).
-		WithMessage(fmt.Sprint(w.objects.newPodGets(s)))
+		WithMessage(fmt.Sprint(printed))
 	_, err := w.server.Client.CoreV1().Events(s.namespace).Apply(w.t.Context(), warning, metav1.ApplyOptions{FieldManager: "kubelet"})
 	w.must(err)
+	return func() {
+		w.must(w.server.Client.CoreV1().Events(s.namespace).Delete(w.t.Context(), "probe", metav1.DeleteOptions{}))
+	}
 }
 
 func (w *world) target(s *site) lanyard.Target {
@@ -205,7 +214,7 @@ func (w *world) sync(s *site, st step, rotate string) result {
 }
 
 func (w *world) statusAndDiff(s *site, st step) result {
-	w.printValuesInAnEvent(s)
+	defer w.printValuesInAnEvent(s)()
 	installation := w.installation(s, release{version: 1})
 	return w.command(s, st, func(ctx context.Context, cluster *lanyard.Cluster, _ lanyard.Options) (any, error) {
 		status, statusErr := cluster.Status(ctx, w.target(s))

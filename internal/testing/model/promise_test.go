@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
 // check returns the first promise that the step has broken. Each check returns what is wrong, or nothing.
@@ -135,7 +136,11 @@ func (c change) reportedFalseSuccess() string {
 	case rollbackStep:
 		return cmp.Or(c.differsFromRelease(), c.hasStalePods())
 	case rotateStep:
-		if key := c.before.newPodGets(c.site)["KEY"]; key != "" && key == c.after.newPodGets(c.site)["KEY"] {
+		// A rotate that was killed may have stored its value. The next one then finishes that rotation, and draws no other.
+		record := c.site.key("secrets", names.RotationName(c.world.name, "key"))
+		key := c.before.newPodGets(c.site)["KEY"]
+		isStored := c.before.valueOf(record, recipe.Next.Key("value")) == key && c.before.valueOf(record, recipe.Previous.Key("value")) != key
+		if key != "" && !isStored && key == c.after.newPodGets(c.site)["KEY"] {
 			return "KEY has not changed"
 		}
 		return c.hasStalePods()

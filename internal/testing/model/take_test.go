@@ -48,7 +48,9 @@ func (w *world) take(st step) (result, *breach) {
 	for _, each := range w.sites {
 		w.saveState(each)
 	}
-	if st.kind == applyStep && st.variant && c.result.err == nil {
+	// An apply only warns of a generated value whose Job fails, and the next one runs that Job again.
+	leavesRotation := st.fault == jobFails && c.result.wasStruck
+	if st.kind == applyStep && st.variant && c.result.err == nil && !leavesRotation {
 		return c.result, w.applyAgain(s, st)
 	}
 	return c.result, nil
