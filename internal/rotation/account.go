@@ -37,7 +37,7 @@ func (s *syncer) compareAccounts(ctx context.Context, w Workload, c *comparison,
 		c.present.Values[id] = mac(stampKey, identityOf(account)...)
 		hasChanged := c.stamped[id] != "" && c.stamped[id] != c.present.Values[id] && !w.replacesItsPods()
 		runsAsIt := func(pod *corev1.PodSpec) bool { return pod.ServiceAccountName == runsAs.Account }
-		if hasChanged && (runsAs.Hold == "" || !s.hasNewPods(ctx, w, lastWrite(account, "metadata", "annotations"), runsAsIt)) {
+		if hasChanged && (runsAs.Hold == "" || !s.hasNewPods(ctx, w, kube.LastWrite(account, "metadata", "annotations"), runsAsIt)) {
 			c.changed = append(c.changed, outdated{fields: []string{runsAs.Field}, hold: runsAs.Hold})
 		}
 	}

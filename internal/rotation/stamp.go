@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lanyard-dev/lanyard/internal/base/kube"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 )
@@ -149,7 +150,7 @@ func (s *syncer) compareKey(ctx context.Context, w Workload, c *comparison, cons
 	// A tool that has applied the next version may have replaced the pods with it.
 	isUpgraded := s.Apply == nil && w.stamp.Recipes[secret.Name] != "" && w.stamp.Recipes[secret.Name] != w.recipes[secret.Name]
 	mayHaveNewPods := consumed.Hold != "" || isUpgraded
-	if hasChanged && (!mayHaveNewPods || !s.hasNewPods(ctx, w, lastWrite(secret, "data", consumed.Key), readsIt)) {
+	if hasChanged && (!mayHaveNewPods || !s.hasNewPods(ctx, w, kube.LastWrite(secret, "data", consumed.Key), readsIt)) {
 		c.changed = append(c.changed, outdated{fields: consumed.Fields, hold: consumed.Hold})
 	}
 }
@@ -177,7 +178,7 @@ func missing(consumed names.Consumed, secret *corev1.Secret) problem.Problem {
 // changedSinceStart decides by timestamps for a key that has no stamp yet, as when
 // kubectl applied the workload and the key was rotated before the first sync.
 func changedSinceStart(w Workload, secret *corev1.Secret, key string) bool {
-	written := lastWrite(secret, "data", key)
+	written := kube.LastWrite(secret, "data", key)
 	wasUpdated := written.After(secret.CreationTimestamp.Time)
 	// Pods wait for their Secrets, so a Secret that is younger than the pods has been deleted and made again.
 	wasRecreated := !w.availableSince.IsZero() && secret.CreationTimestamp.After(w.availableSince)

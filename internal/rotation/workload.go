@@ -119,7 +119,7 @@ func summarise(kind string, metadata metav1.Object, template *corev1.PodTemplate
 		rotation:        template.Annotations[rotationAnnotation],
 		template:        digestOf(*template),
 		reads:           secretReads(&template.Spec),
-		templateWritten: lastWrite(metadata, "spec", "template"),
+		templateWritten: kube.LastWrite(metadata, "spec", "template"),
 	}
 	// Annotations that do not parse count as absent.
 	_ = json.Unmarshal([]byte(metadata.GetAnnotations()[names.RestartOnAnnotation]), &w.Consumed)
@@ -186,17 +186,6 @@ func (w Workload) hasRunWith(field string) bool {
 
 func (w Workload) consumes(secret, key string) bool {
 	return slices.ContainsFunc(w.Consumed, func(c names.Consumed) bool { return c.Secret == secret && c.Key == key })
-}
-
-// lastWrite returns the latest time at which the field at path may have been written.
-func lastWrite(o metav1.Object, path ...string) time.Time {
-	last := o.GetCreationTimestamp().Time
-	for _, entry := range kube.Managers(o, path...) {
-		if entry.Time != nil && entry.Time.After(last) {
-			last = entry.Time.Time
-		}
-	}
-	return last
 }
 
 func workloadRequest(request *rest.Request, namespace, kind string) *rest.Request {

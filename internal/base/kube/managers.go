@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,6 +23,17 @@ func Managers(o metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
 		}
 		return manifest.Get[manifest.Map](fields, steps...) == nil
 	})
+}
+
+// LastWrite returns the latest time at which the field at path may have been written.
+func LastWrite(o metav1.Object, path ...string) time.Time {
+	last := o.GetCreationTimestamp().Time
+	for _, entry := range Managers(o, path...) {
+		if entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
 }
 
 // IsManagedBy reports whether manager owns the field at path, alone or with others.

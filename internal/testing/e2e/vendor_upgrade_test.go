@@ -180,4 +180,8 @@ func TestNoReasonHoldsWhatAProbePrintsOfAChartsOwnSecret(t *testing.T) {
 	revisions, err := s.History(t.Context(), s.target())
 	s.must(err)
 	s.mentions("the reasons", revisions, "probed [redacted]")
+
+	// The pod goes on printing a value that no Secret has any more.
+	s.kubectl("patch", "secret", "own", "-p", `{"stringData": {"U": "a-later-value"}}`)
+	s.mentions("the status after a rotation", s.status().Objects, `its output is not shown, as Secret "own" has changed`)
 }
