@@ -51,9 +51,9 @@ func writeFolder(cmd *cobra.Command, folder string, installation *lanyard.Instal
 			return fmt.Errorf("%s exists, and was not written by lanyard\n  move it, or choose another folder", filepath.Join(folder, name))
 		}
 	}
-	if owner := ownerOfFolder(folder); owner != "" && owner != qualifiedName(installation) {
+	if owner := ownerOfFolder(folder); owner != "" && owner != nameOf(installation) {
 		cmd.PrintErrf("warning: %s held the output of %s, which is now replaced by that of %s\n"+
-			"  if that is a mistake, restore it before you commit: a tool that prunes would delete its objects\n", folder, owner, qualifiedName(installation))
+			"  if that is a mistake, restore it before you commit: a tool that prunes would delete its objects\n", folder, owner, nameOf(installation))
 	}
 	for name, content := range files {
 		if err := writeFile(filepath.Join(folder, name), content); err != nil {
@@ -68,12 +68,8 @@ func writeFolder(cmd *cobra.Command, folder string, installation *lanyard.Instal
 	return err
 }
 
-func qualifiedName(installation *lanyard.Installation) string {
-	return installation.Target().Namespace + "/" + installation.Target().Name
-}
-
 func indexHeader(installation *lanyard.Installation) string {
-	return generatedHeader + "# Installation: " + qualifiedName(installation) + "\n"
+	return generatedHeader + "# Installation: " + nameOf(installation) + "\n"
 }
 
 // ownerOfFolder names the installation that an earlier render was of, or is empty if that is not known.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -198,13 +197,7 @@ func (v *values) learn(secret *corev1.Secret, credentials []render.Credential, m
 
 func describeSecret(secret *corev1.Secret) secretKeys {
 	described := secretKeys{Namespace: secret.Namespace, Name: secret.Name, Exists: true, Type: secret.Type, Keys: manifest.SortedKeys(secret.Data)}
-	described.Changed = secret.CreationTimestamp.Time
-	for _, entry := range secret.ManagedFields {
-		writesData := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:data"`)
-		if writesData && entry.Time != nil && entry.Time.After(described.Changed) {
-			described.Changed = entry.Time.Time
-		}
-	}
+	described.Changed = kube.LastWrite(secret, "data")
 	return described
 }
 

@@ -73,8 +73,12 @@ func (literalCheck) Validate(_ *cel.Env, _ cel.ValidatorConfig, checked *ast.AST
 		if try == nil {
 			continue
 		}
-		if last := call.Args()[len(call.Args())-1]; last.Kind() == ast.LiteralKind && types.IsError(try(last.AsLiteral())) {
-			issues.ReportErrorAtID(last.ID(), "%v", try(last.AsLiteral()))
+		last := call.Args()[len(call.Args())-1]
+		if last.Kind() != ast.LiteralKind {
+			continue
+		}
+		if result := try(last.AsLiteral()); types.IsError(result) {
+			issues.ReportErrorAtID(last.ID(), "%v", result)
 		}
 	}
 }
