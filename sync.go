@@ -29,7 +29,7 @@ type SyncReport struct {
 
 // A SyncChange is a Secret that was written, a workload that was restarted, or a rotation Job.
 type SyncChange struct {
-	// Object is Kind/name, or Store/store/name.
+	// Object is Kind/name, Store/store/name, or Secret/namespace/name for the copy of a pull Secret.
 	Object string `json:"object"`
 	// Action is created, updated, restarted or ran; in a store also deleted, recovered or unchanged.
 	Action string   `json:"action"`

@@ -23,6 +23,9 @@ type Installation struct {
 	Console    Console                      `json:"console,omitzero"`
 	Stores     map[string]Store             `json:"stores,omitempty"`
 	Publish    []Publication                `json:"publish,omitempty"`
+
+	// CopyPullSecretsTo lists other namespaces whose pods pull as the installation's do.
+	CopyPullSecretsTo []string `json:"copyPullSecretsTo,omitempty" jsonschema_description:"Other namespaces that get a copy of each pull Secret, which sync keeps current."`
 }
 
 // Settings are an Installation's config, as typed. They may hold inline

@@ -125,6 +125,12 @@ func (r *Renderer) checkInstallation() problem.List {
 		problems.Add(installation.At("images", "pullSecret"), "images.pullSecret", "is not a valid Secret name",
 			"name a Secret in the installation's namespace")
 	}
+	for i, namespace := range installation.CopyPullSecretsTo {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			problems.Add(installation.At("copyPullSecretsTo", strconv.Itoa(i)), "copyPullSecretsTo",
+				fmt.Sprintf("%q is not the name of a namespace", namespace), "list each namespace by its name, as in [jobs, monitoring]")
+		}
+	}
 	if registry := installation.Images.Registry; registry != "" {
 		_, err := images.ParseRegistry(registry)
 		problems.AddError(installation.At("images", "registry"), "images.registry", err)

@@ -25,9 +25,3 @@ func TestFlatNamesHaveOneStepAndNeverChange(t *testing.T) {
 	r := mirrored("", "flat: true").render(t)
 	r.has("mirror.test/demo/worker-21b22eace29edd3e877b9353de4e2b90:2.5", "Pod/w", "spec", "containers", 0, "image")
 }
-
-func TestAPodInAnotherNamespaceIsToldToBringItsPullSecret(t *testing.T) {
-	const elsewhere = "{apiVersion: v1, kind: Pod, metadata: {name: job, namespace: jobs}, spec: {containers: [{image: job}]}}"
-	mentions(t, mirrored(elsewhere, "pullSecret: mirror").render(t).Warnings.Error(), "Pod/job gets no pull Secret", "namespace jobs")
-	same(t, len(mirrored(elsewhere, "").render(t).Warnings), 0)
-}

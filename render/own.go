@@ -33,7 +33,7 @@ func (r *run) withOwnObjects(ctx context.Context, output own.Set) (own.Set, erro
 	}
 	pullSecrets, pullRecipes := own.PullSecrets(installation, credentials)
 	output = output.Plus(console).Plus(agent).Plus(own.Set{Recipes: pullRecipes})
-	own.AddPullSecrets(output.Objects, installation.Namespace, pullSecrets)
+	own.AddPullSecrets(installation, output.Objects, pullSecrets)
 
 	sources, err := own.Sources(installation, credentials)
 	if err != nil {
@@ -49,6 +49,13 @@ func (r *run) withOwnObjects(ctx context.Context, output own.Set) (own.Set, erro
 		return own.Set{}, err
 	}
 	return output.Plus(sources).Plus(stores).Plus(own.Set{Warnings: warnings}), nil
+}
+
+// withPullSecretCopies comes after the patches, so that a copy stays where its recipe looks for it.
+func (r *run) withPullSecretCopies(output own.Set) (own.Set, error) {
+	secrets, _ := own.PullSecrets(r.in.Installation, r.config.Credentials)
+	copies, err := own.CopyPullSecrets(r.in.Installation, output.Objects, secrets)
+	return output.Plus(copies), err
 }
 
 // readEveryComponent reads the files of the components that are turned off too, so that they are among the result's Inputs.

@@ -17,7 +17,6 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/bind"
-	"github.com/lanyard-dev/lanyard/internal/tracing/own"
 )
 
 // Input is what is rendered.
@@ -137,6 +136,9 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 	if err := rewired.leftovers.Check(output.Objects); err != nil {
 		return nil, err
 	}
+	if output, err = bound.withPullSecretCopies(output); err != nil {
+		return nil, err
+	}
 	unmoved, err := bound.relocateImages(output)
 	if err != nil {
 		return nil, err
@@ -157,7 +159,6 @@ func (r *Renderer) Render(ctx context.Context, options Options) (*Result, error)
 
 	warnings := output.Warnings
 	warnings.Append(unmoved...)
-	warnings.Append(own.WarnOfPodsElsewhere(r.in.Installation, bound.config.Credentials, output.Objects)...)
 	warnings.Append(explained.warnings...)
 	warnings.Append(bound.live.warnings...)
 	warnings.Append(bound.gitOpsWarnings(output.Recipes)...)

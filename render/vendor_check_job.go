@@ -20,6 +20,7 @@ func (r *Renderer) renderCheckJob(ctx context.Context, check *config.Check, patc
 	installation.Agent = config.Agent{}
 	installation.Console = config.Console{}
 	installation.Publish = nil
+	installation.CopyPullSecretsTo = nil
 	installation.Patches = patches
 
 	var problems problem.List

@@ -43,7 +43,7 @@ func refuseOtherSections(body []byte) error {
 	if err := json.Unmarshal(body, &keys); err != nil {
 		return refuse(http.StatusBadRequest, "the body is not one JSON object")
 	}
-	for _, section := range []string{"application", "patches", "components", "stores", "images", "agent", "console", "publish"} {
+	for _, section := range []string{"application", "patches", "components", "stores", "images", "agent", "console", "publish", "copyPullSecretsTo"} {
 		if _, has := keys[section]; has {
 			return refuse(http.StatusForbidden, "%s cannot be changed here, as that could read the host or gain rights: "+
 				"change the Installation's file, and run `lanyard apply`", section)

@@ -32,6 +32,11 @@ func (s *syncer) expose(ctx context.Context, recipes []*recipe.Recipe) {
 	}
 }
 
+// fillPullCopies is for an apply, which needs them before it starts a pod. It writes the other exposed values itself.
+func (s *syncer) fillPullCopies(ctx context.Context, recipes []*recipe.Recipe) {
+	s.expose(ctx, slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !r.FillsPullCopy(s.Installation) }))
+}
+
 // exposeIn passes over an object that does not exist yet, or that does not ask for the recipe's values.
 // An apply or a GitOps tool may be about to write it, and a recipe alone gives no leave to change an object.
 func (s *syncer) exposeIn(ctx context.Context, r *recipe.Recipe) error {
@@ -58,6 +63,9 @@ func (s *syncer) exposeIn(ctx context.Context, r *recipe.Recipe) error {
 	patch, change, err := patchFor(live, list, r, derived.Data)
 	if err != nil || len(patch) == 0 {
 		return err
+	}
+	if r.FillsPullCopy(s.Installation) {
+		change.Object = names.OfPullCopy(object.Namespace, object.Name)
 	}
 	if manifest.Get[bool](live.Object, "immutable") {
 		return withRemedy(errors.New("it is immutable"), "delete it, and apply the installation again")

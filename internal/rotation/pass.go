@@ -159,6 +159,9 @@ func (s *syncer) run(ctx context.Context) error {
 
 	s.follow(ctx, recipes)
 	s.handOver(ctx, recipes)
+	if s.Rollout != nil {
+		s.fillPullCopies(ctx, recipes)
+	}
 
 	switch {
 	case s.Rollout == nil:

@@ -67,6 +67,7 @@ func (r *rollout) reach(ctx context.Context, workloads []Workload) {
 	}
 	others := slices.DeleteFunc(recipesReadBy(r.derived, workloads), r.syncer.readsLate)
 	r.deriveAfresh(ctx, slices.Concat(r.late, others))
+	r.syncer.fillPullCopies(ctx, r.late)
 	r.syncer.prefetch(ctx, consumedSecrets(workloads))
 	present := maps.Clone(r.syncer.secrets)
 	for _, w := range workloads {

@@ -28,7 +28,7 @@ const (
 type Event struct {
 	// Component is empty for Lanyard's own objects.
 	Component string `json:"component,omitempty"`
-	// Object is Kind/name.
+	// Object is Kind/name, or Secret/namespace/name for the copy of a pull Secret.
 	Object string `json:"object,omitempty"`
 	Action Action `json:"action"`
 	Detail string `json:"detail,omitempty"`

@@ -70,6 +70,7 @@ const (
 	Account     Role = "account"
 	Derived     Role = "derived"
 	ChartMade   Role = "chart-made"
+	PullCopy    Role = "pull-copy"
 	Rotation    Role = "rotation"
 	Recipe      Role = "recipe"
 	Ledger      Role = "ledger"
@@ -137,6 +138,14 @@ func Selector(installation string, role Role) string {
 func DerivedPullSecret(installation, field string) string {
 	return Object(installation, Derived, "pull/"+strings.TrimPrefix(field, "config."))
 }
+
+// PullCopySource names the derived Secret whose value goes into the copy of a pull Secret in another namespace.
+func PullCopySource(installation, namespace, secret string) string {
+	return Object(installation, Derived, "pull-copy/"+namespace+"/"+secret)
+}
+
+// OfPullCopy is what reports call the copy of a pull Secret. By its name alone, it would be taken for the original.
+func OfPullCopy(namespace, secret string) string { return "Secret/" + namespace + "/" + secret }
 
 // LockName names the Lease that an apply holds.
 func LockName(installation string) string { return Object(installation, Lock, "") }

@@ -88,6 +88,11 @@ func SecretName(installation, target string) string {
 	return names.Object(installation, names.Recipe, target)
 }
 
+// FillsPullCopy reports whether the recipe's value goes into the copy of a pull Secret in another namespace.
+func (r Recipe) FillsPullCopy(installation string) bool {
+	return r.ExposeIn != nil && r.Target.Name == names.PullCopySource(installation, r.ExposeIn.Namespace, r.ExposeIn.Name)
+}
+
 // Secret returns the recipe in its stored form.
 func (r Recipe) Secret(installation, namespace string) (*corev1.Secret, error) {
 	r.Version = Version

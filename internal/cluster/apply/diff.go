@@ -204,13 +204,19 @@ func (e *Engine) notOwned(c Change) error {
 		remedy = rename + "; or, if it is this installation's, take it over with --adopt"
 	case labelled != "":
 		whose, remedy = "belongs to another installation, named "+labelled, rename
+	case roleOf(c.Desired) != "":
+		remedy = "Lanyard needs that name for an object of its own: delete this one if nothing needs it, or turn off what asks for Lanyard's"
 	case release != "":
 		whose = "belongs to the Helm release " + release
 		remedy = "take the release over with --adopt, by a component of that name or releaseName"
 	case c.Is("", "PersistentVolumeClaim"):
 		remedy = "if it has the application's data, as after a restore from a snapshot, take it over with --adopt"
 	}
-	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already, and %s", c.ID, whose), remedy)
+	where := ""
+	if c.Namespace != "" && c.Namespace != e.owner.Namespace {
+		where = " in namespace " + c.Namespace
+	}
+	return problem.New(problem.Position{}, "", fmt.Sprintf("%s exists already%s, and %s", c.ID, where, whose), remedy)
 }
 
 func (e *Engine) diffExisting(ctx context.Context, c Change, options DiffOptions, scalers autoscalers) (Change, error) {

@@ -39,7 +39,7 @@ type Removal struct {
 
 // Event describes the removal.
 func (r Removal) Event() event.Event {
-	return event.Event{Component: r.Component, Object: r.String(), Action: r.Action, Detail: r.Reason}
+	return event.Event{Component: r.Component, Object: r.reportedAs(r.live), Action: r.Action, Detail: r.Reason}
 }
 
 // PruneOptions say what must outlive a prune.

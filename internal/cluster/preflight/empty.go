@@ -6,6 +6,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/storespec"
 	"github.com/lanyard-dev/lanyard/render"
 )
@@ -24,7 +25,7 @@ func checkNotEmpty(_ context.Context, s Subject) (found problem.Findings, _ erro
 		// A component's Secret that holds a credential is rendered as a recipe alone.
 		// The other derived Secrets are those of connections, and the pull Secrets, which are Lanyard's own.
 		isConnection := r.Target.Annotations[storespec.ConnectionAnnotation] != ""
-		if len(r.Keys) > 0 && !isConnection && !isOwnDerived(s, r.Target.Name) {
+		if len(r.Keys) > 0 && !isConnection && !isOwnPullSecret(s, r) {
 			return found, nil
 		}
 	}
@@ -33,8 +34,9 @@ func checkNotEmpty(_ context.Context, s Subject) (found problem.Findings, _ erro
 	return found, nil
 }
 
-func isOwnDerived(s Subject, secret string) bool {
-	return slices.ContainsFunc(s.Desired.Result.Credentials, func(c render.Credential) bool {
-		return secret == names.DerivedPullSecret(s.Desired.Input.Installation.Name, c.Field)
+func isOwnPullSecret(s Subject, r *recipe.Recipe) bool {
+	installation := s.Desired.Input.Installation.Name
+	return r.FillsPullCopy(installation) || slices.ContainsFunc(s.Desired.Result.Credentials, func(c render.Credential) bool {
+		return r.Target.Name == names.DerivedPullSecret(installation, c.Field)
 	})
 }

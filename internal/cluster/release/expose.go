@@ -10,6 +10,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard/internal/base/exposure"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/desired"
@@ -23,6 +24,9 @@ import (
 func (op operation) withValuesToCompare(ctx context.Context, objects []apply.Object, c comparison) []apply.Object {
 	objects = slices.Clone(objects)
 	for i, o := range objects {
+		if desired.RoleOf(o) == names.PullCopy && !exposes(c.live[o.ID]) {
+			continue // It is created empty, since it comes before the pass that derives its value.
+		}
 		objects[i].Desired = withValues(o.Desired, func(list exposure.List, place exposure.Place) ([]byte, bool) {
 			value := valueToCompare(ctx, list, place, c.live[o.ID], c)
 			op.journal.redactor.Add(value)
@@ -30,6 +34,10 @@ func (op operation) withValuesToCompare(ctx context.Context, objects []apply.Obj
 		})
 	}
 	return objects
+}
+
+func exposes(live *unstructured.Unstructured) bool {
+	return live != nil && len(exposure.Of(live.Object).Places) > 0
 }
 
 func valueToCompare(ctx context.Context, list exposure.List, place exposure.Place, live *unstructured.Unstructured, c comparison) []byte {

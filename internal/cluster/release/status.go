@@ -99,6 +99,7 @@ func (r Release) status(ctx context.Context, j *journal) (*Status, error) {
 	}
 	report := r.previewSync(ctx, parts)
 	status.Problems.Append(report.Problems...)
+	status.Problems.Append(outdatedPullCopies(entries, report)...)
 	if stored != nil {
 		installed := &desired.State{Result: &render.Result{Credentials: stored.Credentials}, Recipes: parts.ParsedRecipes()}
 		for _, c := range stored.Credentials {

@@ -11,7 +11,9 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/event"
+	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
+	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/preflight"
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 	"github.com/lanyard-dev/lanyard/render"
@@ -50,6 +52,16 @@ func (r Release) previewSync(ctx context.Context, parts rotation.Parts) rotation
 		}
 	}
 	return report
+}
+
+// outdatedPullCopies are problems, and not stale workloads, since it is only the next pod that fails.
+func outdatedPullCopies(entries []apply.Entry, preview rotation.Report) (problems problem.List) {
+	for _, change := range preview.Changes {
+		if slices.ContainsFunc(entries, func(e apply.Entry) bool { return names.OfPullCopy(e.Namespace, e.Name) == change.Object }) {
+			problems.Add(problem.Position{}, strings.Join(change.Fields, ", "), change.Object+" lacks the present login", "run `lanyard sync`")
+		}
+	}
+	return problems
 }
 
 func (r Release) credentialStatus(ctx context.Context, c render.Credential, preview rotation.Report) (CredentialStatus, problem.List, error) {

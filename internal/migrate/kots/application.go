@@ -118,7 +118,7 @@ func (c *converter) addNamespaces() bool {
 		c.untranslated(c.about.file, nil, "additionalNamespaces", err)
 	}
 	c.result.Files[namespacesFile] = text
-	c.note("additionalNamespaces are created by " + namespacesFile + "; KOTS also copied its pull Secret into each, and Lanyard copies no credential")
+	c.note("additionalNamespaces are created by " + namespacesFile + "; KOTS also copied its pull Secret into each, which the Installation asks for with copyPullSecretsTo")
 	return true
 }
 

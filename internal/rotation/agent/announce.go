@@ -50,6 +50,11 @@ func (m *memory) notices(report rotation.Report, own string) []notice {
 			n.reason = "Rotated"
 			n.message = "the server has the new value of " + fields
 		}
+		// An Event can only be about an object beside it, and not about one in a store or in another namespace.
+		if strings.Count(n.object, "/") > 1 {
+			n.message = n.object + " " + n.message
+			n.object = own
+		}
 		notices = append(notices, n)
 	}
 

@@ -16,14 +16,16 @@ import (
 const lateField = "password: {type: secret, default: {secretRef: {name: made, key: pw, madeBy: db}}%s}"
 
 // asOperator writes the Secret once a ConfigMap named db exists. It stands in for an operator, which the example stack's test has.
-func (s *site) asOperator(secret, key string) {
+func (s *site) asOperator(secret, key string) { s.asOperatorWith(secret, key, "a/b") }
+
+func (s *site) asOperatorWith(secret, key, value string) {
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 			if _, err := s.Client.CoreV1().ConfigMaps(s.namespace).Get(ctx, "db", metav1.GetOptions{}); err == nil {
-				made := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: secret}, StringData: map[string]string{key: "a/b"}}
+				made := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: secret}, StringData: map[string]string{key: value}}
 				_, _ = s.Client.CoreV1().Secrets(s.namespace).Create(ctx, made, metav1.CreateOptions{}) // A failure shows as a time-out.
 				return
 			}

@@ -38,6 +38,8 @@ func ForArgoCD(in Input) (Output, error) {
 	}
 	in.Objects = objects
 	waves, warnings := numberWaves(in, twins)
+	warnings.Append(warnOfPullCopies(objects, "each sync of Argo CD",
+		"have the Argo CD Application ignore /data of that Secret, by ignoreDifferences and the sync option RespectIgnoreDifferences=true")...)
 	for _, o := range objects {
 		keepWhenFinished(o)
 		convertHook(o)

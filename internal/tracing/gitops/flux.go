@@ -39,6 +39,10 @@ func ForFlux(in Input) (Output, error) {
 		if o.Is("Namespace") && o.Component == "" {
 			annotate(o, fluxApply, "IfNotPresent")
 		}
+		// Each reconcile would empty it again.
+		if isPullCopy(o) {
+			annotate(o, fluxApply, "IfNotPresent")
+		}
 		if manifest.AnyLeaf(o.Content, hasOwnVariable) {
 			annotate(o, fluxSubstitute, "disabled")
 		}

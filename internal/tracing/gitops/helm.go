@@ -30,7 +30,7 @@ func ForHelm(in Input) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	var out Output
+	out := Output{Warnings: warnOfPullCopies(in.Objects, "each `helm upgrade`", "run `lanyard sync` after it, if pods there cannot wait for the agent")}
 	changed := map[string]bool{}
 	for _, o := range in.Objects {
 		if o.HoldsData() && !o.IsHook() {

@@ -162,7 +162,11 @@ func TestAPullSecretIsDerivedOnlyWhereTheKubeletCannotReadTheSource(t *testing.T
 		c.credential.Path = "config.registry"
 		c.credential.Field = &config.Field{Type: config.TypeRegistry, PullSecret: true}
 		secrets, recipes := own.PullSecrets(installation(t, "images: {pullSecret: mirror}"), []*sourcekind.Credential{&c.credential})
-		if got := fmt.Sprint([]any{secrets, len(recipes)}); got != c.want {
+		var named []string
+		for _, secret := range secrets {
+			named = append(named, secret.Name)
+		}
+		if got := fmt.Sprint([]any{named, len(recipes)}); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

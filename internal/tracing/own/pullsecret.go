@@ -1,7 +1,6 @@
 package own
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,82 +9,72 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
-	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/input/sourcekind"
 	"github.com/lanyard-dev/lanyard/internal/tracing/account"
 )
 
-// PullSecrets returns the names of the Secrets that every pod pulls its images with. Where
-// a credential's own Secret is not in the form that the kubelet reads, a recipe derives one that is.
-func PullSecrets(installation *config.Installation, credentials []*sourcekind.Credential) (secrets []string, recipes []recipe.Recipe) {
-	for _, c := range credentials {
-		switch {
-		case !c.Field.PullSecret || c.Account != "":
-			continue
-		case c.Keys["dockerconfigjson"] == corev1.DockerConfigJsonKey:
-			secrets = append(secrets, c.Secret)
-		default:
-			derived := pullSecretRecipe(installation, c)
-			secrets = append(secrets, derived.Target.Name)
-			recipes = append(recipes, derived)
+// A PullSecret is one that every pod pulls its images with.
+type PullSecret struct {
+	Name string
+	// dockerConfig gives its content.
+	dockerConfig recipe.Segment
+}
+
+// PullSecrets returns the installation's pull Secrets. Where a credential's own
+// Secret is not in the form that the kubelet reads, a recipe derives one that is.
+func PullSecrets(installation *config.Installation, credentials []*sourcekind.Credential) (secrets []PullSecret, recipes []recipe.Recipe) {
+	add := func(name string, dockerConfig recipe.Segment) {
+		if !slices.ContainsFunc(secrets, func(other PullSecret) bool { return other.Name == name }) {
+			secrets = append(secrets, PullSecret{Name: name, dockerConfig: dockerConfig})
 		}
 	}
+	for _, c := range credentials {
+		if !c.Field.PullSecret || c.Account != "" {
+			continue
+		}
+		dockerConfig := sourcekind.Part{Credential: c, Name: "dockerconfigjson"}.Segment()
+		if c.Keys["dockerconfigjson"] == corev1.DockerConfigJsonKey {
+			add(c.Secret, dockerConfig)
+			continue
+		}
+		name := names.DerivedPullSecret(installation.Name, c.Path)
+		add(name, dockerConfig)
+		recipes = append(recipes, recipe.Recipe{
+			Target: recipe.Target{Name: name, Type: corev1.SecretTypeDockerConfigJson},
+			Keys:   map[string][]recipe.Segment{corev1.DockerConfigJsonKey: {dockerConfig}},
+		})
+	}
 	if name := installation.Images.PullSecret; name != "" {
-		secrets = append(secrets, name)
+		add(name, recipe.Segment{Field: "images.pullSecret", Secret: name, Key: corev1.DockerConfigJsonKey})
 	}
 	return secrets, recipes
 }
 
-func pullSecretRecipe(installation *config.Installation, c *sourcekind.Credential) recipe.Recipe {
-	name := names.DerivedPullSecret(installation.Name, c.Path)
-	dockerConfig := sourcekind.Part{Credential: c, Name: "dockerconfigjson"}
-	return recipe.Recipe{
-		Target: recipe.Target{Name: name, Type: corev1.SecretTypeDockerConfigJson},
-		Keys:   map[string][]recipe.Segment{corev1.DockerConfigJsonKey: {dockerConfig.Segment()}},
-	}
-}
-
-// AddPullSecrets adds the Secrets, in place, to every pod in their namespace.
-func AddPullSecrets(objects []*manifest.Object, namespace string, secrets []string) {
+// AddPullSecrets adds the Secrets, in place, to every pod in a namespace that has them or their copies.
+func AddPullSecrets(installation *config.Installation, objects []*manifest.Object, secrets []PullSecret) {
 	if len(secrets) == 0 {
 		return
 	}
+	for _, namespace := range append(namespacesWithCopies(installation), installation.Namespace) {
+		isElsewhere := func(o *manifest.Object) bool { return o.Namespace() != namespace }
+		addPullSecretsWithin(slices.DeleteFunc(slices.Clone(objects), isElsewhere), secrets)
+	}
+}
+
+func addPullSecretsWithin(objects []*manifest.Object, secrets []PullSecret) {
 	for _, o := range objects {
-		if o.Namespace() != namespace {
-			continue
-		}
 		for _, pod := range podspec.Pods(o) {
 			if runsAs := account.Find(objects, pod.ServiceAccount()); runsAs != nil {
 				account.InheritPullSecrets(pod, runsAs)
 			}
 			listed := manifest.Maps(pod.Spec, "imagePullSecrets")
-			for _, name := range secrets {
-				if !slices.ContainsFunc(listed, func(entry manifest.Map) bool { return entry["name"] == name }) {
-					listed = append(listed, manifest.Map{"name": name})
+			for _, secret := range secrets {
+				if !slices.ContainsFunc(listed, func(entry manifest.Map) bool { return entry["name"] == secret.Name }) {
+					listed = append(listed, manifest.Map{"name": secret.Name})
 				}
 			}
 			manifest.SetMaps(pod.Spec, "imagePullSecrets", listed)
 		}
 	}
-}
-
-// WarnOfPodsElsewhere names the pods that need the installation's pull Secret, and are in a namespace that does not have it.
-// Lanyard copies no credential there, as everyone who can read that namespace's Secrets would then have it.
-func WarnOfPodsElsewhere(installation *config.Installation, credentials []*sourcekind.Credential, objects []*manifest.Object) (warnings problem.List) {
-	if secrets, _ := PullSecrets(installation, credentials); len(secrets) == 0 {
-		return nil
-	}
-	for _, o := range objects {
-		if o.Namespace() == installation.Namespace || o.Namespace() == "" {
-			continue
-		}
-		lacksOne := func(pod podspec.Pod) bool { return len(manifest.Maps(pod.Spec, "imagePullSecrets")) == 0 }
-		if slices.ContainsFunc(podspec.Pods(o), lacksOne) {
-			warnings.Add(installation.At("images"), "images",
-				fmt.Sprintf("%s gets no pull Secret, as it is in namespace %s, and a pod can use only those of its own", o, o.Namespace()),
-				"create one there, and add it to the pod's imagePullSecrets with a patch, or to its service account")
-		}
-	}
-	return warnings
 }
