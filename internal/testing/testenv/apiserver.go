@@ -1,21 +1,16 @@
 package testenv
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/lanyard-dev/lanyard/internal/testing/short"
 )
-
-// startTimeout is generous because other packages compile and start their own servers meanwhile.
-const startTimeout = 2 * time.Minute
 
 // APIServer returns this test binary's kube-apiserver and etcd. There are no controllers:
 // no pod runs, nothing is garbage-collected, and a deleted namespace stays.
@@ -35,22 +30,21 @@ func startAPIServer(w *workspace) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.Create(w.path("control-plane.log"))
+	log := w.path("control-plane.log")
+	if err := startControlPlane(w, programs, log); err != nil {
+		return nil, err
+	}
+	cluster, err := connect(w.path("kubeconfig"), programs.kubectl)
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
-	plane, err := configureControlPlane(w, programs, log)
+	err = await("the API server", func(ctx context.Context) error {
+		return cluster.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\n%s", err, logTail(log))
 	}
-	if err := plane.Start(); err != nil {
-		return nil, fmt.Errorf("starting the API server: %w\n%s", err, logTail(log.Name()))
-	}
-	if err := writeAdminKubeconfig(plane, w.path("kubeconfig")); err != nil {
-		return nil, err
-	}
-	return connect(w.path("kubeconfig"), programs.kubectl)
+	return cluster, nil
 }
 
 // findControlPlane takes all three programs from one place, so that their versions go together.
@@ -70,29 +64,4 @@ func findControlPlane(checkout string) (controlPlanePrograms, error) {
 		group:  "an API server",
 		reason: "etcd, kube-apiserver and kubectl were not found; run make test, or set KUBEBUILDER_ASSETS",
 	}
-}
-
-func configureControlPlane(w *workspace, programs controlPlanePrograms, log *os.File) (*envtest.ControlPlane, error) {
-	etcdPath, etcdErr := w.guard(programs.etcd)
-	serverPath, serverErr := w.guard(programs.apiServer)
-	if err := errors.Join(etcdErr, serverErr, os.Mkdir(w.path("certs"), 0o700)); err != nil {
-		return nil, err
-	}
-	etcd := &envtest.Etcd{Path: etcdPath, DataDir: w.path("etcd"), StartTimeout: startTimeout, Out: log, Err: log}
-	apiServer := &envtest.APIServer{Path: serverPath, CertDir: w.path("certs"), StartTimeout: startTimeout, Out: log, Err: log}
-	// Left to itself, the server looks for its address on the default route, and there may be none.
-	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	return &envtest.ControlPlane{Etcd: etcd, APIServer: apiServer}, nil
-}
-
-func writeAdminKubeconfig(plane *envtest.ControlPlane, path string) error {
-	admin, err := plane.AddUser(envtest.User{Name: "admin", Groups: []string{"system:masters"}}, nil)
-	if err != nil {
-		return err
-	}
-	kubeconfig, err := admin.KubeConfig()
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, kubeconfig, 0o600)
 }

@@ -35,19 +35,9 @@ func Serve(t testing.TB, name string, env []string, program string, args ...stri
 // serve runs a server until the test ends, and shows its log if the test fails. The result stops it sooner.
 func (w *workspace) serve(t testing.TB, s server) (stop func()) {
 	t.Helper()
-	guarded, err := w.guard(s.program)
+	log := filepath.Join(t.TempDir(), s.name+".log")
+	cmd, err := w.start(log, s)
 	must(t, err)
-	log, err := os.Create(filepath.Join(t.TempDir(), s.name+".log"))
-	must(t, err)
-	defer log.Close()
-
-	cmd := exec.Command(guarded, s.args...)
-	cmd.Env = s.env
-	cmd.Stdout = log
-	cmd.Stderr = log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	must(t, cmd.Start())
-
 	stop = sync.OnceFunc(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // The server may have ended by itself.
 		_ = cmd.Wait()                                      // Its error is only that it was killed.
@@ -55,24 +45,54 @@ func (w *workspace) serve(t testing.TB, s server) (stop func()) {
 	t.Cleanup(func() {
 		stop()
 		if t.Failed() {
-			t.Log(logTail(log.Name()))
+			t.Log(logTail(log))
 		}
 	})
 	return stop
 }
 
-func freePort(t testing.TB, host string) int {
-	t.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(host)})
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+// start runs a server until the test binary ends, and adds what it prints to a log.
+func (w *workspace) start(logPath string, s server) (*exec.Cmd, error) {
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := w.guarded(s.program, s.args...)
+	cmd.Env = s.env
+	cmd.Stdout = log
+	cmd.Stderr = log
+	return cmd, cmd.Start()
 }
 
-// await polls until check passes. After a minute it gives up, and returns the last error.
+func freePort(t testing.TB, host string) int {
+	t.Helper()
+	ports, err := freePorts(host, 1)
+	must(t, err)
+	return ports[0]
+}
+
+// freePorts holds each port until it has all, so that they differ.
+func freePorts(host string, count int) ([]int, error) {
+	var ports []int
+	for range count {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(host)})
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports, nil
+}
+
+// startTimeout is generous because other packages compile and start their own servers meanwhile.
+const startTimeout = 2 * time.Minute
+
+// await polls until check passes. When it gives up, it returns the last error.
 func await(what string, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, time.Minute, true,
+	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, startTimeout, true,
 		func(ctx context.Context) (bool, error) {
 			last = check(ctx)
 			return last == nil, nil

@@ -2,13 +2,11 @@ package testenv
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 )
 
@@ -19,11 +17,8 @@ const (
 if [ -e "$1/node/pid" ]; then "$2" down "$1/node"; fi
 for _ in 1 2 3 4 5; do sleep 0.2; rm -rf "$1" && exit; done`
 
-	// envtest first runs each program with --help, which ends by itself.
-	guardScript = `#!/bin/sh
-[ "$1" = --help ] || (read -r _ <%s; kill -KILL -$$) >/dev/null 2>&1 &
-exec %s "$@"
-`
+	guardScript = `(read -r _ <&3; kill -KILL -$$) >/dev/null 2>&1 &
+exec "$@" 3<&-`
 )
 
 // workspace is a temporary folder, and the processes that use it. Neither outlives the test binary.
@@ -31,8 +26,9 @@ type workspace struct {
 	// checkout is the root of the repository, and dir is the temporary folder.
 	checkout string
 	dir      string
-	// lifeline is a pipe that the guards of the servers read. They kill their servers when it closes.
-	lifeline *os.File
+	// lifeline is a pipe whose other end the guards of the servers read. They kill their servers when it closes.
+	lifeline  *os.File
+	guardsEnd *os.File
 	// janitor is a process that stops the node and removes dir when janitorInput closes.
 	janitor      *exec.Cmd
 	janitorInput io.Closer
@@ -49,11 +45,7 @@ func newWorkspace() (*workspace, error) {
 	if err := w.startJanitor(); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	// The pipe has a name, because envtest has no way to hand its processes an open file.
-	if err := syscall.Mkfifo(w.path("lifeline"), 0o600); err != nil {
-		return nil, err
-	}
-	w.lifeline, err = os.OpenFile(w.path("lifeline"), os.O_RDWR, 0)
+	w.guardsEnd, w.lifeline, err = os.Pipe()
 	if err != nil {
 		return nil, err
 	}
@@ -79,19 +71,10 @@ func (w *workspace) path(elements ...string) string {
 	return filepath.Join(w.dir, filepath.Join(elements...))
 }
 
-// guard returns a script that runs program, and kills it when the test binary ends.
-// The script must be started as the leader of a process group.
-func (w *workspace) guard(program string) (string, error) {
-	dir, err := os.MkdirTemp(w.dir, "guard-")
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, filepath.Base(program))
-	script := fmt.Sprintf(guardScript, shellQuote(w.path("lifeline")), shellQuote(program))
-	// A parallel test that forks while the file is open would make it too "busy" to execute.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return path, os.WriteFile(path, []byte(script), 0o700)
+// guarded returns a command that runs a program in a process group of its own, and kills that when the test binary ends.
+func (w *workspace) guarded(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command("sh", append([]string{"-c", guardScript, "guard", program}, args...)...)
+	cmd.ExtraFiles = []*os.File{w.guardsEnd}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
