@@ -3,9 +3,10 @@
 package guess
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // A Naming is what a name says about the value that it names. A later one is more suspect.
@@ -30,20 +31,20 @@ const (
 
 // These match a name as lowercase words, joined by spaces.
 var (
-	certainName = regexp.MustCompile(`\b(password|(ht)?passwd|passphrase|passcode|pass|pwd?|psk|masterauth|token|docker ?config( ?json)?|secret id|` +
+	certainName = lazy.Regexp(`\b(password|(ht)?passwd|passphrase|passcode|pass|pwd?|psk|masterauth|token|docker ?config( ?json)?|secret id|` +
 		`(client|shared|cookie|session|signing|webhook|jwt|access|api|app|consumer|hmac|encryption|access key) secret|` +
 		`(secret|secret access|private|priv|api|app|application|encryption|signing|license|licence|master|auth|account|shared|` +
 		`hmac|fernet|routing|integration|subscription|unseal) key)s?$`)
-	possibleName = regexp.MustCompile(`\b(secret|key|salt|pepper|dsn|credential|cred|authorization|bearer|pat|access key id|` +
+	possibleName = lazy.Regexp(`\b(secret|key|salt|pepper|dsn|credential|cred|authorization|bearer|pat|access key id|` +
 		`kube ?config|keytab|(api|hook|webhook) ur[li]|webhook|conn(ection)? ?str(ing)?)s?$`)
-	relatedName = regexp.MustCompile(`\b(password|passwd|passphrase|token|secret|secure|credential|cred|auth|api key|` +
+	relatedName = lazy.Regexp(`\b(password|passwd|passphrase|token|secret|secure|credential|cred|auth|api key|` +
 		`licen[sc]e|pin|seed|cookie|jwt|hmac|sensitive|community)s?\b`)
-	referenceName = regexp.MustCompile(`\bexisting\b.*\b(secret|key)s?$|\b(secret|key) (ref|name)s?$|` +
+	referenceName = lazy.Regexp(`\bexisting\b.*\b(secret|key)s?$|\b(secret|key) (ref|name)s?$|` +
 		`\b(pull|tls|cert|certificate|ca|from|create|use) secrets?$|\b(password|token|user|username|topology|label)( secret)? key$|\bsecret keys$`)
-	identifierName = regexp.MustCompile(`\b(id|uid|uuid|guid|name|namespace|tag|image|repository|digest|checksum|sha|sha\d+|sum|fingerprint|` +
+	identifierName = lazy.Regexp(`\b(id|uid|uuid|guid|name|namespace|tag|image|repository|digest|checksum|sha|sha\d+|sum|fingerprint|` +
 		`thumbprint|commit|revision|ref|version|arn|bucket|tenant|issuer|audience|cert|certificate|crt|ca|ca bundle|cipher|suite|` +
 		`(public|pub|site|publishable|authorized|known host) key|known host|regex|regexp|pattern|expr|format|class)s?$|^checksum\b`)
-	harmlessName = regexp.MustCompile(`\b(type|kind|user|username|login|host|hostname|server|address|addr|domain|port|region|zone|` +
+	harmlessName = lazy.Regexp(`\b(type|kind|user|username|login|host|hostname|server|address|addr|domain|port|region|zone|` +
 		`endpoint|url|uri|path|file|filename|dir|directory|mode|method|provider|policy|registry|database|db|schema|enabled|email|` +
 		`from|to|channel|level|size|length|ttl|timeout|interval|duration|lifetime|expiry|expiration|algorithm|mechanism|protocol|` +
 		`scheme|scope|role|group|prefix|suffix|dn|filter|attribute|claim|driver|backend|env|var|command|description|title)s?$|` +
@@ -56,17 +57,17 @@ func OfName(name string) Naming {
 	text := strings.Join(words, " ")
 	isQuantity := len(words) > 1 && slices.Contains([]string{"max", "min", "num"}, words[0])
 	switch {
-	case referenceName.MatchString(text):
+	case referenceName().MatchString(text):
 		return Reference
-	case identifierName.MatchString(text) && !identifierThatLogsIn.MatchString(text):
+	case identifierName().MatchString(text) && !identifierThatLogsIn().MatchString(text):
 		return Identifier
-	case isQuantity, harmlessName.MatchString(text) && !possibleName.MatchString(text):
+	case isQuantity, harmlessName().MatchString(text) && !possibleName().MatchString(text):
 		return Harmless
-	case certainName.MatchString(text):
+	case certainName().MatchString(text):
 		return Certain
-	case possibleName.MatchString(text):
+	case possibleName().MatchString(text):
 		return Possible
-	case relatedName.MatchString(text):
+	case relatedName().MatchString(text):
 		return Related
 	}
 	return Neutral
@@ -81,4 +82,4 @@ func MayName(name string) bool {
 }
 
 // identifierThatLogsIn is an ID that is a credential, or half of one.
-var identifierThatLogsIn = regexp.MustCompile(`\b(secret|access key) id$`)
+var identifierThatLogsIn = lazy.Regexp(`\b(secret|access key) id$`)

@@ -1,19 +1,20 @@
 package guess
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 var (
 	// settingStart has the name and the separator as its groups. The name may be in quotes and brackets, as in code.
-	settingStart = regexp.MustCompile(`([A-Za-z_][\w.-]*)\\?["']?\]?([ \t]*(?:=>|:=|:-|[=:])[ \t]*)`)
-	quotedValue  = regexp.MustCompile(`^(?:"""(.+?)"""|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\n]|'')*)'|\x60([^\x60\n]*)\x60|\\"(.*?)\\")`)
+	settingStart = lazy.Regexp(`([A-Za-z_][\w.-]*)\\?["']?\]?([ \t]*(?:=>|:=|:-|[=:])[ \t]*)`)
+	quotedValue  = lazy.Regexp(`^(?:"""(.+?)"""|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\n]|'')*)'|\x60([^\x60\n]*)\x60|\\"(.*?)\\")`)
 	// nextSetting is where a value ends in a connection string, a query or a list of flags.
-	nextSetting = regexp.MustCompile(`[;&,][A-Za-z_][\w.-]*( [A-Za-z]+)?=|[;&,]?\s+-*[\w.-]+ ?=|, +[\w"']+:|,"[\w.-]+":|\s+(#|//|\\$)`)
+	nextSetting = lazy.Regexp(`[;&,][A-Za-z_][\w.-]*( [A-Za-z]+)?=|[;&,]?\s+-*[\w.-]+ ?=|, +[\w"']+:|,"[\w.-]+":|\s+(#|//|\\$)`)
 	// expression is code that fetches a value, or the start of something that is no scalar.
-	expression = regexp.MustCompile(`^([A-Za-z_][\w.]*[(\[]["'$)]|\$[a-z_]+$|\$[({]|[a-z_]+(\.[a-z_]+){2,}$|[|>][-+]?$|[{\[](\s|$|["'{\[\]}])|=|!\w+ )`)
-	lineStart  = regexp.MustCompile(`^[\s#;-]*["']?$`)
+	expression = lazy.Regexp(`^([A-Za-z_][\w.]*[(\[]["'$)]|\$[a-z_]+$|\$[({]|[a-z_]+(\.[a-z_]+){2,}$|[|>][-+]?$|[{\[](\s|$|["'{\[\]}])|=|!\w+ )`)
+	lineStart  = lazy.Regexp(`^[\s#;-]*["']?$`)
 )
 
 // settings finds what is written as NAME=VALUE or NAME: VALUE.
@@ -29,7 +30,7 @@ func settings(text string) []Part {
 
 func settingsInLine(line string) []Part {
 	var parts []Part
-	for _, match := range settingStart.FindAllStringSubmatchIndex(line, -1) {
+	for _, match := range settingStart().FindAllStringSubmatchIndex(line, -1) {
 		before := line[:match[0]]
 		name := line[match[2]:match[3]]
 		separator := line[match[4]:match[5]]
@@ -49,7 +50,7 @@ func settingsInLine(line string) []Part {
 
 // valueWithin returns where a setting's value lies within after, the rest of its line. before is the line up to its name.
 func valueWithin(before, separator, after string) (start, end int) {
-	if match := quotedValue.FindStringSubmatchIndex(after); match != nil {
+	if match := quotedValue().FindStringSubmatchIndex(after); match != nil {
 		for group := 2; group < len(match); group += 2 {
 			if match[group] >= 0 {
 				return match[group], match[group+1]
@@ -58,7 +59,7 @@ func valueWithin(before, separator, after string) (start, end int) {
 	}
 	// A colon with no space after it also stands within URLs, images and ARNs.
 	isWithinAddress := separator == ":" && (strings.HasPrefix(after, "//") || strings.HasSuffix(before, "/") || strings.HasSuffix(before, ":"))
-	if isWithinAddress || expression.MatchString(after) {
+	if isWithinAddress || expression().MatchString(after) {
 		return 0, 0
 	}
 	return 0, len(bareValue(before, separator, after))
@@ -66,9 +67,9 @@ func valueWithin(before, separator, after string) (start, end int) {
 
 // bareValue errs on the long side, since a value that is cut short leaves the rest of a password behind.
 func bareValue(before, separator, after string) string {
-	hasOwnLine := len(separator) > 1 && lineStart.MatchString(before) && !strings.ContainsAny(before, `"'`)
+	hasOwnLine := len(separator) > 1 && lineStart().MatchString(before) && !strings.ContainsAny(before, `"'`)
 	value := after
-	if next := nextSetting.FindStringIndex(value); next != nil {
+	if next := nextSetting().FindStringIndex(value); next != nil {
 		value = value[:next[0]]
 	}
 	if !hasOwnLine {
@@ -79,7 +80,7 @@ func bareValue(before, separator, after string) string {
 	if strings.ContainsAny(before, "{[(") {
 		value = strings.TrimRight(value, "}])")
 	}
-	if expression.MatchString(value) {
+	if expression().MatchString(value) {
 		return ""
 	}
 	return value

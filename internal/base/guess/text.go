@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // A Part is a stretch of a text that could be a credential by itself.
@@ -23,7 +25,7 @@ type Part struct {
 // Parts finds the settings of a file, a script, a command line or a URL, and the words that look like credentials.
 // It needs no syntax to be named, so one stretch may be read in two ways, and parts may overlap.
 func Parts(text string) []Part {
-	text = publishedText.ReplaceAllStringFunc(text, func(published string) string { return strings.Repeat("\n", len(published)) })
+	text = publishedText().ReplaceAllStringFunc(text, func(published string) string { return strings.Repeat("\n", len(published)) })
 	// The readings that give the most telling name come first.
 	parts := slices.Concat(inURLs(text), settings(text), inIdioms(text))
 	// What seems to be a name may be a credential, such as a token that ends in =. Callers print names.
@@ -53,47 +55,47 @@ const anyValue = `(?:"(?P<value>(?:[^"\\\n]|\\.)+)"|'(?P<value>(?:[^'\n]|'')+)'|
 
 func idioms() []idiom {
 	return []idiom{
-		{pattern: flagAndValue},
-		{pattern: nameAndValueAlone},
-		{pattern: nameAndValueLast},
-		{pattern: namedEntry},
-		{pattern: nestedValue},
-		{pattern: element},
-		{pattern: call},
-		{pattern: sqlPassword, name: "password"},
-		{pattern: netrcPassword, name: "password"},
-		{pattern: commandPassword, name: "password"},
-		{pattern: loginLine, name: "password"},
-		{pattern: loginWithoutScheme, name: "password"},
-		{pattern: oracleLogin, name: "password"},
-		{pattern: authorization, name: "token"},
-		{pattern: providerToken, name: "token"},
+		{pattern: flagAndValue()},
+		{pattern: nameAndValueAlone()},
+		{pattern: nameAndValueLast()},
+		{pattern: namedEntry()},
+		{pattern: nestedValue()},
+		{pattern: element()},
+		{pattern: call()},
+		{pattern: sqlPassword(), name: "password"},
+		{pattern: netrcPassword(), name: "password"},
+		{pattern: commandPassword(), name: "password"},
+		{pattern: loginLine(), name: "password"},
+		{pattern: loginWithoutScheme(), name: "password"},
+		{pattern: oracleLogin(), name: "password"},
+		{pattern: authorization(), name: "token"},
+		{pattern: providerToken(), name: "token"},
 	}
 }
 
 var (
-	flagAndValue      = regexp.MustCompile(`(?:^|[\s"'])--?(?P<name>[A-Za-z][\w.-]+)(?:[ \t]+|["'], *)` + anyValue)
-	nameAndValueAlone = regexp.MustCompile(`(?m)^[ \t]*(?:set[ \t]+\$?|proxy_set_header[ \t]+)?(?P<name>[A-Za-z][\w.-]*)[ \t]+` +
+	flagAndValue      = lazy.Regexp(`(?:^|[\s"'])--?(?P<name>[A-Za-z][\w.-]+)(?:[ \t]+|["'], *)` + anyValue)
+	nameAndValueAlone = lazy.Regexp(`(?m)^[ \t]*(?:set[ \t]+\$?|proxy_set_header[ \t]+)?(?P<name>[A-Za-z][\w.-]*)[ \t]+` +
 		`(?:"(?P<value>[^"\n]+)"|'(?P<value>[^'\n]+)'|(?P<value>[^\s"'={]\S*?));?[ \t]*(?:[ \t]#.*)?\r?$`)
 	// nameAndValueLast ends a longer line. Its name has a - or a _, so that the end of a sentence does not match.
-	nameAndValueLast = regexp.MustCompile(`(?m)\w[ \t]+(?P<name>[A-Za-z]\w*[-_][\w-]+)[ \t]+(?P<value>[^\s"'={:-]\S*?);?\r?$`)
-	namedEntry       = regexp.MustCompile(`\b(?:name|key)"?[:=] *["']?(?P<name>[\w.-]+)["']?,?\s+"?value"?[:=] *` + anyValue)
-	nestedValue      = regexp.MustCompile(`(?P<name>[\w.-]+):(?: *[|>]-?\s+|\s+value: *)` + anyValue)
-	element          = regexp.MustCompile(`(?:<name>(?P<name>[\w.-]+)</name>\s*<value>|<(?P<name>[\w.:-]+)(?: [^<>]*)?>)\s*(?P<value>[^<>\s][^<>\n]*?)\s*</`)
-	call             = regexp.MustCompile(`\(\s*["'](?P<name>[\w.-]+)["']\s*,\s*(?:"(?P<value>[^"\n]+)"|'(?P<value>[^'\n]+)')`)
+	nameAndValueLast = lazy.Regexp(`(?m)\w[ \t]+(?P<name>[A-Za-z]\w*[-_][\w-]+)[ \t]+(?P<value>[^\s"'={:-]\S*?);?\r?$`)
+	namedEntry       = lazy.Regexp(`\b(?:name|key)"?[:=] *["']?(?P<name>[\w.-]+)["']?,?\s+"?value"?[:=] *` + anyValue)
+	nestedValue      = lazy.Regexp(`(?P<name>[\w.-]+):(?: *[|>]-?\s+|\s+value: *)` + anyValue)
+	element          = lazy.Regexp(`(?:<name>(?P<name>[\w.-]+)</name>\s*<value>|<(?P<name>[\w.:-]+)(?: [^<>]*)?>)\s*(?P<value>[^<>\s][^<>\n]*?)\s*</`)
+	call             = lazy.Regexp(`\(\s*["'](?P<name>[\w.-]+)["']\s*,\s*(?:"(?P<value>[^"\n]+)"|'(?P<value>[^'\n]+)')`)
 
-	sqlPassword = regexp.MustCompile(`(?i)(?:\b(?:user|role)\s+(?:if not exists\s+)?["'\x60]?(?P<owner>\w+)[^;]*?)?` +
+	sqlPassword = lazy.Regexp(`(?i)(?:\b(?:user|role)\s+(?:if not exists\s+)?["'\x60]?(?P<owner>\w+)[^;]*?)?` +
 		`\b(?:identified(?:\s+with\s+\w+)?\s+by|password)[\s(]+(?:'(?P<value>(?:[^'\n]|'')+)'|"(?P<value>[^"\n]+)")`)
-	netrcPassword   = regexp.MustCompile(`\b(?:machine|login)\s+\S+\s+password\s+` + anyValue)
-	commandPassword = regexp.MustCompile(`(?:\b(?:mysql|mariadb)\w* (?:[^\n|;]* )?-p|\bredis-cli (?:[^\n|;]* )?-a +|` +
+	netrcPassword   = lazy.Regexp(`\b(?:machine|login)\s+\S+\s+password\s+` + anyValue)
+	commandPassword = lazy.Regexp(`(?:\b(?:mysql|mariadb)\w* (?:[^\n|;]* )?-p|\bredis-cli (?:[^\n|;]* )?-a +|` +
 		`\b(?:sshpass|login|mongo\w*) (?:[^\n|;]* )?-p +|\bldap\w+ (?:[^\n|;]* )?-w +|\brabbitmqctl add_user \S+ +)` + anyValue +
 		`|\bcurl (?:[^|;]*? )?(?:-u|--user) +["']?[^\s:"']+:(?P<value>[^\s"']+)`)
 	// loginLine is a line of PostgreSQL's .pgpass, or a user in an ACL of Redis.
-	loginLine          = regexp.MustCompile(`(?m)^[\w.*-]+:(?:\d+|\*):[\w*-]+:(?P<owner>[\w*-]+):(?P<value>\S+)$|^ *user (?P<owner>\S+) .*?>(?P<value>\S+)`)
-	loginWithoutScheme = regexp.MustCompile(`(?:(?:^|[\s"'=])(?P<owner>[\w.-]+)|\}\}):(?P<value>[^\s/"'][^\s"']*)@(?:(?:tcp|unix)?\(|[\w.-]+(?::\d+|/\w))`)
-	oracleLogin        = regexp.MustCompile(`jdbc:oracle:\w+:(?P<owner>\w+)/(?P<value>[^\s@]+)@`)
-	authorization      = regexp.MustCompile(`(?:(?i:authorization)\W{1,5}[A-Za-z]+|\bBearer) (?P<value>[\w.~+/:-]{6,}=*)`)
-	providerToken      = regexp.MustCompile(`(?:^|[^\w])(?P<value>` + knownToken + `)`)
+	loginLine          = lazy.Regexp(`(?m)^[\w.*-]+:(?:\d+|\*):[\w*-]+:(?P<owner>[\w*-]+):(?P<value>\S+)$|^ *user (?P<owner>\S+) .*?>(?P<value>\S+)`)
+	loginWithoutScheme = lazy.Regexp(`(?:(?:^|[\s"'=])(?P<owner>[\w.-]+)|\}\}):(?P<value>[^\s/"'][^\s"']*)@(?:(?:tcp|unix)?\(|[\w.-]+(?::\d+|/\w))`)
+	oracleLogin        = lazy.Regexp(`jdbc:oracle:\w+:(?P<owner>\w+)/(?P<value>[^\s@]+)@`)
+	authorization      = lazy.Regexp(`(?:(?i:authorization)\W{1,5}[A-Za-z]+|\bBearer) (?P<value>[\w.~+/:-]{6,}=*)`)
+	providerToken      = lazy.Regexp(`(?:^|[^\w])(?P<value>` + knownToken + `)`)
 )
 
 func inIdioms(text string) []Part {
@@ -137,12 +139,12 @@ func asOwner(user string) string {
 	return user
 }
 
-var loneWord = regexp.MustCompile(`[^\s"'\x60,;:=<>()\[\]{}\\|]+=*`)
+var loneWord = lazy.Regexp(`[^\s"'\x60,;:=<>()\[\]{}\\|]+=*`)
 
 // loneWords finds the words that look like credentials, and that lie within no part with a name.
 func loneWords(text string, named []Part) []Part {
 	var parts []Part
-	for _, match := range loneWord.FindAllStringIndex(text, -1) {
+	for _, match := range loneWord().FindAllStringIndex(text, -1) {
 		start, end := match[0], match[1]
 		word := text[start:end]
 		if len(word) < shortestPassword || !standsOut(word) {

@@ -2,10 +2,11 @@ package guess
 
 import (
 	"encoding/base64"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // A Look is what a value says about itself. A later one is more suspect.
@@ -43,58 +44,58 @@ const (
 )
 
 var (
-	placeholder = regexp.MustCompile(`^(?:(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|auto|required|optional)|` +
+	placeholder = lazy.Regexp(`^(?:(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|auto|required|optional)|` +
 		`\$\w*\{[^{}]+\}(?::\d+)?|\$\([^()]+\)|\$[A-Z]+|\$[A-Z0-9]+_[A-Z0-9_]+|\$[a-z][\w-]*(?:[.:][A-Za-z][\w-]*){2,}|%\(\w+\)s|` +
 		`\$[a-z]+(?:-[a-z]+)+|` +
 		`(?:\d+ (?:second|minute|hour|day|week|month|year)s?(?: and )?)+|(?:vault:|ref\+\w+://|os\.environ/|env:|file:|arn:)\S+|<[\w :/#.-]+>|` +
 		`/(?:etc|var|run|opt|mnt|tmp|usr|home|data|secrets?|vault)/\S+|\.?/\S+\.[a-z]+|)$|(?s)\{\{.*\}\}`)
-	privateKey = regexp.MustCompile(`PRIVATE KEY( BLOCK)?-----`)
+	privateKey = lazy.Regexp(`PRIVATE KEY( BLOCK)?-----`)
 	// publishedText matches a certificate, a public key and a digest.
-	publishedText = regexp.MustCompile(`(?s)-----BEGIN (?:[A-Z0-9]+ )*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----.*?-----END [A-Z0-9 ]+-----|` +
+	publishedText = lazy.Regexp(`(?s)-----BEGIN (?:[A-Z0-9]+ )*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----.*?-----END [A-Z0-9 ]+-----|` +
 		`(?:ssh-(?:rsa|ed25519|dss)|ecdsa-sha2-\w+) AAAA[\w+/=]+(?: \S+@\S+)?|\b(?i:sha)\d+[:-][\w+/=]{32,}`)
-	wholeToken = regexp.MustCompile(`^(?:[\w.@-]+:)?(?:` + knownToken + `)$|^(?:Bearer|Basic) [\w.~+/-]*[A-Z0-9][\w.~+/-]{6,}=*$`)
+	wholeToken = lazy.Regexp(`^(?:[\w.@-]+:)?(?:` + knownToken + `)$|^(?:Bearer|Basic) [\w.~+/-]*[A-Z0-9][\w.~+/-]{6,}=*$`)
 
 	// wholeURL has the host and the path as its groups.
-	wholeURL     = regexp.MustCompile(`^[A-Za-z][\w+.:-]*://(?:\S*@)?([^\s/?#]*)([^\s?#]*)\S*$`)
-	knownWebhook = regexp.MustCompile(`^(hooks\.slack\.com/\w+/\w+/|discord(app)?\.com/api/webhooks/\d+/|` +
+	wholeURL     = lazy.Regexp(`^[A-Za-z][\w+.:-]*://(?:\S*@)?([^\s/?#]*)([^\s?#]*)\S*$`)
+	knownWebhook = lazy.Regexp(`^(hooks\.slack\.com/\w+/\w+/|discord(app)?\.com/api/webhooks/\d+/|` +
 		`[\w.-]*\.office\.com/webhook\w*/|api\.telegram\.org/bot\d+:|hooks\.zapier\.com/hooks/)[^{$]+$`)
 	// hostOfIdentifiers has tenants or commits in its paths.
-	hostOfIdentifiers = regexp.MustCompile(`(microsoftonline\.com|windows\.net|github\.com|githubusercontent\.com|eks\.[\w-]+\.amazonaws\.com)$`)
+	hostOfIdentifiers = lazy.Regexp(`(microsoftonline\.com|windows\.net|github\.com|githubusercontent\.com|eks\.[\w-]+\.amazonaws\.com)$`)
 
-	severalSettings = regexp.MustCompile(`\s|^-*[\w.-]+=[^=]|^[{\[]"`)
-	nameAndVersion  = regexp.MustCompile(`^[a-z][a-z0-9/_-]*:v?\d+\.[\w.-]+$`)
+	severalSettings = lazy.Regexp(`\s|^-*[\w.-]+=[^=]|^[{\[]"`)
+	nameAndVersion  = lazy.Regexp(`^[a-z][a-z0-9/_-]*:v?\d+\.[\w.-]+$`)
 	// hostOrImage also matches an email address.
-	hostOrImage = regexp.MustCompile(`^([\w.+-]+@)?[a-z0-9*-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?(/[a-z0-9._/-]+(:[\w.-]+)?)?$`)
+	hostOrImage = lazy.Regexp(`^([\w.+-]+@)?[a-z0-9*-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?(/[a-z0-9._/-]+(:[\w.-]+)?)?$`)
 )
 
 // OfValue judges a value as a whole.
 func OfValue(value string) Look {
 	value = strings.TrimSpace(value)
 	switch {
-	case privateKey.MatchString(value), wholeToken.MatchString(value):
+	case privateKey().MatchString(value), wholeToken().MatchString(value):
 		return Unmistakable
-	case placeholder.MatchString(value):
+	case placeholder().MatchString(value):
 		return Placeholder
 	case isPublished(value):
 		return Published
-	case wholeURL.MatchString(value):
+	case wholeURL().MatchString(value):
 		return ofURL(value)
-	case severalSettings.MatchString(value):
+	case severalSettings().MatchString(value):
 		return Text
-	case hostOrImage.MatchString(value), nameAndVersion.MatchString(value):
+	case hostOrImage().MatchString(value), nameAndVersion().MatchString(value):
 		return Ordinary
 	}
 	return ofWord(value)
 }
 
 func isPublished(value string) bool {
-	rest := strings.TrimSpace(publishedText.ReplaceAllString(value, ""))
+	rest := strings.TrimSpace(publishedText().ReplaceAllString(value, ""))
 	isImageByDigest := rest != value && strings.HasSuffix(rest, "@") && !strings.ContainsAny(rest, " \n=")
 	return rest == "" || isImageByDigest
 }
 
 func ofURL(url string) Look {
-	match := wholeURL.FindStringSubmatch(url)
+	match := wholeURL().FindStringSubmatch(url)
 	host, path := match[1], match[2]
 	oddest := Address
 	for step := range strings.SplitSeq(path, "/") {
@@ -103,9 +104,9 @@ func ofURL(url string) Look {
 		}
 	}
 	switch {
-	case knownWebhook.MatchString(host + path):
+	case knownWebhook().MatchString(host + path):
 		return Unmistakable
-	case oddest < Invented, hostOfIdentifiers.MatchString(host):
+	case oddest < Invented, hostOfIdentifiers().MatchString(host):
 		return Address
 	case strings.Contains(host+path, "hook"):
 		return Unmistakable

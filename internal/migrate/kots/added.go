@@ -3,13 +3,13 @@ package kots
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
 
@@ -44,7 +44,7 @@ func (c *converter) addField(group, name string, declaration *yaml.Node, note st
 	return term{cel: a.path(), credential: scalarOf(a.declaration, "type") == string(config.TypeSecret)}
 }
 
-var addedPath = regexp.MustCompile(`config\.\w+\.\w+`)
+var addedPath = lazy.Regexp(`config\.\w+\.\w+`)
 
 // declareAdded declares the added fields that some expression reads. It leaves out the rest, so that nobody has to set them.
 func (c *converter) declareAdded(fields, rest *yaml.Node) {
@@ -61,7 +61,7 @@ func (c *converter) declareAdded(fields, rest *yaml.Node) {
 			text = append(text, names...)
 		}
 	}
-	read := addedPath.FindAllString(string(text), -1)
+	read := addedPath().FindAllString(string(text), -1)
 	for _, a := range c.added {
 		if !slices.Contains(read, a.path()) {
 			continue
@@ -98,7 +98,7 @@ func textOrSecret(isCredential bool) string {
 
 func (c *converter) licenceField(name string) term {
 	// A licence's ID is the password of the vendor's registry.
-	isCredential := keyFile.MatchString(name) || strings.EqualFold(name, "licenseID") || c.secretInLicence[name]
+	isCredential := keyFile().MatchString(name) || strings.EqualFold(name, "licenseID") || c.secretInLicence[name]
 	declaration := yamlout.Flow("type", textOrSecret(isCredential), "required", true)
 	note := "stands for a field of the licence, and must be set; --license does that"
 	if name == "appSlug" && !isCredential {
@@ -111,14 +111,14 @@ func (c *converter) licenceField(name string) term {
 	return t
 }
 
-var onlyLicenceField = regexp.MustCompile(`^\s*repl\{\{-?\s*LicenseFieldValue\s+"([^"]+)"\s*-?\}\}\s*$`)
+var onlyLicenceField = lazy.Regexp(`^\s*repl\{\{-?\s*LicenseFieldValue\s+"([^"]+)"\s*-?\}\}\s*$`)
 
 // findSecretsInLicence notes the licence's fields that are the whole value of a credential item.
 // It must run before any template is translated, because a field's first use fixes its type.
 func (c *converter) findSecretsInLicence() {
 	for _, i := range c.items {
 		_, template := i.source()
-		if match := onlyLicenceField.FindStringSubmatch(template); match != nil && i.isCredential() {
+		if match := onlyLicenceField().FindStringSubmatch(template); match != nil && i.isCredential() {
 			c.secretInLicence[match[1]] = true
 		}
 	}
@@ -131,7 +131,7 @@ func (c *converter) licenceMember(name string, keys []term, fallback term) term 
 		path = append(path, *key.constant)
 	}
 	member := strings.Join(path, ".")
-	field := c.addField(licenceGroup, name+"."+member, yamlout.Flow("type", textOrSecret(keyFile.MatchString(member))),
+	field := c.addField(licenceGroup, name+"."+member, yamlout.Flow("type", textOrSecret(keyFile().MatchString(member))),
 		fmt.Sprintf("stands for %s in the JSON of the licence's field %s: set it if the licence has it", member, name))
 	return orElse(field, fallback)
 }
@@ -159,7 +159,7 @@ func (e evaluator) random(function string, args []term) (term, error) {
 	return e.addField(randomGroup, name, declaration, "is the random part of "+e.item.path()), nil
 }
 
-var characterClass = regexp.MustCompile(`^\[[^\^\\\[\]]+\]$`)
+var characterClass = lazy.Regexp(`^\[[^\^\\\[\]]+\]$`)
 
 // generator returns the source that does what a call does, or nil.
 func generator(function string, args []term) *yaml.Node {
@@ -173,7 +173,7 @@ func generator(function string, args []term) *yaml.Node {
 	case function != "RandomString" || args[0].kind != integer:
 	case len(args) == 1:
 		return yamlout.Flow("generate", yamlout.Flow("length", nodeOf(args[0]), "charset", "_A-Za-z0-9"))
-	case characterClass.MatchString(last):
+	case characterClass().MatchString(last):
 		return yamlout.Flow("generate", yamlout.Flow("length", nodeOf(args[0]), "charset", strings.Trim(last, "[]")))
 	}
 	return nil

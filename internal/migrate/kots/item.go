@@ -3,13 +3,13 @@ package kots
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
 
@@ -77,13 +77,13 @@ func (i *item) path() string { return "config." + i.group.field + "." + i.field 
 func (i *item) isDecoration() bool { return i.kind == "label" || i.kind == "heading" }
 
 var (
-	notInIdentifier = regexp.MustCompile(`\W`)
-	keyFile         = regexp.MustCompile(`(?i)key|secret|credential|token|password|kubeconfig|service_?account|p12|pfx|jks`)
-	credentialName  = regexp.MustCompile(`(?i)(password|token|(client|_)secret|(api|secret|private|secret_?access)[_-]?key)$`)
+	notInIdentifier = lazy.Regexp(`\W`)
+	keyFile         = lazy.Regexp(`(?i)key|secret|credential|token|password|kubeconfig|service_?account|p12|pfx|jks`)
+	credentialName  = lazy.Regexp(`(?i)(password|token|(client|_)secret|(api|secret|private|secret_?access)[_-]?key)$`)
 )
 
 func identifier(name string) string {
-	name = notInIdentifier.ReplaceAllString(name, "_")
+	name = notInIdentifier().ReplaceAllString(name, "_")
 	if name == "" || name[0] <= '9' || slices.Contains([]string{"in", "true", "false", "null"}, name) {
 		return "_" + name
 	}
@@ -94,7 +94,7 @@ func identifier(name string) string {
 // it misses an item that is a credential only because that value holds one.
 func (i *item) isCredential() bool {
 	isDeclared := i.kind == "password" || i.flag("secret")
-	isKey := i.holdsKey || i.kind == "file" && keyFile.MatchString(i.name)
+	isKey := i.holdsKey || i.kind == "file" && keyFile().MatchString(i.name)
 	holdsCredential := i.initial != nil && i.initialErr == nil && i.initial.credential
 	return isDeclared || isKey || holdsCredential || i.generate != nil
 }

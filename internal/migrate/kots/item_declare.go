@@ -18,7 +18,7 @@ import (
 func (c *converter) declare(i *item, preface string) *yaml.Node {
 	description := strings.TrimSpace(preface + cmp.Or(i.get("help_text"), i.get("description")))
 	d := yamlout.Map("type", string(i.fieldType()), "title", c.help(i.get("title")), "description", c.help(description))
-	if i.fieldType() == config.TypeString && credentialName.MatchString(i.name) {
+	if i.fieldType() == config.TypeString && credentialName().MatchString(i.name) {
 		c.note(i.path() + " is named like a credential, and is plain text as in KOTS: if it is one, give it type secret")
 	}
 	if !i.ignoresWhen() {

@@ -112,7 +112,7 @@ func jsonTerm(value any) term {
 		return made.term()
 	}
 	// Go prints a large number with an exponent.
-	if text, _ := json.Marshal(value); digits.Match(text) && len(text) < 7 {
+	if text, _ := json.Marshal(value); digits().Match(text) && len(text) < 7 {
 		return *literal(string(text)).bare
 	}
 	return term{cel: notCEL}

@@ -162,7 +162,7 @@ func (c *converter) write(fields, rest, settings *yaml.Node) (err error) {
 
 // label turns any text into a valid name of an installation or a component.
 func label(name string) string {
-	name = strings.ReplaceAll(notInIdentifier.ReplaceAllString(strings.ToLower(name), "-"), "_", "-")
+	name = strings.ReplaceAll(notInIdentifier().ReplaceAllString(strings.ToLower(name), "-"), "_", "-")
 	return strings.Trim(name[:min(len(name), 53)], "-")
 }
 

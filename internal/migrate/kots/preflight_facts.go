@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
 
@@ -33,11 +33,11 @@ func matchesVersion(_ *yaml.Node, _, when string) (string, error) {
 	return fmt.Sprintf("versionIn(cluster.version, %q)", wanted), nil
 }
 
-var namedCondition = regexp.MustCompile(`^(={1,3}|!==?)?\s*([\w-]+)$`)
+var namedCondition = lazy.Regexp(`^(={1,3}|!==?)?\s*([\w-]+)$`)
 
 // matchesName reads a condition such as "== eks". test has a %q for the name.
 func matchesName(when, test string, normalise func(string) string) (string, error) {
-	match := namedCondition.FindStringSubmatch(when)
+	match := namedCondition().FindStringSubmatch(when)
 	switch {
 	case when == "":
 		return "true", nil
@@ -99,14 +99,14 @@ func nodeFilterKeys() []string {
 	return keys
 }
 
-var nodeCondition = regexp.MustCompile(`^(?:(count|sum|min|max)\((\w*)\)\s*)?(={1,3}|!=|[<>]=?)\s*(\S+)$`)
+var nodeCondition = lazy.Regexp(`^(?:(count|sum|min|max)\((\w*)\)\s*)?(={1,3}|!=|[<>]=?)\s*(\S+)$`)
 
 func matchesNodes(settings *yaml.Node, _, when string) (string, error) {
 	nodes, err := filteredNodes(yamlout.Get(settings, "filters"))
 	if err != nil || when == "" {
 		return "true", err
 	}
-	match := nodeCondition.FindStringSubmatch(when)
+	match := nodeCondition().FindStringSubmatch(when)
 	if match == nil {
 		return "", errUnknownCondition(when)
 	}
@@ -114,7 +114,7 @@ func matchesNodes(settings *yaml.Node, _, when string) (string, error) {
 	if strings.HasPrefix(operator, "=") {
 		operator = "=="
 	}
-	if (function == "" || function == "count") && digits.MatchString(wanted) {
+	if (function == "" || function == "count") && digits().MatchString(wanted) {
 		return fmt.Sprintf("size(%s) %s %s", nodes, operator, wanted), nil
 	}
 	if _, err := resource.ParseQuantity(wanted); err != nil || amount == "" || function == "count" {

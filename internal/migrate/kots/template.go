@@ -98,7 +98,7 @@ func (e evaluator) node(node parse.Node) (term, error) {
 	case *parse.BoolNode:
 		return truth(n.True), nil
 	case *parse.NumberNode:
-		if digits.MatchString(n.Text) {
+		if digits().MatchString(n.Text) {
 			return *literal(n.Text).bare, nil
 		}
 	case *parse.VariableNode:

@@ -3,11 +3,11 @@ package kots
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
 
@@ -86,13 +86,13 @@ func (t term) isTooLarge() bool {
 	return t.constant == nil && len(t.cel)+len(t.set) > longest || len(t.cel) > 40*longest
 }
 
-var digits = regexp.MustCompile(`^(0|-?[1-9][0-9]{0,14})$`)
+var digits = lazy.Regexp(`^(0|-?[1-9][0-9]{0,14})$`)
 
 func literal(value string) term {
 	t := term{cel: strconv.Quote(value), constant: &value}
 	if value == "true" || value == "false" {
 		t.bare = new(truth(value == "true"))
-	} else if digits.MatchString(value) {
+	} else if digits().MatchString(value) {
 		t.bare = &term{cel: value, kind: integer, constant: &value}
 	}
 	return t
@@ -106,11 +106,11 @@ func condition(cel string) term { return term{cel: cel, kind: boolean} }
 
 func (t term) is(value string) bool { return t.constant != nil && *t.constant == value }
 
-var atom = regexp.MustCompile(`^(!?[\w.]+|"[^"\\]*"|[\w.]+\([\w.]+\))$`)
+var atom = lazy.Regexp(`^(!?[\w.]+|"[^"\\]*"|[\w.]+\([\w.]+\))$`)
 
 // operand is the CEL in brackets, unless it needs none.
 func (t term) operand() string {
-	if atom.MatchString(t.cel) {
+	if atom().MatchString(t.cel) {
 		return t.cel
 	}
 	return "(" + t.cel + ")"

@@ -54,7 +54,7 @@ func tokensAsKeys(steps []any) []Doubt {
 
 // credentialIn returns a credential that has been taken out of the user's values, and that the text still holds.
 func (p *proposer) credentialIn(text string) *candidate {
-	text = expressions.ReplaceAllString(text, "")
+	text = expressions().ReplaceAllString(text, "")
 	for _, c := range p.candidates {
 		if c.given && c.role != plain && holds(text, c.value) {
 			return c

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/guess"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // A suspicion is how sure it is that a value is a credential. A later one is surer.
@@ -52,17 +53,17 @@ type evidence struct {
 
 var (
 	// These match the names above a value, as words.
-	referencePlace = regexp.MustCompile(`existing secret|secret keys\b|key (ref|mapping|name)|secret ref|value from|env from|pull secrets`)
-	metadataPlace  = regexp.MustCompile(`annotations|labels|tolerations|affinity|selector|volumes|volume mounts|topology`)
-	secretPlace    = regexp.MustCompile(`secret|\bcred|\bauth\b|secure|sensitive|password|\btokens|\bkeys`)
+	referencePlace = lazy.Regexp(`existing secret|secret keys\b|key (ref|mapping|name)|secret ref|value from|env from|pull secrets`)
+	metadataPlace  = lazy.Regexp(`annotations|labels|tolerations|affinity|selector|volumes|volume mounts|topology`)
+	secretPlace    = lazy.Regexp(`secret|\bcred|\bauth\b|secure|sensitive|password|\btokens|\bkeys`)
 
 	// These match a value.
-	objectName  = regexp.MustCompile(`^[a-z][a-z0-9]{0,14}([-.][a-z0-9]{1,15})+$`)
-	uuid        = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-`)
-	joinedWords = regexp.MustCompile(`^[A-Za-z]+([-_.][A-Za-z]+)*$`)
-	userAndWord = regexp.MustCompile(`^[\w.@-]+:\S*[A-Za-z]\S*$`)
+	objectName  = lazy.Regexp(`^[a-z][a-z0-9]{0,14}([-.][a-z0-9]{1,15})+$`)
+	uuid        = lazy.Regexp(`^[0-9a-f]{8}-[0-9a-f]{4}-`)
+	joinedWords = lazy.Regexp(`^[A-Za-z]+([-_.][A-Za-z]+)*$`)
+	userAndWord = lazy.Regexp(`^[\w.@-]+:\S*[A-Za-z]\S*$`)
 	// measure is a number, a size, a duration or an address on a network.
-	measure = regexp.MustCompile(`^[-\d.]{1,5}[A-Za-z%]{0,3}$|^(\d+[hms])+$|^[\d.]+[:/]\d+$|^\d+(\.\d+){2,}$`)
+	measure = lazy.Regexp(`^[-\d.]{1,5}[A-Za-z%]{0,3}$|^(\d+[hms])+$|^[\d.]+[:/]\d+$|^\d+(\.\d+){2,}$`)
 )
 
 // weigh judges a value by its name, its look and what the chart does with it.
@@ -92,7 +93,7 @@ func (e evidence) isOpaque() bool { return e.look >= guess.Invented }
 
 // isObjectName is true of a name such as db-7f9c8d5b6x, however random its end.
 func (e evidence) isObjectName() bool {
-	return objectName.MatchString(e.value) && !uuid.MatchString(e.value)
+	return objectName().MatchString(e.value) && !uuid().MatchString(e.value)
 }
 
 func (e evidence) name() string {
@@ -129,13 +130,13 @@ func (e evidence) isReference() bool {
 		return false
 	}
 	isSelector := e.isBesideName && !e.isInSecret() && (e.name() == "key" || e.namesAKey())
-	if e.naming == guess.Reference || e.isUnder(referencePlace) || isSelector {
+	if e.naming == guess.Reference || e.isUnder(referencePlace()) || isSelector {
 		return true
 	}
 	if e.naming == guess.Certain && !e.namesAKey() {
 		return false
 	}
-	return e.landing.namesASecret || e.isUnder(metadataPlace)
+	return e.landing.namesASecret || e.isUnder(metadataPlace())
 }
 
 // namesAKey is true of `secretKey: admin-password`, which more likely says where a credential is.
@@ -144,7 +145,7 @@ func (e evidence) namesAKey() bool {
 		return false
 	}
 	isKeyLike := guess.OfName(e.value) != guess.Neutral || strings.ContainsAny(e.value, "._")
-	return joinedWords.MatchString(e.value) && isKeyLike
+	return joinedWords().MatchString(e.value) && isKeyLike
 }
 
 // weighAddress judges a URL in which nothing looks like a token. A webhook's URL may be a credential even so.
@@ -161,7 +162,7 @@ func (e evidence) weighCertainName() verdict {
 		return verdict{}
 	case e.namesAKey():
 		return verdict{likely, byName}
-	case measure.MatchString(e.value) && strings.Contains(e.name(), "token"):
+	case measure().MatchString(e.value) && strings.Contains(e.name(), "token"):
 		// A small number of tokens is a count.
 		return verdict{}
 	}
@@ -173,7 +174,7 @@ func (e evidence) weighPossibleName() verdict {
 	switch {
 	case e.isOpaque(), e.landing.isConcealed && !isStockSetting:
 		return verdict{likely, byName}
-	case e.namesAKey(), e.isDefault, measure.MatchString(e.value):
+	case e.namesAKey(), e.isDefault, measure().MatchString(e.value):
 		return verdict{}
 	case e.landing.naming == guess.Certain && !e.landing.isAmongSettings, e.landing.isInSecretFile:
 		return verdict{likely, byName}
@@ -183,7 +184,7 @@ func (e evidence) weighPossibleName() verdict {
 
 // weighHarmlessName lets only strong evidence overrule a name such as user or url.
 func (e evidence) weighHarmlessName() verdict {
-	isLogin := userAndWord.MatchString(e.value) && e.isOpaque()
+	isLogin := userAndWord().MatchString(e.value) && e.isOpaque()
 	switch {
 	case e.isListedAsCredential() && e.isOpaque():
 		return verdict{likely, byPlace}
@@ -200,11 +201,11 @@ func (e evidence) weighHarmlessName() verdict {
 }
 
 func (e evidence) weighNeutralName() verdict {
-	isNearCredentials := e.naming == guess.Related || e.isUnder(secretPlace)
+	isNearCredentials := e.naming == guess.Related || e.isUnder(secretPlace())
 	// A word that is also written out in the open is one that the chart does not keep secret.
 	isKeptSecret := e.landing.isConcealed && !e.landing.isInTheOpen && !e.isDefault
 	switch {
-	case measure.MatchString(e.value):
+	case measure().MatchString(e.value):
 		return verdict{}
 	case e.landing.naming == guess.Certain && !e.isDefault:
 		return verdict{likely, byUse}

@@ -1,12 +1,12 @@
 package propose
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/guess"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 const (
@@ -21,19 +21,19 @@ const (
 // These match one word.
 var (
 	// fillerWord says how a chart arranges its values, and nothing of what one is for.
-	fillerWord = regexp.MustCompile(`^(config|configs|configuration|conf|cfg|map|settings|options|params|parameters|properties|` +
+	fillerWord = lazy.Regexp(`^(config|configs|configuration|conf|cfg|map|settings|options|params|parameters|properties|` +
 		`values|env|envs|environment|var|vars|variables|args|arguments|flags|command|` +
 		`spec|data|string|secure|items|objects|manifests|deploy|render|file|files|script|scripts|contents|content|overrides|` +
 		`secret|secrets|credential|credentials|creds|auth|authentication|basic|` +
 		`url|uri|host|hosts|address|connection|source|headers|merge|yaml|yml|json|ini|toml|xml|sh|js|\d+)$`)
 	// tieBreaker is worth having only where it tells two fields apart.
-	tieBreaker = regexp.MustCompile(`^(global|common|default|extra|additional|custom|external|internal)$`)
+	tieBreaker = lazy.Regexp(`^(global|common|default|extra|additional|custom|external|internal)$`)
 	// kindWord says what kind of credential a value is, and not whose.
-	kindWord = regexp.MustCompile(`^(pass|password|passwd|passphrase|pw|pwd|secret|token|key|api|access|private|client|id|auth|bearer|url)$`)
+	kindWord = lazy.Regexp(`^(pass|password|passwd|passphrase|pw|pwd|secret|token|key|api|access|private|client|id|auth|bearer|url)$`)
 	// reservedWord cannot follow a dot in an expression.
-	reservedWord = regexp.MustCompile(`^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|` +
+	reservedWord = lazy.Regexp(`^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|` +
 		`package|namespace|return|var|void|while)$`)
-	plural = regexp.MustCompile(`^(password|token|key|secret|user|client|datasource|datastore|connector|receiver)s$`)
+	plural = lazy.Regexp(`^(password|token|key|secret|user|client|datasource|datastore|connector|receiver)s$`)
 )
 
 // nameFields names each candidate as a person would: by its own name, and as few of the keys above it as tell it from the others.
@@ -98,7 +98,7 @@ func namesFor(c *candidate, chartWords []string) []string {
 		own = append(own, missingKind(own[0], names[:len(names)-1])...)
 	}
 	isVariable := c.label != "" || strings.ToUpper(last) == last
-	saysWhose := slices.ContainsFunc(own, func(word string) bool { return !kindWord.MatchString(word) })
+	saysWhose := slices.ContainsFunc(own, func(word string) bool { return !kindWord().MatchString(word) })
 	standsAlone := saysWhose && (isVariable && len(own) > 1 || len(own) >= enoughWords)
 
 	best := own
@@ -107,7 +107,7 @@ func namesFor(c *candidate, chartWords []string) []string {
 	for _, above := range slices.Backward(names[:len(names)-1]) {
 		owner := ownerWords(above, longest, chartWords)
 		longest = slices.Concat(owner, longest)
-		owner = slices.DeleteFunc(owner, tieBreaker.MatchString)
+		owner = slices.DeleteFunc(owner, tieBreaker().MatchString)
 		if !standsAlone && len(owner) > 0 {
 			best = slices.Concat(owner, own)
 			standsAlone = true
@@ -126,7 +126,7 @@ func missingKind(word string, namesAbove []string) []string {
 	switch {
 	case naming > guess.Neutral:
 		return nil
-	case len(above) > 0 && kindWord.MatchString(singular(above[len(above)-1])):
+	case len(above) > 0 && kindWord().MatchString(singular(above[len(above)-1])):
 		return []string{singular(above[len(above)-1])}
 	case naming == guess.Neutral:
 		return []string{"secret"}
@@ -161,18 +161,18 @@ func ownerWords(key string, name, chartWords []string) []string {
 			return word == other || len(other) >= shortestStem && strings.HasPrefix(word, other)
 		}
 		isKnown := slices.ContainsFunc(slices.Concat(name, owner), isAlike) || slices.Equal(chartWords, []string{word})
-		if !isKnown && !fillerWord.MatchString(word) {
+		if !isKnown && !fillerWord().MatchString(word) {
 			owner = append(owner, word)
 		}
 	}
 	return owner[max(len(owner)-enoughWords, 0):]
 }
 
-func singular(word string) string { return plural.ReplaceAllString(word, "$1") }
+func singular(word string) string { return plural().ReplaceAllString(word, "$1") }
 
 // camelCase joins words to a name that an expression can use.
 func camelCase(words []string) string {
-	isUnusable := words[0][0] <= '9' || len(words) == 1 && reservedWord.MatchString(words[0])
+	isUnusable := words[0][0] <= '9' || len(words) == 1 && reservedWord().MatchString(words[0])
 	if isUnusable {
 		words = slices.Concat([]string{"secret"}, words)
 	}

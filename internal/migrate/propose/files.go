@@ -3,12 +3,12 @@ package propose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
@@ -33,7 +33,7 @@ func (p *proposer) files(candidates []*candidate) (app, installation []byte, err
 			layer := yamlout.Map("when", "has(config."+c.field+")", "values", put(manifest.Map{}, c.steps, c.expression()))
 			whenSet.Content = append(whenSet.Content, layer)
 		case generated:
-			yamlout.Set(declaration, "immutable", encryptionName.MatchString(c.name()))
+			yamlout.Set(declaration, "immutable", encryptionName().MatchString(c.name()))
 			yamlout.Set(declaration, "default", yamlout.Flow("generate", generator(c)))
 		case required:
 			yamlout.Set(declaration, "required", true)
@@ -79,15 +79,15 @@ func (p *proposer) application(fields *yaml.Node, values any, whenSet *yaml.Node
 
 var (
 	// encryptionName is a key without which stored data cannot be read.
-	encryptionName = regexp.MustCompile(`encrypt|fernet|salt|master key|^secret key$`)
-	hexadecimal    = regexp.MustCompile(`^[0-9a-f]{16,}$`)
+	encryptionName = lazy.Regexp(`encrypt|fernet|salt|master key|^secret key$`)
+	hexadecimal    = lazy.Regexp(`^[0-9a-f]{16,}$`)
 )
 
 // generator keeps the length and the digits of the chart's own value where a cipher may depend on them.
 func generator(c *candidate) *yaml.Node {
 	model := cmp.Or(c.model, c.value)
 	switch {
-	case hexadecimal.MatchString(model):
+	case hexadecimal().MatchString(model):
 		return yamlout.Flow("length", len(model), "charset", "hex")
 	case len(model) == 16 || len(model) == 24 || len(c.model) > 32:
 		return yamlout.Flow("length", len(model))

@@ -2,11 +2,11 @@ package propose
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/guess"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // unsetCandidates finds the credentials that the user has not set. Only their names and the schema can show them.
@@ -20,7 +20,7 @@ func unsetCandidates(leaves []leaf) []*candidate {
 		}
 		e := l.evidence(nil)
 		isOtherKind := l.value != "" && e.look <= guess.Published
-		if isOtherKind || e.isUnder(referencePlace) || e.isUnder(metadataPlace) {
+		if isOtherKind || e.isUnder(referencePlace()) || e.isUnder(metadataPlace()) {
 			continue
 		}
 		c := l.candidate
@@ -128,7 +128,7 @@ func (l leaf) parts(rendered *landings) []*candidate {
 }
 
 // isComputed matches a stretch of a template or of a shell's substitution.
-var isComputed = regexp.MustCompile(`\{\{|\}\}|^\$[({]`)
+var isComputed = lazy.Regexp(`\{\{|\}\}|^\$[({]`)
 
 func (l leaf) partAt(part guess.Part, rendered *landings) *candidate {
 	c := &candidate{
@@ -149,7 +149,7 @@ func (l leaf) partAt(part guess.Part, rendered *landings) *candidate {
 	isMapKey := part.Name == "key" && !e.isOpaque()
 	isPartOfID := part.Name == "" && l.naming == guess.Identifier && !l.hasLines()
 	isSeveralSettings := e.look == guess.Text && part.Naming < guess.Certain
-	if isComputed.MatchString(c.value) || isSeveralSettings || isMapKey || isPartOfID {
+	if isComputed().MatchString(c.value) || isSeveralSettings || isMapKey || isPartOfID {
 		return c
 	}
 	e.landing = rendered.of(c.value)

@@ -1,11 +1,11 @@
 package propose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/internal/base/guess"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 )
@@ -41,7 +41,7 @@ const (
 	shortestWithin = 6
 )
 
-var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{8,}={0,2}`)
+var base64Run = lazy.Regexp(`[A-Za-z0-9+/]{8,}={0,2}`)
 
 // landingsOf reads a render that was given the user's own values.
 func landingsOf(base *trial) *landings {
@@ -122,7 +122,7 @@ func (l *landings) addText(text string) {
 			l.noteNaming(text[part.Start:part.End], part.Naming)
 		}
 	}
-	for _, run := range base64Run.FindAllString(text, -1) {
+	for _, run := range base64Run().FindAllString(text, -1) {
 		if decoded, isEncoded := guess.FromBase64(run); isEncoded {
 			l.encoded = append(l.encoded, decoded)
 		}

@@ -7,11 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/input/yamldoc"
@@ -74,16 +74,16 @@ func Propose(ctx context.Context, in Input) (*Result, error) {
 }
 
 var (
-	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	notInName = regexp.MustCompile(`[^a-z0-9]+`)
+	wordStart = lazy.Regexp(`([a-z0-9])([A-Z])`)
+	notInName = lazy.Regexp(`[^a-z0-9]+`)
 	// trialField matches a field by the name that it has in the trials.
-	trialField = regexp.MustCompile(`config\.candidate\d+`)
+	trialField = lazy.Regexp(`config\.candidate\d+`)
 )
 
 // installationName spells a chart's name as Kubernetes wants one.
 func installationName(chartName string) string {
-	lowercase := strings.ToLower(wordStart.ReplaceAllString(chartName, "$1-$2"))
-	return strings.Trim(notInName.ReplaceAllString(lowercase, "-"), "-")
+	lowercase := strings.ToLower(wordStart().ReplaceAllString(chartName, "$1-$2"))
+	return strings.Trim(notInName().ReplaceAllString(lowercase, "-"), "-")
 }
 
 // decide finds the candidates, and gives each its role and its name.
@@ -120,7 +120,7 @@ func (p *proposer) add(candidates []*candidate) {
 
 // withoutValues keeps a trial's error from quoting the user's credentials, or a name that is in no file.
 func (p *proposer) withoutValues(err error) error {
-	message := trialField.ReplaceAllString(err.Error(), "its field")
+	message := trialField().ReplaceAllString(err.Error(), "its field")
 	for _, c := range p.candidates {
 		if c.given && len(c.value) >= shortestSought {
 			message = strings.ReplaceAll(message, c.value, "<"+c.path()+">")

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lanyard-dev/lanyard/config"
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/limit"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -213,18 +213,18 @@ func (c *candidate) keptBecause(reason string) *candidate {
 }
 
 var (
-	lettersAndDigits = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+	lettersAndDigits = lazy.Regexp(`^[A-Za-z0-9]+$`)
 	// hasStructure is true of a default such as a URL, a file or a PEM key, which no random string can stand for.
-	hasStructure = regexp.MustCompile(`://|\n|^[{\[]`)
+	hasStructure = lazy.Regexp(`://|\n|^[{\[]`)
 )
 
 // unlessGiven decides what becomes of a value that is used, and that the user has not set.
 func (c *candidate) unlessGiven(base, result *trial) *candidate {
 	made := base.chartMadeMissingFrom(result)
-	hasOtherCharacters := func(value string) bool { return !lettersAndDigits.MatchString(value) }
+	hasOtherCharacters := func(value string) bool { return !lettersAndDigits().MatchString(value) }
 	isRandomString := len(made) > 0 && !slices.ContainsFunc(made, hasOtherCharacters)
 	switch {
-	case c.value != "" && c.suspicion == certain && !hasStructure.MatchString(c.value):
+	case c.value != "" && c.suspicion == certain && !hasStructure().MatchString(c.value):
 		return c.as(generated)
 	case isRandomString && result.keepsShapeOf(base):
 		random := c.as(generated)

@@ -2,18 +2,18 @@ package propose
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/migrate/yamlout"
 )
 
 // expressions matches what expression returns.
-var expressions = regexp.MustCompile(`\$\{\{ (base64\()?config\.\w+\)? \}\}`)
+var expressions = lazy.Regexp(`\$\{\{ (base64\()?config\.\w+\)? \}\}`)
 
 func (c *candidate) expression() string {
 	if c.repeats != nil {

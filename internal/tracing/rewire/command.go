@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
@@ -22,11 +23,11 @@ func (c *container) rewireCommandLine() {
 }
 
 var (
-	shell       = regexp.MustCompile(`^(ba|a|da|k|z)?sh$`)
-	interpreter = regexp.MustCompile(`^(python[\d.]*|node|perl|ruby|php|pwsh|psql|mysql|mariadb|mongo|mongosh|su)$`)
-	scriptFlag  = regexp.MustCompile(`^-[aeEfilmuvx]*c[aeEfilmouvx]*$`)
-	shellOption = regexp.MustCompile(`^([-+][-a-zA-Z]*|pipefail|errexit|nounset|xtrace)$`)
-	codeFlag    = regexp.MustCompile(`^(-[cer]|--eval|--execute|--command)$`)
+	shell       = lazy.Regexp(`^(ba|a|da|k|z)?sh$`)
+	interpreter = lazy.Regexp(`^(python[\d.]*|node|perl|ruby|php|pwsh|psql|mysql|mariadb|mongo|mongosh|su)$`)
+	scriptFlag  = lazy.Regexp(`^-[aeEfilmuvx]*c[aeEfilmouvx]*$`)
+	shellOption = lazy.Regexp(`^([-+][-a-zA-Z]*|pipefail|errexit|nounset|xtrace)$`)
+	codeFlag    = lazy.Regexp(`^(-[cer]|--eval|--execute|--command)$`)
 )
 
 // syntaxOfArgument tells from the words before an argument whether it is run as code.
@@ -36,12 +37,12 @@ func syntaxOfArgument(before []any) syntax.Name {
 		words[i] = manifest.Get[string](word)
 	}
 	switch {
-	case awaitsScript(wordsAfter(shell, words)):
+	case awaitsScript(wordsAfter(shell(), words)):
 		return syntax.Shell
 	case awaitsScript(words) && onlyOptions(words):
 		// The image's entry point is probably a shell, but which one is not known.
 		return syntax.Unknown
-	case len(wordsAfter(interpreter, words)) > 0 && codeFlag.MatchString(words[len(words)-1]):
+	case len(wordsAfter(interpreter(), words)) > 0 && codeFlag().MatchString(words[len(words)-1]):
 		return syntax.Unknown
 	}
 	return ""
@@ -60,7 +61,7 @@ func wordsAfter(program *regexp.Regexp, words []string) []string {
 // awaitsScript reports whether a shell's arguments end with -c and its options.
 func awaitsScript(words []string) bool {
 	for i, word := range words {
-		if scriptFlag.MatchString(word) && onlyOptions(words[i+1:]) {
+		if scriptFlag().MatchString(word) && onlyOptions(words[i+1:]) {
 			return true
 		}
 	}
@@ -68,7 +69,7 @@ func awaitsScript(words []string) bool {
 }
 
 func onlyOptions(words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !shellOption.MatchString(word) })
+	return !slices.ContainsFunc(words, func(word string) bool { return !shellOption().MatchString(word) })
 }
 
 func (c *container) rewireArgument(word any, runAs syntax.Name) any {

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
@@ -34,7 +34,7 @@ const expansion = "(expansion)"
 func isExpansion(s recipe.Segment) bool { return s.Secret == expansion }
 
 // expansionSyntax matches an escaped dollar sign, or else $(NAME), whose name it captures.
-var expansionSyntax = regexp.MustCompile(`\$\$|\$\(([^)]*)\)`)
+var expansionSyntax = lazy.Regexp(`\$\$|\$\(([^)]*)\)`)
 
 // read reports false for a value that holds nothing to deliver.
 func (c *container) read(value any) (t text, ok bool) {
@@ -57,7 +57,7 @@ func (c *container) read(value any) (t text, ok bool) {
 // appendExpanded appends a literal, with the segments of each defined variable in place of its $(NAME).
 func (t *text) appendExpanded(literal string, variables map[string]variable) {
 	done := 0
-	for _, match := range expansionSyntax.FindAllStringSubmatchIndex(literal, -1) {
+	for _, match := range expansionSyntax().FindAllStringSubmatchIndex(literal, -1) {
 		start, end := match[0], match[1]
 		if literal[start:end] == "$$" {
 			continue
@@ -157,14 +157,14 @@ func (c *container) helper(s recipe.Segment) string {
 	return name
 }
 
-var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
+var notInVariable = lazy.Regexp(`[^A-Z0-9]+`)
 
 // helperName is a stored format: a change to it would restart pods.
 func helperName(s recipe.Segment) string {
 	label := "VALUE"
 	if fields := recipe.Fields([]recipe.Segment{s}); len(fields) > 0 {
 		field := strings.TrimPrefix(fields[0], "config.")
-		label = notInVariable.ReplaceAllString(strings.ToUpper(field), "_")
+		label = notInVariable().ReplaceAllString(strings.ToUpper(field), "_")
 	}
 	identity, _ := json.Marshal(asFirstNamed(s)) // A segment is strings and lists of them.
 	sum := sha256.Sum256(identity)

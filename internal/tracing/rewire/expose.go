@@ -155,7 +155,7 @@ func placeIn(o *manifest.Object, steps []exposure.Step, value *trace.Value, comp
 		segments = syntax.Place(segments, syntax.Hint{Names: []string{field}, Syntax: syntax.Name(declared)})
 	}
 	identity, _ := json.Marshal([]any{steps, segments}) // They are strings and numbers.
-	label := strings.ToLower(notInVariable.ReplaceAllString(strings.ToUpper(cmp.Or(field, "item")), "-"))
+	label := strings.ToLower(notInVariable().ReplaceAllString(strings.ToUpper(cmp.Or(field, "item")), "-"))
 	place := exposure.Place{
 		Key:    fmt.Sprintf("%.100s-%.4x", label, sha256.Sum256(identity)),
 		Path:   steps,

@@ -2,13 +2,13 @@ package rewire
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
@@ -45,7 +45,7 @@ type leftover struct {
 // A token takes the place of a leftover. It is this prefix, the leftover's index, and a dot.
 const tokenPrefix = "LanyardLeftover"
 
-var leftoverToken = regexp.MustCompile(tokenPrefix + `(\d+)\.`)
+var leftoverToken = lazy.Regexp(tokenPrefix + `(\d+)\.`)
 
 // Seal replaces each traced value that is still in the objects by a token, so that patches can be applied and may remove it.
 // kept, if it is not nil, returns the chart-made values that are in use. Those are filled in, and get no token.
@@ -165,7 +165,7 @@ func (l *Leftovers) occurrencesIn(o *manifest.Object) (found []occurrence) {
 
 // leftoverIn returns the leftover whose token is in a suspect text.
 func (l *Leftovers) leftoverIn(text string) leftover {
-	if match := leftoverToken.FindStringSubmatch(text); match != nil {
+	if match := leftoverToken().FindStringSubmatch(text); match != nil {
 		if index, err := strconv.Atoi(match[1]); err == nil && index < len(l.leftovers) {
 			found := l.leftovers[index]
 			found.isExposable = found.isExposable && match[0] == text
@@ -176,5 +176,5 @@ func (l *Leftovers) leftoverIn(text string) leftover {
 }
 
 func placeOf(o *manifest.Object, path manifest.Path) string {
-	return leftoverToken.ReplaceAllString(o.String(), "… in "+o.Source) + " at " + leftoverToken.ReplaceAllString(path.String(), "…")
+	return leftoverToken().ReplaceAllString(o.String(), "… in "+o.Source) + " at " + leftoverToken().ReplaceAllString(path.String(), "…")
 }

@@ -1,10 +1,10 @@
 package rewire
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/tracing/trace"
@@ -127,11 +127,11 @@ func fixedText(leaf any) string {
 
 var (
 	// continuesName matches what makes a name the start of a longer one, or of an address.
-	continuesName = regexp.MustCompile(`^(?:[\w-]|\.\w|:\d)`)
+	continuesName = lazy.Regexp(`^(?:[\w-]|\.\w|:\d)`)
 	// precedesOtherName matches what makes a name the end of a longer one, a URL's host, or a folder.
-	precedesOtherName = regexp.MustCompile(`(?:[\w.@-]|(?:^|[^\w)}])/(?:[\w.-]*/)*)$`)
+	precedesOtherName = lazy.Regexp(`(?:[\w.@-]|(?:^|[^\w)}])/(?:[\w.-]*/)*)$`)
 	// collectionPath matches the API server's path of the Secrets or ConfigMaps in a namespace.
-	collectionPath = regexp.MustCompile(`/namespaces/[^/\s]+/(?:secrets|configmaps)/$`)
+	collectionPath = lazy.Regexp(`/namespaces/[^/\s]+/(?:secrets|configmaps)/$`)
 )
 
 // names reports whether the setting has the object's name as a word of its own.
@@ -147,7 +147,7 @@ func (s setting) names(id podspec.DataID, isUnambiguous bool) bool {
 		from = start + len(id.Name)
 		before := s.text[max(start-searched, 0):start]
 		after := s.text[from:min(from+searched, len(s.text))]
-		if continuesName.MatchString(after) || precedesOtherName.MatchString(before) && !collectionPath.MatchString(before) {
+		if continuesName().MatchString(after) || precedesOtherName().MatchString(before) && !collectionPath().MatchString(before) {
 			continue
 		}
 		if isUnambiguous || s.saysKind(id.Kind, before, after) {
@@ -159,8 +159,8 @@ func (s setting) names(id podspec.DataID, isUnambiguous bool) bool {
 
 var (
 	// nameEntry matches a line, up to its value, that leaves it to the lines around it to say what is named.
-	nameEntry = regexp.MustCompile(`(?i)^\s*(?:-\s*)?(?:"?name"?\s*[:=]\s*)?["']?$`)
-	kindEntry = regexp.MustCompile(`(?m)^\s*"?kind"?\s*:.*$`)
+	nameEntry = lazy.Regexp(`(?i)^\s*(?:-\s*)?(?:"?name"?\s*[:=]\s*)?["']?$`)
+	kindEntry = lazy.Regexp(`(?m)^\s*"?kind"?\s*:.*$`)
 )
 
 // saysKind looks for the kind in the name's own line. For an entry such as `name:`, it also looks in the lines that enclose it.
@@ -171,11 +171,11 @@ func (s setting) saysKind(kind, before, after string) bool {
 	if own == 0 {
 		context += " " + s.label
 	}
-	if nameEntry.MatchString(lines[own]) {
+	if nameEntry().MatchString(lines[own]) {
 		const linesBefore, linesAfter = 2, 2
 		following := strings.Split(after, "\n")
 		context += strings.Join(lines[max(own-linesBefore, 0):own], " ")
-		context += kindEntry.FindString(strings.Join(following[:min(1+linesAfter, len(following))], "\n"))
+		context += kindEntry().FindString(strings.Join(following[:min(1+linesAfter, len(following))], "\n"))
 	}
 	context = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(context))
 	return strings.Contains(context, strings.ToLower(kind))

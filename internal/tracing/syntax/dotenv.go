@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -23,15 +23,15 @@ func dotenvSyntax() definition {
 
 var (
 	// dotenvEntry captures a value, which may span lines if it is quoted.
-	dotenvEntry = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[ \t]*` +
+	dotenvEntry = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[ \t]*` +
 		`("(?:[^"\\]|\\[\s\S])*"|'[^']*'|[^"'\s#].*?)(?:[ \t]+#.*|[ \t]*)\r?$`)
-	variableLine = regexp.MustCompile(`^(?:export +)?[A-Z_][A-Z0-9_]*=`)
-	bareDotenv   = regexp.MustCompile(`^[\w.@%+=:,/-]*$`)
+	variableLine = lazy.Regexp(`^(?:export +)?[A-Z_][A-Z0-9_]*=`)
+	bareDotenv   = lazy.Regexp(`^[\w.@%+=:,/-]*$`)
 )
 
 func looksLikeDotenv(_ markers, text string) bool {
 	for _, line := range statements(text, "#") {
-		if !variableLine.MatchString(line) {
+		if !variableLine().MatchString(line) {
 			return false
 		}
 	}
@@ -46,7 +46,7 @@ func (p placer) readGuessedDotenv(text string) []edit {
 // readDotenv adds quotes to a value only if mayQuote, as some KEY=VALUE readers would keep them.
 func (p placer) readDotenv(text string, mayQuote bool) []edit {
 	var edits []edit
-	for _, match := range dotenvEntry.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range dotenvEntry().FindAllStringSubmatchIndex(text, -1) {
 		value := span{match[2], match[3]}
 		edits = append(edits, p.editDotenv(p.unquoted(text, value, quoteWidth(value.of(text))), mayQuote)...)
 	}
@@ -61,7 +61,7 @@ func (p placer) editDotenv(s scalar, mayQuote bool) []edit {
 		return s.inPlace(recipe.DotenvDouble)
 	case s.raw[0] == '\'':
 		return s.inPlace(recipe.DotenvSingle)
-	case mayQuote && bareDotenv.MatchString(s.raw):
+	case mayQuote && bareDotenv().MatchString(s.raw):
 		return p.rewritten(s, recipe.Dotenv)
 	}
 	return s.inPlace(recipe.DotenvBare)

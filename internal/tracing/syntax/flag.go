@@ -1,19 +1,21 @@
 package syntax
 
-import "regexp"
+import (
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
+)
 
 // flagSyntax is --flag= followed by a text in another syntax.
 func flagSyntax() definition {
 	return definition{
-		looksLike: func(_ markers, text string) bool { return flagName.MatchString(text) },
+		looksLike: func(_ markers, text string) bool { return flagName().MatchString(text) },
 		read:      placer.readFlag,
 	}
 }
 
-var flagName = regexp.MustCompile(`^--?[\w.-]+=`)
+var flagName = lazy.Regexp(`^--?[\w.-]+=`)
 
 func (p placer) readFlag(text string) []edit {
-	name := flagName.FindString(text)
+	name := flagName().FindString(text)
 	value := text[len(name):]
 	syntax := p.guess(value)
 	if !syntax.followsFlag {

@@ -1,10 +1,10 @@
 package syntax
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -33,20 +33,20 @@ func goINISyntax() definition {
 }
 
 var (
-	iniSection = regexp.MustCompile(`(?m)^[ \t]*\[.+\][ \t]*(?:[#;].*)?\r?$`)
-	iniKey     = regexp.MustCompile(`^[^=:\[]+[=:][ \t]*`)
+	iniSection = lazy.Regexp(`(?m)^[ \t]*\[.+\][ \t]*(?:[#;].*)?\r?$`)
+	iniKey     = lazy.Regexp(`^[^=:\[]+[=:][ \t]*`)
 	// iniValue captures a value that ends on its line, without the comment after it.
-	iniValue = regexp.MustCompile(`^(""".*"""|` + "`.*`" + `|"[^"]*"|'[^']*'|[^"'#;` + "`" + `](?:[^#;]*[^#;\s\\])?)\s*(?:[#;][^"` + "`" + `]*)?$`)
+	iniValue = lazy.Regexp(`^(""".*"""|` + "`.*`" + `|"[^"]*"|'[^']*'|[^"'#;` + "`" + `](?:[^#;]*[^#;\s\\])?)\s*(?:[#;][^"` + "`" + `]*)?$`)
 )
 
 // looksLikeINI asks for a section, and for `=` on every other line.
 func looksLikeINI(_ markers, text string) bool {
 	for _, line := range statements(text, "#;") {
-		if !iniSection.MatchString(line) && !strings.Contains(iniKey.FindString(line), "=") {
+		if !iniSection().MatchString(line) && !strings.Contains(iniKey().FindString(line), "=") {
 			return false
 		}
 	}
-	return iniSection.MatchString(text)
+	return iniSection().MatchString(text)
 }
 
 func (p placer) readINI(text string, dialect Name) []edit {
@@ -71,9 +71,9 @@ func iniValues(text string) []span {
 	var openQuote string
 	var continued bool
 	for at, line := range statements(text, "#;") {
-		key := iniKey.FindString(line)
+		key := iniKey().FindString(line)
 		value := line[len(key):]
-		match := iniValue.FindStringSubmatch(value)
+		match := iniValue().FindStringSubmatch(value)
 		switch {
 		case openQuote != "":
 			if strings.Contains(line, openQuote) {

@@ -2,9 +2,9 @@ package syntax
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -24,7 +24,7 @@ func jsonSyntax() definition {
 }
 
 // jsonString is exact in valid JSON, where a quote is never anything but part of a string.
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 func looksLikeJSON(_ markers, text string) bool {
 	return strings.IndexAny(strings.TrimSpace(text), "{[") == 0 && json.Valid([]byte(text))
@@ -36,7 +36,7 @@ func (p placer) readJSON(text string) []edit {
 	}
 	var edits []edit
 	var key string
-	for _, match := range jsonString.FindAllStringIndex(text, -1) {
+	for _, match := range jsonString().FindAllStringIndex(text, -1) {
 		at := span{match[0], match[1]}
 		var content string
 		if json.Unmarshal([]byte(at.of(text)), &content) != nil {

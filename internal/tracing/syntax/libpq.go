@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -22,18 +22,18 @@ func libpqSyntax() definition {
 
 var (
 	// libpqPair captures the value of one keyword, in quotes or not.
-	libpqPair = regexp.MustCompile(`(?:^|\s)[a-z_]+=('[^'\\]*'|[^\s'\\]+)`)
-	libpqOnly = regexp.MustCompile(`(^|\s)(dbname|sslmode|hostaddr)=`)
+	libpqPair = lazy.Regexp(`(?:^|\s)[a-z_]+=('[^'\\]*'|[^\s'\\]+)`)
+	libpqOnly = lazy.Regexp(`(^|\s)(dbname|sslmode|hostaddr)=`)
 )
 
 // looksLikeLibpq asks for one line of pairs, with a keyword that other such lists do not have.
 func looksLikeLibpq(_ markers, text string) bool {
-	return !isMultiline(text) && libpqOnly.MatchString(text) && strings.TrimSpace(libpqPair.ReplaceAllString(text, "")) == ""
+	return !isMultiline(text) && libpqOnly().MatchString(text) && strings.TrimSpace(libpqPair().ReplaceAllString(text, "")) == ""
 }
 
 func (p placer) readLibpq(text string) []edit {
 	var edits []edit
-	for _, at := range libpqPair.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range libpqPair().FindAllStringSubmatchIndex(text, -1) {
 		value := span{at[2], at[3]}
 		if value.of(text)[0] == '\'' {
 			edits = append(edits, p.unquoted(text, value, 1).inPlace(recipe.LibpqSingle)...)

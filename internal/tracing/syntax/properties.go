@@ -1,10 +1,10 @@
 package syntax
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -22,16 +22,16 @@ func propertiesSyntax() definition {
 
 var (
 	// propertyLine matches a comment, or a logical line and captures its value.
-	propertyLine = regexp.MustCompile(`(?m)^[ \t\f]*(?:[#!].*|` +
+	propertyLine = lazy.Regexp(`(?m)^[ \t\f]*(?:[#!].*|` +
 		`(?:[^\s=:\\]|\\\r?\n[ \t\f]*|\\.)+[ \t\f]*[=:]?[ \t\f]*((?:[^\\\r\n]|\\\r?\n|\\.)*))`)
-	propertyEscape = regexp.MustCompile(`\\(?:\r?\n[ \t\f]*|u[0-9A-Fa-f]{4}|.)`)
+	propertyEscape = lazy.Regexp(`\\(?:\r?\n[ \t\f]*|u[0-9A-Fa-f]{4}|.)`)
 )
 
 func (p placer) readProperties(text string) []edit {
 	var edits []edit
-	for _, match := range propertyLine.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range propertyLine().FindAllStringSubmatchIndex(text, -1) {
 		if value := (span{match[2], match[3]}); value.start >= 0 {
-			content := propertyEscape.ReplaceAllStringFunc(value.of(text), unescapeProperty)
+			content := propertyEscape().ReplaceAllStringFunc(value.of(text), unescapeProperty)
 			edits = append(edits, p.scalar(text, value, content, Hint{}).inPlace(recipe.Properties)...)
 		}
 	}

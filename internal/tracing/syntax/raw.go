@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -19,11 +19,11 @@ func rawSyntax() definition {
 }
 
 // freeForm matches what precedes a value that runs to the end of the text, whatever it holds.
-var freeForm = regexp.MustCompile(`^([\w.@-]*:|([\w-]+: )?(?i:bearer|basic|token) |--?[\w.-]+=|-[A-Za-z])$`)
+var freeForm = lazy.Regexp(`^([\w.@-]*:|([\w-]+: )?(?i:bearer|basic|token) |--?[\w.-]+=|-[A-Za-z])$`)
 
 func (m markers) isFreeForm(text string) bool {
 	before, found := m.beforeFinalValue(text)
-	return found && freeForm.MatchString(before) || m.isOneValuePerLine(text)
+	return found && freeForm().MatchString(before) || m.isOneValuePerLine(text)
 }
 
 // isOneValuePerLine is true of a bundle, such as a certificate followed by its key.

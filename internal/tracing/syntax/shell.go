@@ -2,12 +2,12 @@ package syntax
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -25,17 +25,17 @@ func shellSyntax() definition {
 }
 
 var (
-	shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da|a|k|z)?sh\b`)
-	shellName    = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
-	commandFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	shellShebang = lazy.Regexp(`^#!.*[/ ](ba|da|a|k|z)?sh\b`)
+	shellName    = lazy.Regexp(`^(ba|da|a|k|z)?sh$`)
+	commandFlag  = lazy.Regexp(`^-[a-z]*c[a-z]*$`)
 	// evaluator matches commands that parse their arguments again.
-	evaluator = regexp.MustCompile(`^(eval|trap|alias|let|ssh|su|runuser|watch)$`)
+	evaluator = lazy.Regexp(`^(eval|trap|alias|let|ssh|su|runuser|watch)$`)
 	// launcher matches commands whose first argument is a command or a format.
-	launcher = regexp.MustCompile(`^(exec|command|env|sudo|nohup|xargs|source|\.|printf)$`)
+	launcher = lazy.Regexp(`^(exec|command|env|sudo|nohup|xargs|source|\.|printf)$`)
 )
 
 func looksLikeShell(_ markers, text string) bool {
-	return shellShebang.MatchString(strings.TrimSpace(text))
+	return shellShebang().MatchString(strings.TrimSpace(text))
 }
 
 // readShell edits the words that the shell hands on as data: arguments,
@@ -79,7 +79,7 @@ func (p placer) guardInCode(text string, h hole) edit {
 func startsCommand(before string) bool {
 	before = strings.TrimRight(before, " \t\"'")
 	lastWord := before[strings.LastIndexAny(before, " \t\n;|&(`")+1:]
-	return lastWord == "" || launcher.MatchString(lastWord) || evaluator.MatchString(lastWord) || commandFlag.MatchString(lastWord)
+	return lastWord == "" || launcher().MatchString(lastWord) || evaluator().MatchString(lastWord) || commandFlag().MatchString(lastWord)
 }
 
 // reparses reports whether what is inside node is read a second time, so that one layer of quoting is too few.
@@ -98,15 +98,15 @@ func reparses(node sh.Node) bool {
 }
 
 func runsArguments(words []string) bool {
-	shell := slices.IndexFunc(words, shellName.MatchString)
-	return slices.ContainsFunc(words, evaluator.MatchString) ||
-		shell >= 0 && slices.ContainsFunc(words[shell:], commandFlag.MatchString)
+	shell := slices.IndexFunc(words, shellName().MatchString)
+	return slices.ContainsFunc(words, evaluator().MatchString) ||
+		shell >= 0 && slices.ContainsFunc(words[shell:], commandFlag().MatchString)
 }
 
 func mayRunInput(statement *sh.Stmt) bool {
 	call, isCall := statement.Cmd.(*sh.CallExpr)
 	return isCall && slices.ContainsFunc(commandWords(call), func(word string) bool {
-		return shellName.MatchString(word) || evaluator.MatchString(word)
+		return shellName().MatchString(word) || evaluator().MatchString(word)
 	})
 }
 
@@ -143,7 +143,7 @@ func arguments(call *sh.CallExpr) []shellWord {
 	var words []shellWord
 	names := commandWords(call)
 	for i := 1; i < len(call.Args); i++ {
-		if !launcher.MatchString(names[i-1]) {
+		if !launcher().MatchString(names[i-1]) {
 			words = append(words, decodeWord(call.Args[i]))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -13,10 +14,10 @@ import (
 const expansion = "zexpansionz"
 
 var (
-	unquotedEscape = regexp.MustCompile(`\\(?:\n|(.))`)
-	doubleEscape   = regexp.MustCompile("\\\\(?:\n|([$`\"\\\\]))")
-	heredocEscape  = regexp.MustCompile("\\\\(?:\n|([$`\\\\]))")
-	leadingTabs    = regexp.MustCompile(`(?m)^\t+`)
+	unquotedEscape = lazy.Regexp(`\\(?:\n|(.))`)
+	doubleEscape   = lazy.Regexp("\\\\(?:\n|([$`\"\\\\]))")
+	heredocEscape  = lazy.Regexp("\\\\(?:\n|([$`\\\\]))")
+	leadingTabs    = lazy.Regexp(`(?m)^\t+`)
 )
 
 // A shellWord is one string as a command receives it. Its pieces may be quoted in different ways.
@@ -33,7 +34,7 @@ type shellPiece struct {
 
 func decodeWord(word *sh.Word) shellWord {
 	var w shellWord
-	w.addParts(word.Parts, recipe.ShellWord, unquotedEscape)
+	w.addParts(word.Parts, recipe.ShellWord, unquotedEscape())
 	return w
 }
 
@@ -42,10 +43,10 @@ func decodeHeredoc(redirect *sh.Redirect) shellWord {
 	if delimiter := redirect.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		w.add(redirect.Hdoc, redirect.Hdoc.Lit(), recipe.SingleLine)
 	} else {
-		w.addParts(redirect.Hdoc.Parts, recipe.ShellHeredoc, heredocEscape)
+		w.addParts(redirect.Hdoc.Parts, recipe.ShellHeredoc, heredocEscape())
 	}
 	if redirect.Op == sh.DashHdoc {
-		w.content = leadingTabs.ReplaceAllString(w.content, "")
+		w.content = leadingTabs().ReplaceAllString(w.content, "")
 	}
 	return w
 }
@@ -56,7 +57,7 @@ func (w *shellWord) addParts(parts []sh.WordPart, escape recipe.Encoding, escape
 		case *sh.Lit:
 			w.add(part, escaped.ReplaceAllString(part.Value, "$1"), escape)
 		case *sh.DblQuoted:
-			w.addParts(part.Parts, recipe.ShellDouble, doubleEscape)
+			w.addParts(part.Parts, recipe.ShellDouble, doubleEscape())
 		case *sh.SglQuoted:
 			if part.Dollar {
 				w.content += expansion

@@ -25,7 +25,7 @@ func tomlSyntax() definition {
 
 // looksLikeTOML asks for a table, since `name = "value"` alone is valid in many languages.
 func looksLikeTOML(_ markers, text string) bool {
-	return iniSection.MatchString(text) && isTOML(text)
+	return iniSection().MatchString(text) && isTOML(text)
 }
 
 func isTOML(text string) bool {

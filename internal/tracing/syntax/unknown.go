@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -13,11 +14,11 @@ import (
 var (
 	// quotedString captures a string that ends on its line. One letter before it may be a prefix or a flag, as in r"…" or -p'…'.
 	// More letters make it an apostrophe.
-	quotedString = regexp.MustCompile(`(?:^|[^\w\\])[A-Za-z]?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`)
-	urlInLine    = regexp.MustCompile(`(?:[A-Za-z][\w+.-]*:)+//[^\s"'<>]*`)
+	quotedString = lazy.Regexp(`(?:^|[^\w\\])[A-Za-z]?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`)
+	urlInLine    = lazy.Regexp(`(?:[A-Za-z][\w+.-]*:)+//[^\s"'<>]*`)
 	// startsWord and endsWord match what can stand on either side of a value that is a word of its own.
-	startsWord = regexp.MustCompile(`(?:^|[\s=:,;|(\[>]|(?:^|\s)-[A-Za-z])$`)
-	endsWord   = regexp.MustCompile(`^(?:$|[\s:,;|)\]}<])`)
+	startsWord = lazy.Regexp(`(?:^|[\s=:,;|(\[>]|(?:^|\s)-[A-Za-z])$`)
+	endsWord   = lazy.Regexp(`^(?:$|[\s:,;|)\]}<])`)
 )
 
 // guardsByPlace returns the encodings for a value in a text of unknown syntax.
@@ -29,17 +30,17 @@ func (p placer) guardsByPlace(text string, h hole) []recipe.Encoding {
 }
 
 func (p placer) guardsInLine(line string, h hole) []recipe.Encoding {
-	if quoted, found := enclosing(quotedString, line, h.span); found {
+	if quoted, found := enclosing(quotedString(), line, h.span); found {
 		content := span{quoted.start + 1, quoted.end - 1}
 		if p.isWhole(content.of(line)) || p.isFreeForm(content.of(line)) && h.end == content.end {
 			return []recipe.Encoding{recipe.Quoted}
 		}
 		return p.guardsInLine(content.of(line), h.within(content))
 	}
-	if url, found := enclosing(urlInLine, line, h.span); found && looksLikeURL(p.markers, url.of(line)) {
+	if url, found := enclosing(urlInLine(), line, h.span); found && looksLikeURL(p.markers, url.of(line)) {
 		return guardsInURL(url.of(line), h.within(url))
 	}
-	if startsWord.MatchString(line[:h.start]) && endsWord.MatchString(line[h.end:]) {
+	if startsWord().MatchString(line[:h.start]) && endsWord().MatchString(line[h.end:]) {
 		return []recipe.Encoding{recipe.Word}
 	}
 	return []recipe.Encoding{recipe.Safe}

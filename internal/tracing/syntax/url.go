@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -20,15 +20,15 @@ func urlSyntax() definition {
 }
 
 var (
-	wholeURL = regexp.MustCompile(`^(?:[A-Za-z][\w+.-]*:)+//\S*$`)
+	wholeURL = lazy.Regexp(`^(?:[A-Za-z][\w+.-]*:)+//\S*$`)
 	// urlHead captures the user-info in a URL's scheme and authority.
-	urlHead = regexp.MustCompile(`^\s*(?:[A-Za-z][\w+.-]*:)+//(?:([^/?#]*)@)?[^/?#]*`)
+	urlHead = lazy.Regexp(`^\s*(?:[A-Za-z][\w+.-]*:)+//(?:([^/?#]*)@)?[^/?#]*`)
 )
 
 // looksLikeURL excludes JDBC's `;name=value` lists, which drivers do not percent-decode.
 func looksLikeURL(_ markers, text string) bool {
 	text = strings.TrimSpace(text)
-	return wholeURL.MatchString(text) && (!strings.HasPrefix(text, "jdbc:") || !strings.Contains(text, ";"))
+	return wholeURL().MatchString(text) && (!strings.HasPrefix(text, "jdbc:") || !strings.Contains(text, ";"))
 }
 
 // readURL encodes all but the scheme, host and port, where escapes are not understood.
@@ -56,7 +56,7 @@ func isAllButScheme(text string, h hole) bool {
 
 // isInHost reports whether a value is in a URL's scheme, host or port.
 func isInHost(text string, h hole) bool {
-	at := urlHead.FindStringSubmatchIndex(text)
+	at := urlHead().FindStringSubmatchIndex(text)
 	if at == nil {
 		return false
 	}

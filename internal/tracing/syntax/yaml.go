@@ -3,12 +3,12 @@ package syntax
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 )
 
@@ -26,7 +26,7 @@ func yamlSyntax() definition {
 	}
 }
 
-var plainKey = regexp.MustCompile(`^[\w.-]+$`)
+var plainKey = lazy.Regexp(`^[\w.-]+$`)
 
 // looksLikeYAML is strict because much that is not YAML parses as YAML.
 func looksLikeYAML(_ markers, text string) bool {
@@ -42,7 +42,7 @@ func hasPlainKeys(node *yaml.Node) bool {
 		return false
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
-		if !plainKey.MatchString(pair[0].Value) && pair[0].Tag != "!!merge" {
+		if !plainKey().MatchString(pair[0].Value) && pair[0].Tag != "!!merge" {
 			return false
 		}
 	}

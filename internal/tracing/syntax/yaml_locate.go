@@ -1,31 +1,32 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // yamlBreaks are the characters at which the parser starts a new line.
 const yamlBreaks = "\n\r\u0085\u2028\u2029"
 
 var (
-	yamlAnchorAndTag = regexp.MustCompile(`^(?:[&!]\S*\s+(?:#.*\s+)*)*`)
-	yamlDoubleQuoted = regexp.MustCompile(`(?s)^"(?:[^"\\]|\\.)*"`)
-	yamlSingleQuoted = regexp.MustCompile(`^'(?:[^']|'')*'`)
+	yamlAnchorAndTag = lazy.Regexp(`^(?:[&!]\S*\s+(?:#.*\s+)*)*`)
+	yamlDoubleQuoted = lazy.Regexp(`(?s)^"(?:[^"\\]|\\.)*"`)
+	yamlSingleQuoted = lazy.Regexp(`^'(?:[^']|'')*'`)
 )
 
 // locateYAML finds a scalar's span; the parser reports only where its node starts.
 func locateYAML(text string, node *yaml.Node) span {
 	start := yamlOffset(text, node.Line, node.Column)
-	start += len(yamlAnchorAndTag.FindString(text[start:]))
+	start += len(yamlAnchorAndTag().FindString(text[start:]))
 	rest := text[start:]
 	switch {
 	case node.Style&yaml.DoubleQuotedStyle != 0:
-		return span{start, start + len(yamlDoubleQuoted.FindString(rest))}
+		return span{start, start + len(yamlDoubleQuoted().FindString(rest))}
 	case node.Style&yaml.SingleQuotedStyle != 0:
-		return span{start, start + len(yamlSingleQuoted.FindString(rest))}
+		return span{start, start + len(yamlSingleQuoted().FindString(rest))}
 	case isYAMLBlock(node):
 		return span{start, start + blockLength(rest, blockIndent(rest, node.Value))}
 	}

@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
@@ -54,14 +54,14 @@ func inOrder(text string, pieces []string) bool {
 }
 
 var (
-	finalWord = regexp.MustCompile(`([\w-]+)[^\w-]*$`)
-	notInKey  = regexp.MustCompile(`[^-._a-zA-Z0-9]+`)
+	finalWord = lazy.Regexp(`([\w-]+)[^\w-]*$`)
+	notInKey  = lazy.Regexp(`[^-._a-zA-Z0-9]+`)
 )
 
 func lastWord(text string) string {
 	const searched = 200
 	tail := text[max(len(text)-searched, 0):]
-	if match := finalWord.FindStringSubmatch(tail); match != nil {
+	if match := finalWord().FindStringSubmatch(tail); match != nil {
 		return match[1]
 	}
 	return ""
@@ -96,7 +96,7 @@ func chartMadeKey(label string, at place) string {
 	if label != "" {
 		steps = append(steps, label)
 	}
-	key := notInKey.ReplaceAllString(strings.Join(steps, "."), ".")
+	key := notInKey().ReplaceAllString(strings.Join(steps, "."), ".")
 	key = strings.Trim(key, ".")
 	if len(key) > longestKey {
 		return fmt.Sprintf("%s.%.8x", key[:keptOfLongKey], sha256.Sum256([]byte(key)))

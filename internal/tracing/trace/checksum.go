@@ -1,10 +1,10 @@
 package trace
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/podspec"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
@@ -14,12 +14,12 @@ import (
 // A checksum is there only to change, so any other digest can take its place. A hash that something reads must be the real one.
 
 var (
-	hexDigits = regexp.MustCompile(`^[0-9a-f]+$`)
+	hexDigits = lazy.Regexp(`^[0-9a-f]+$`)
 	// saysChecksum matches the keys that leave no doubt. mayBeChecksum matches more.
-	saysChecksum  = regexp.MustCompile(`(?i)checksum|(config|template|revision).?(hash|digest|sha)`)
-	mayBeChecksum = regexp.MustCompile(`(?i)checksum|hash|digest`)
-	saysRestart   = regexp.MustCompile(`(?i)restart|roll|reload|redeploy|secrets?.?(hash|digest|sha)`)
-	saysLogin     = regexp.MustCompile(`(?i)(password|token)([-_.]?(hash|digest|sha\d*))?$`)
+	saysChecksum  = lazy.Regexp(`(?i)checksum|(config|template|revision).?(hash|digest|sha)`)
+	mayBeChecksum = lazy.Regexp(`(?i)checksum|hash|digest`)
+	saysRestart   = lazy.Regexp(`(?i)restart|roll|reload|redeploy|secrets?.?(hash|digest|sha)`)
+	saysLogin     = lazy.Regexp(`(?i)(password|token)([-_.]?(hash|digest|sha\d*))?$`)
 )
 
 // isChecksum is asked of a leaf that differs between the first two renders. first is empty if it is no text.
@@ -33,12 +33,12 @@ func (t *tracer) isChecksum(first string, second any, at place) bool {
 	switch {
 	case slices.ContainsFunc(pieces, func(piece marker.Piece) bool { return !piece.IsLiteral() && !isHash(piece.Encoding) }):
 		return false
-	case saysChecksum.MatchString(key):
+	case saysChecksum().MatchString(key):
 		return true
 	case isHashOfCredential:
 		// It is of just a credential and perhaps a salt, which is what a reader would check a login against.
-		return isOfPod(at.path) && saysRestart.MatchString(key)
-	case canCauseRestart(at) && (saysRestart.MatchString(key) || isDigest(key, first)):
+		return isOfPod(at.path) && saysRestart().MatchString(key)
+	case canCauseRestart(at) && (saysRestart().MatchString(key) || isDigest(key, first)):
 		return true
 	}
 	// Anything else that follows a credential is for a controller to read.
@@ -53,7 +53,7 @@ func canCauseRestart(at place) bool {
 // isDigest takes a few hex digits for a digest only if their key says so.
 func isDigest(key, text string) bool {
 	const shortestWhole = 40
-	return hexDigits.MatchString(text) && !saysLogin.MatchString(key) && (len(text) >= shortestWhole || mayBeChecksum.MatchString(key))
+	return hexDigits().MatchString(text) && !saysLogin().MatchString(key) && (len(text) >= shortestWhole || mayBeChecksum().MatchString(key))
 }
 
 func isHash(encoding recipe.Encoding) bool {
@@ -62,8 +62,8 @@ func isHash(encoding recipe.Encoding) bool {
 
 // looksLikeChecksum goes by the place and the characters alone.
 func looksLikeChecksum(first, second string, path manifest.Path) bool {
-	isHex := hexDigits.MatchString(first) && hexDigits.MatchString(second)
-	isNamedSo := mayBeChecksum.MatchString(path.FromEnd(0))
+	isHex := hexDigits().MatchString(first) && hexDigits().MatchString(second)
+	isNamedSo := mayBeChecksum().MatchString(path.FromEnd(0))
 	switch path.FromEnd(1) {
 	case "labels":
 		return isNamedSo && isHex

@@ -1,15 +1,15 @@
 package trace
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 )
 
 // hashedName matches a name that ends in a hash of the object's content, in hex or in kustomize's alphabet.
 // It captures what precedes the hash.
-var hashedName = regexp.MustCompile(`^(.*)-([0-9a-f]{4,}|[245-9bcdfghkmt]{10})$`)
+var hashedName = lazy.Regexp(`^(.*)-([0-9a-f]{4,}|[245-9bcdfghkmt]{10})$`)
 
 // alignHashedNames gives such objects the first render's name in the second render too. That
 // name is stable, changes with the configuration, and is a hash of no real credential.
@@ -44,8 +44,8 @@ func TakeHashedNames(objects, counterparts []*manifest.Object) {
 }
 
 func differOnlyInHash(firstName, secondName string) bool {
-	first := hashedName.FindStringSubmatch(firstName)
-	second := hashedName.FindStringSubmatch(secondName)
+	first := hashedName().FindStringSubmatch(firstName)
+	second := hashedName().FindStringSubmatch(secondName)
 	return first != nil && second != nil && firstName != secondName && first[1] == second[1]
 }
 

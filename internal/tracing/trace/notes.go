@@ -1,16 +1,16 @@
 package trace
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 )
 
 const leftOut = "[not shown]"
 
-var wordOrSpace = regexp.MustCompile(`\S+|\s+`)
+var wordOrSpace = lazy.Regexp(`\S+|\s+`)
 
 // Notes returns a chart's notes with each credential replaced by its field's name. Whatever
 // else differs between the two rounds comes from a credential or from chance, and is left out.
@@ -33,7 +33,7 @@ func Notes(notes [2]string, tables [2]*marker.Table) string {
 }
 
 func commonWords(line, other string) string {
-	words, others := wordOrSpace.FindAllString(line, -1), wordOrSpace.FindAllString(other, -1)
+	words, others := wordOrSpace().FindAllString(line, -1), wordOrSpace().FindAllString(other, -1)
 	if len(words) != len(others) {
 		return leftOut
 	}

@@ -1,8 +1,9 @@
 package trace
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 )
 
 // A span is a range of bytes in a text.
@@ -12,11 +13,11 @@ func (s span) of(text string) string { return text[s.start:s.end] }
 
 // A token is a PEM block, a word of any base64 alphabet, or one other character.
 // Comparing whole tokens gives the same spans whichever characters two random values happen to share.
-var token = regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----|[\w+/-]+|.`)
+var token = lazy.Regexp(`(?s)-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----|[\w+/-]+|.`)
 
 func tokens(text string) []span {
 	var found []span
-	for _, match := range token.FindAllStringIndex(text, -1) {
+	for _, match := range token().FindAllStringIndex(text, -1) {
 		// Padding belongs to the word before it; the = of key=value does not.
 		isPadding := text[match[0]] == '=' && !startsWord(strings.TrimLeft(text[match[0]:], `="'`))
 		last := len(found) - 1

@@ -2,11 +2,11 @@ package trace
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lanyard-dev/lanyard/internal/base/lazy"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/tracing/marker"
 	"github.com/lanyard-dev/lanyard/internal/tracing/syntax"
@@ -33,7 +33,7 @@ func resolveText(segments []recipe.Segment, at place) any {
 // a credential or a chart-made value while an operator's text is escaped, as those are encoded later.
 const placeholderFormat = "LanyardHeld%dPlace"
 
-var placeholder = regexp.MustCompile(`LanyardHeld(\d+)Place`)
+var placeholder = lazy.Regexp(`LanyardHeld(\d+)Place`)
 
 // withText returns the segments with each operator's text as a literal, escaped for the syntax around it.
 func withText(segments []recipe.Segment, hint syntax.Hint) ([]recipe.Segment, bool) {
@@ -98,7 +98,7 @@ func IsSalted(segments []recipe.Segment) bool {
 func replacePlaceholders(text string, setAside []recipe.Segment) []recipe.Segment {
 	var segments []recipe.Segment
 	done := 0
-	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 		if index, err := strconv.Atoi(text[match[2]:match[3]]); err == nil && index < len(setAside) {
 			segments = append(segments, recipe.Literal(text[done:match[0]]), setAside[index])
 			done = match[1]

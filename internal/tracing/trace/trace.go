@@ -66,7 +66,7 @@ type Spot struct{ source, kind, name, path string }
 // SpotOf returns the spot at a path in an object of the second render.
 func SpotOf(o *manifest.Object, path manifest.Path) Spot {
 	name := o.Name()
-	if match := hashedName.FindStringSubmatch(name); match != nil {
+	if match := hashedName().FindStringSubmatch(name); match != nil {
 		name = match[1]
 	}
 	return Spot{source: o.Source, kind: o.Kind(), name: name, path: path.String()}
