@@ -25,19 +25,29 @@ type LateSecret struct {
 
 // LateSecrets returns those that something reads.
 func (s *State) LateSecrets() []LateSecret {
+	bySecret := map[string][]render.Credential{}
+	for _, c := range s.Result.Credentials {
+		bySecret[c.Secret] = append(bySecret[c.Secret], c)
+	}
 	var secrets []LateSecret
 	for _, name := range manifest.SortedKeys(s.Needs.Keys) {
 		late := LateSecret{Name: name}
-		for _, c := range s.Result.Credentials {
-			if c.Secret == name {
-				s.addToLate(&late, c)
-			}
+		credentials := bySecret[name]
+		if !slices.ContainsFunc(credentials, mayBeLate) {
+			continue
+		}
+		for _, c := range credentials {
+			s.addToLate(&late, c)
 		}
 		if len(late.Makers) > 0 {
 			secrets = append(secrets, late)
 		}
 	}
 	return secrets
+}
+
+func mayBeLate(c render.Credential) bool {
+	return c.MadeBy != "" || sourcekind.IsWrittenByController(c.Source)
 }
 
 func (s *State) addToLate(late *LateSecret, c render.Credential) {
@@ -57,13 +67,18 @@ func (s *State) addToLate(late *LateSecret, c render.Credential) {
 			late.Consumers = append(late.Consumers, component.Name)
 		}
 	}
+	hasRequest := sourcekind.IsWrittenByController(c.Source)
+	users := map[string]bool{}
+	for _, use := range c.Uses {
+		users[use.Object] = true
+	}
 	for _, o := range s.Objects {
-		isRequest := sourcekind.IsWrittenByController(c.Source) && o.Name == c.Secret && (RoleOf(o) == names.External || RoleOf(o) == names.Certificate)
+		isRequest := hasRequest && o.Name == c.Secret && (RoleOf(o) == names.External || RoleOf(o) == names.Certificate)
 		if isRequest {
 			late.Request = o.ID
 			late.Makers = append(late.Makers, s.componentsBehind(o)...)
 		}
-		if o.Component != "" && slices.ContainsFunc(c.Uses, func(use render.Use) bool { return use.Object == o.String() }) {
+		if o.Component != "" && users[o.String()] {
 			late.Consumers = append(late.Consumers, o.Component)
 		}
 	}

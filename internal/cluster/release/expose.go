@@ -63,15 +63,12 @@ func valueToCompare(ctx context.Context, list exposure.List, place exposure.Plac
 	return nil
 }
 
-// withValuesToWrite gives a component's objects the values that the rotation pass has just derived.
+// withValuesToWrite returns the changes of one component, with the values that the rotation pass has just derived.
 func (d *deployment) withValuesToWrite(ctx context.Context, component string, changes apply.ChangeSet) (apply.ChangeSet, error) {
 	secrets := desired.NewSecrets(d.Clients, d.Namespace)
-	changes = slices.Clone(changes)
+	changes = changes.Where(func(c apply.Change) bool { return c.Component == component })
 	var failure error
 	for i, change := range changes {
-		if change.Component != component {
-			continue
-		}
 		changes[i].Desired = withValues(change.Desired, func(list exposure.List, place exposure.Place) ([]byte, bool) {
 			secret, err := secrets.Get(ctx, list.Secret)
 			if secret == nil || secret.Data[place.Key] == nil || !d.derives(list.Secret) {

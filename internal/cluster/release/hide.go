@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lanyard-dev/lanyard/internal/base/kube"
+	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/recipe"
 	"github.com/lanyard-dev/lanyard/internal/base/redact"
@@ -66,9 +67,16 @@ func (r Release) hideValuesAmong(ctx context.Context, redactor *redact.Redactor,
 			}
 		}
 	}
-	_ = kube.Each(ctx, credentials, func(ctx context.Context, c render.Credential) error {
+	// Many credentials may share one Secret, which is then read once.
+	bySecret := map[string][]render.Credential{}
+	for _, c := range credentials {
 		if c.Secret != "" && own[c.Secret] == nil {
-			secret, _ := r.Clients.Secret(ctx, r.Namespace, c.Secret)
+			bySecret[c.Secret] = append(bySecret[c.Secret], c)
+		}
+	}
+	_ = kube.Each(ctx, manifest.SortedKeys(bySecret), func(ctx context.Context, name string) error {
+		secret, _ := r.Clients.Secret(ctx, r.Namespace, name)
+		for _, c := range bySecret[name] {
 			desired.Hide(redactor, c, secret)
 		}
 		return nil
