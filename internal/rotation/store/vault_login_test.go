@@ -180,3 +180,24 @@ func TestATokenWhosePeriodIsShortenedIsStillRenewed(t *testing.T) {
 	}
 	r.counted(1, 2)
 }
+
+func TestAServiceAccountBacksOffFromARefusalAndThenRenewsItsOneToken(t *testing.T) {
+	r := newLoginRig(t, `"token_ttl": "1h"`)
+	r.vault.TrustCluster(t, r.cluster, "pods", r.env.Namespace, "another", `path "secret/data/db" { capabilities = ["read"] }`)
+	r.cluster.As(t, r.env.Namespace, "app")
+	r.settings.Vault.Auth = config.VaultAuth{Kubernetes: &config.VaultKubernetesAuth{Role: "pods", ServiceAccount: "app"}}
+	// In 50 seconds it logs in at the start, and after 15 and 45.
+	for range 11 {
+		_ = r.cannotFetch("db", "refused the login")
+		r.skipped += 5 * time.Second
+	}
+	r.counted(3, 0)
+
+	r.vault.Do(t, http.MethodPut, "auth/kubernetes/role/pods", `{"bound_service_account_names": "app", "token_ttl": "1h"}`)
+	r.skipped += time.Minute
+	r.holds("db", "a", "1")
+	r.skipped += 31 * time.Minute
+	r.env.Logins.Renew(t.Context())
+	r.holds("db", "a", "1")
+	r.counted(4, 1)
+}
