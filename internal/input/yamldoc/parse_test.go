@@ -86,6 +86,18 @@ func TestAMistakeIsExplainedWithoutEchoingAValue(t *testing.T) {
 	}
 }
 
+func TestALineThatIsIndentedWronglyIsTheOneThatIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"a:\n  b:\n    c: {x: 1}\n      d: 2\n  e: 3\n":           "f.yaml:4:7: d:",
+		"a:\n  b: 1\n  c:\n    x: \"1\n     2\"\n   d: 2\ne: 3\n": "f.yaml:6:4: d:",
+		"a:\n  - b\n  - c\n  d: 1":                                "f.yaml:4:3: d:",
+	} {
+		if _, err := Parse("f.yaml", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestAPathLeadsToItsNodeOrTheNearestOne(t *testing.T) {
 	root := mustParse(t, "a:\n  list:\n    - x\n    - y\n")
 	for path, want := range map[string]string{"a.list.1": "f:4:7", "a.list.2": "f:3:5", "a.other.deeper": "f:2:3", "other": "f:1:1"} {

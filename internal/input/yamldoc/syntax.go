@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -47,9 +48,27 @@ func syntaxError(file, text string, err error) error {
 	if at := locate(file, linesSoFar, 1, noBreakSpace, anyLine); at.Line != 0 && parses(strings.ReplaceAll(text, noBreakSpace, " ")) {
 		return problem.New(at, "", "this is not valid YAML: a no-break space stands for a space", "replace no-break spaces with plain ones")
 	}
+	if strings.HasPrefix(message, "did not find expected key") || strings.HasPrefix(message, "did not find expected '-'") {
+		line = lineThatBreaks(lines, line, err)
+	}
 	indent := len(lines[line-1]) - len(strings.TrimLeft(lines[line-1], " "))
 	at := problem.Position{File: file, Line: line, Column: indent + 1}
 	return problem.New(at, keyOn(lines, at), "this is not valid YAML: "+message, syntaxRemedy(lines[line-1:]))
+}
+
+// lineThatBreaks serves the errors for which the parser names the line where a map or a list starts.
+// The fault is on the first line up to which the file gives that same error.
+func lineThatBreaks(lines []string, start int, err error) int {
+	// Each try parses the file again, which for a huge one would take too long.
+	const largest = 1 << 20
+	if len(strings.Join(lines, "\n")) > largest {
+		return start
+	}
+	breaks := func(i int) bool {
+		found := parseError(strings.Join(lines[:start+i], "\n"))
+		return found != nil && found.Error() == err.Error()
+	}
+	return start + sort.Search(len(lines)-start, breaks)
 }
 
 func syntaxRemedy(lines []string) string {
@@ -100,11 +119,16 @@ func parsesWithoutExpressions(lines []string) bool {
 	return parses(expression.ReplaceAllString(strings.Join(lines, "\n"), "x"))
 }
 
-func parses(text string) bool {
+func parses(text string) bool { return parseError(text) == nil }
+
+func parseError(text string) error {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
-		if err := decoder.Decode(&yaml.Node{}); err != nil {
-			return errors.Is(err, io.EOF)
+		switch err := decoder.Decode(&yaml.Node{}); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
 		}
 	}
 }
