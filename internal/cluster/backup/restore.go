@@ -85,6 +85,11 @@ func Restore(ctx context.Context, clients *kube.Clients, owner apply.Owner, r io
 		run.result.Kept = p.kept
 		run.result.Withheld = p.withheld
 		run.result.Warnings = p.warnings
+		if d.Namespace != owner.Namespace {
+			run.result.Warnings.Add(problem.Position{}, "",
+				fmt.Sprintf("the backup is of namespace %s, so %s now has a copy of that installation's credentials", d.Namespace, owner.Namespace),
+				"if that was a mistake, delete the Secrets that this restore has created there")
+		}
 		return nil
 	})
 }

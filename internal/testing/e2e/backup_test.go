@@ -115,7 +115,11 @@ func TestARestoreAndAnApplyBringBackTheSameValues(t *testing.T) {
 	elsewhere.namespace += "-copy"
 	for _, target := range []*site{s, &elsewhere} {
 		restored := target.restore(b)
-		target.equal("the warnings", len(restored.Warnings), 0)
+		if target == s {
+			target.equal("the warnings", len(restored.Warnings), 0)
+		} else {
+			target.mentions("the warnings", restored.Warnings, "the backup is of namespace "+s.namespace+", so "+elsewhere.namespace)
+		}
 		target.equal("what is not held", restored.Backup.NotHeld, b.NotHeld)
 		target.equal("a second restore", len(target.restore(b).Changes), 0)
 		target.set("outside", "pw", "theirs")
@@ -266,7 +270,7 @@ func TestAKilledRestoreStopsAnApplyAndIsFinishedByTheNext(t *testing.T) {
 		if _, err := target.tryApply(everySource); err != nil {
 			target.mentions("the apply", err, "has not finished", "run `lanyard restore` again")
 		}
-		target.equal("the warnings", len(target.restore(b).Warnings), 0)
+		target.equal("the warnings, of which one is of the other namespace", len(target.restore(b).Warnings), 1)
 		target.apply(everySource)
 		target.equal(fmt.Sprintf("the values after a kill at write %d", writes), target.everyValue(), values)
 	}
