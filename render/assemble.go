@@ -97,6 +97,9 @@ func sameContent(a, b *manifest.Object) bool {
 }
 
 func originOf(o *manifest.Object) string {
+	if o.Strings("labels")[names.RoleLabel] == string(names.PullCopy) {
+		return "copyPullSecretsTo for namespace " + o.Namespace()
+	}
 	if o.Component == "" {
 		return "Lanyard"
 	}

@@ -2,12 +2,14 @@ package rotation
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,14 +29,9 @@ func (s *syncer) expose(ctx context.Context, recipes []*recipe.Recipe) {
 			continue
 		}
 		if err := kube.Retry(ctx, func() error { return s.exposeIn(ctx, r) }); err != nil {
-			s.fail(recipe.Fields(r.Sources()), fmt.Errorf("it cannot be written into %s: %w", r.ExposeIn, err))
+			s.fail(recipe.Fields(r.Sources()), fmt.Errorf("it cannot be written into %s: %w", r.Exposed(s.Installation), err))
 		}
 	}
-}
-
-// fillPullCopies is for an apply, which needs them before it starts a pod. It writes the other exposed values itself.
-func (s *syncer) fillPullCopies(ctx context.Context, recipes []*recipe.Recipe) {
-	s.expose(ctx, slices.DeleteFunc(slices.Clone(recipes), func(r *recipe.Recipe) bool { return !r.FillsPullCopy(s.Installation) }))
 }
 
 // exposeIn passes over an object that does not exist yet, or that does not ask for the recipe's values.
@@ -44,6 +41,9 @@ func (s *syncer) exposeIn(ctx context.Context, r *recipe.Recipe) error {
 	if derived == nil {
 		return err
 	}
+	if r.FillsPullCopy(s.Installation) && !isDockerConfig(derived.Data[corev1.DockerConfigJsonKey]) {
+		return withRemedy(errors.New("it is not a docker config"), "the key "+corev1.DockerConfigJsonKey+" must hold JSON")
+	}
 	object := r.ExposeIn
 	endpoint, err := kube.FindEndpoint(ctx, s.Client, object.APIVersion, object.Kind, object.Namespace, object.Name)
 	if endpoint == nil {
@@ -51,22 +51,20 @@ func (s *syncer) exposeIn(ctx context.Context, r *recipe.Recipe) error {
 	}
 	live, err := endpoint.Get(ctx)
 	if live == nil {
-		return err
+		return cmp.Or(err, s.lostPullCopy(r, "it does not exist"))
 	}
 	list := exposure.Of(live.Object)
 	// Installations share CRDs, so those have no label.
 	isOwn := live.GetLabels()[names.InstallationLabel] == s.Installation || live.GetKind() == "CustomResourceDefinition"
 	if !isOwn || list.Namespace != s.Namespace || list.Secret != r.Target.Name {
-		return nil
+		return s.lostPullCopy(r, "someone has replaced it, or changed its marks")
 	}
 
 	patch, change, err := patchFor(live, list, r, derived.Data)
 	if err != nil || len(patch) == 0 {
 		return err
 	}
-	if r.FillsPullCopy(s.Installation) {
-		change.Object = names.OfPullCopy(object.Namespace, object.Name)
-	}
+	change.Object = r.Exposed(s.Installation)
 	if manifest.Get[bool](live.Object, "immutable") {
 		return withRemedy(errors.New("it is immutable"), "delete it, and apply the installation again")
 	}
@@ -95,7 +93,7 @@ func (s *syncer) noteNewTemplate(object recipe.Object) {
 // patchFor returns a merge patch for the places that lack their present values. It is empty if there is none.
 func patchFor(live *unstructured.Unstructured, list exposure.List, r *recipe.Recipe, values map[string][]byte) (manifest.Map, Change, error) {
 	patch := manifest.Map{}
-	change := Change{Object: r.ExposeIn.String(), Action: event.Updated}
+	change := Change{Action: event.Updated}
 	content := live.Object
 	for _, place := range list.Places {
 		value, isDerived := values[place.Key]

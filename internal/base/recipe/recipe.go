@@ -93,6 +93,14 @@ func (r Recipe) FillsPullCopy(installation string) bool {
 	return r.ExposeIn != nil && r.Target.Name == names.PullCopySource(installation, r.ExposeIn.Namespace, r.ExposeIn.Name)
 }
 
+// Exposed is what a report calls the object of ExposeIn.
+func (r Recipe) Exposed(installation string) string {
+	if r.FillsPullCopy(installation) {
+		return names.OfPullCopy(r.ExposeIn.Namespace, r.ExposeIn.Name)
+	}
+	return r.ExposeIn.String()
+}
+
 // Secret returns the recipe in its stored form.
 func (r Recipe) Secret(installation, namespace string) (*corev1.Secret, error) {
 	r.Version = Version

@@ -190,7 +190,10 @@ func (e *Engine) decideOwnership(ctx context.Context, c *Change, recorded Entry,
 const HelmReleaseAnnotation = "meta.helm.sh/release-name"
 
 func (e *Engine) notOwned(c Change) error {
-	const rename = "have the component use another name"
+	rename := "have the component use another name"
+	if roleOf(c.Desired) == names.PullCopy {
+		rename = "give the original pull Secret another name, or take that namespace off copyPullSecretsTo"
+	}
 	whose, remedy := "is not this installation's", "take it over with --adopt, or "+rename
 	marked, isMarked := MarkedOwner(c.Kind, c.Live)
 	labelled := labelOf(c.Live, names.InstallationLabel)
@@ -205,7 +208,7 @@ func (e *Engine) notOwned(c Change) error {
 	case labelled != "":
 		whose, remedy = "belongs to another installation, named "+labelled, rename
 	case roleOf(c.Desired) != "":
-		remedy = "Lanyard needs that name for an object of its own: delete this one if nothing needs it, or turn off what asks for Lanyard's"
+		remedy = "Lanyard needs that name for an object of its own, and adopts none for that: delete this one if nothing needs it"
 	case release != "":
 		whose = "belongs to the Helm release " + release
 		remedy = "take the release over with --adopt, by a component of that name or releaseName"

@@ -88,19 +88,14 @@ func (c Change) Writes() bool { return c.Action != event.Unchanged || c.NeedsRep
 
 // Event describes the change.
 func (c Change) Event() event.Event {
-	described := event.Event{Component: c.Component, Object: c.reportedAs(c.Desired), Action: c.Action}
+	described := event.Event{Component: c.Component, Object: c.String(), Action: c.Action}
+	if c.Desired != nil && roleOf(c.Desired) == names.PullCopy {
+		described.Object = names.OfPullCopy(c.Namespace, c.Name)
+	}
 	if len(c.growths) > 0 {
 		described.Detail = fmt.Sprintf("with %d of its volume claims enlarged", len(c.growths))
 	}
 	return described
-}
-
-// reportedAs returns what a report calls the object, whose content may be nil.
-func (id ID) reportedAs(content *unstructured.Unstructured) string {
-	if content != nil && roleOf(content) == names.PullCopy {
-		return names.OfPullCopy(id.Namespace, id.Name)
-	}
-	return id.String()
 }
 
 // A ChangeSet has a Change for each object, in the order of applying.

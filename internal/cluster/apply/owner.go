@@ -93,3 +93,16 @@ func revisionOf(live metav1.Object) int {
 	number, _ := strconv.Atoi(live.GetAnnotations()[names.RevisionAnnotation]) // Most objects of other tools have none.
 	return number
 }
+
+// IsPullCopy is true of the copy of a pull Secret, which is the only Secret of Lanyard's own outside the owner's namespace.
+func (o Owner) IsPullCopy(e Entry) bool {
+	return e.IsSecret() && e.Component == "" && e.Namespace != o.Namespace
+}
+
+// Describe returns what a report calls an entry.
+func (o Owner) Describe(e Entry) string {
+	if o.IsPullCopy(e) {
+		return names.OfPullCopy(e.Namespace, e.Name)
+	}
+	return e.String()
+}

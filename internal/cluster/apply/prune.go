@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,6 +29,7 @@ type Removal struct {
 	// HandedOver says that the object is no longer the owner's, though it keeps its mark.
 	HandedOver bool
 
+	reportedAs string
 	// staysOnRecord lets a later run delete the object.
 	staysOnRecord bool
 	// keepsData says that it is part of an uninstall that leaves the data.
@@ -39,7 +41,7 @@ type Removal struct {
 
 // Event describes the removal.
 func (r Removal) Event() event.Event {
-	return event.Event{Component: r.Component, Object: r.reportedAs(r.live), Action: r.Action, Detail: r.Reason}
+	return event.Event{Component: r.Component, Object: cmp.Or(r.reportedAs, r.String()), Action: r.Action, Detail: r.Reason}
 }
 
 // PruneOptions say what must outlive a prune.
@@ -84,7 +86,7 @@ func (id ID) rank() int {
 func (id ID) NeedsController() bool { return id.rank() < 0 }
 
 func (e *Engine) planRemoval(ctx context.Context, entry Entry, options PruneOptions, ancestors map[types.UID]ID) (Removal, error) {
-	r := Removal{Entry: entry, Action: event.Unchanged}
+	r := Removal{Entry: entry, Action: event.Unchanged, reportedAs: e.owner.Describe(entry)}
 	r.Resource, _ = e.apis.AnyVersion(entry.kind())
 	live, err := e.Get(ctx, entry)
 	if live == nil {

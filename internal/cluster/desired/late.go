@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lanyard-dev/lanyard/internal/base/manifest"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
@@ -43,7 +45,21 @@ func (s *State) LateSecrets() []LateSecret {
 			secrets = append(secrets, late)
 		}
 	}
-	return secrets
+	return append(secrets, s.renderedPullSecret()...)
+}
+
+// renderedPullSecret returns images.pullSecret if a component renders it, and a recipe copies it to another namespace.
+// The component counts as a consumer too, so that the copy is filled before its own pods are awaited.
+func (s *State) renderedPullSecret() []LateSecret {
+	name := s.Input.Installation.Images.PullSecret
+	_, isCopied := s.Needs.Keys[name][corev1.DockerConfigJsonKey]
+	i := slices.IndexFunc(s.Objects, func(o apply.Object) bool { return o.ID == apply.SecretID(s.Namespace, name) && o.Component != "" })
+	if !isCopied || i < 0 {
+		return nil
+	}
+	late := LateSecret{Name: name, Field: "images.pullSecret", Keys: []string{corev1.DockerConfigJsonKey}, Makers: []string{s.Objects[i].Component}}
+	late.Consumers = late.Makers
+	return []LateSecret{late}
 }
 
 func mayBeLate(c render.Credential) bool {

@@ -41,7 +41,8 @@ func checkExposures(ctx context.Context, s Subject) (found problem.Findings, _ e
 			where = " in namespace " + o.Namespace
 		}
 		found.Warnings.Add(problem.Position{}, strings.Join(recipe.Fields(s.Desired.Recipes[i].Sources()), ", "),
-			fmt.Sprintf("is written into %s/%s, so whoever may read %s%s can read it", o.Kind, o.Name, strings.Join(readable, " or "), where),
+			fmt.Sprintf("is written into %s, so whoever may read %s%s can read it", s.Desired.Recipes[i].Exposed(s.Desired.Input.Installation.Name),
+				strings.Join(readable, " or "), where),
 			describeReaders(ctx, s, o, resources))
 	}
 	return found, ctx.Err()

@@ -36,6 +36,7 @@ func checks() []check {
 		checkRequirements,
 		checkImages,
 		checkExposures,
+		checkNamespacesOfCopies,
 	}
 }
 

@@ -55,10 +55,10 @@ func (op operation) handOver(ctx context.Context) error {
 		return err
 	}
 	for _, entry := range taken {
-		op.journal.note(event.Event{Component: entry.Component, Object: entry.String(), Action: event.Updated, Detail: "handed over"})
+		op.journal.note(event.Event{Component: entry.Component, Object: op.Describe(entry), Action: event.Updated, Detail: "handed over"})
 	}
 	for _, entry := range left {
-		op.journal.note(event.Event{Component: entry.Component, Object: entry.String(), Action: event.Kept, Detail: "no tool has applied it"})
+		op.journal.note(event.Event{Component: entry.Component, Object: op.Describe(entry), Action: event.Kept, Detail: "no tool has applied it"})
 	}
 	// The state goes last, so that an interrupted run can be repeated.
 	for _, role := range []names.Role{names.History, names.State} {
@@ -78,7 +78,8 @@ func (op operation) sortForHandOver(entries []apply.Entry, live apply.Live) (tak
 		case object == nil || apply.IsSynced(object):
 		case apply.HasOtherApplier(object):
 			taken = append(taken, entry)
-		case entry.Hook || entry.Retained || entry.IsShared():
+		// Flux is told to leave the copy of a pull Secret alone.
+		case entry.Hook || entry.Retained || entry.IsShared() || op.IsPullCopy(entry):
 			left = append(left, entry)
 		default:
 			left = append(left, entry)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,16 +16,38 @@ import (
 	"github.com/lanyard-dev/lanyard/internal/rotation"
 )
 
-// neededInNamespace returns the Secrets and accounts that other installations in the namespace use, each with the reason.
+// neededByOthers returns what other installations use, in the owner's namespace and in each that has a Secret among the entries.
+func (op operation) neededByOthers(ctx context.Context, entries []apply.Entry) (map[apply.ID]string, error) {
+	needed, err := op.neededIn(ctx, op.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{op.Namespace: true}
+	for _, entry := range entries {
+		if !entry.IsSecret() || seen[entry.Namespace] {
+			continue
+		}
+		seen[entry.Namespace] = true
+		// A user who may write one Secret there need not be allowed to see who else is there.
+		elsewhere, err := op.neededIn(ctx, entry.Namespace)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+		maps.Copy(needed, elsewhere)
+	}
+	return needed, nil
+}
+
+// neededIn returns the Secrets and accounts that other installations in a namespace use, each with the reason.
 // It reads their recipes and workloads beside their states, since kubectl leaves no state and a state may be lost.
-func (op operation) neededInNamespace(ctx context.Context) (map[apply.ID]string, error) {
+func (op operation) neededIn(ctx context.Context, namespace string) (map[apply.ID]string, error) {
 	needed := map[apply.ID]string{}
 	need := func(id apply.ID, by string) {
-		if by != op.Name {
+		if (apply.Owner{Namespace: namespace, Name: by}) != op.Owner {
 			needed[id] = "the installation " + by + " refers to it"
 		}
 	}
-	states, err := op.otherStates(ctx, op.Namespace)
+	states, err := op.otherStates(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -33,20 +56,24 @@ func (op operation) neededInNamespace(ctx context.Context) (map[apply.ID]string,
 			need(id, other.Name)
 		}
 	}
-	parts, err := rotation.ListParts(ctx, op.Clients.Typed, op.Namespace, "")
+	parts, err := rotation.ListParts(ctx, op.Clients.Typed, namespace, "")
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	for _, stored := range parts.Recipes {
 		if r, err := recipe.FromSecret(stored); err == nil {
 			for _, source := range r.Sources() {
-				need(apply.SecretID(op.Namespace, source.Secret), stored.Labels[names.InstallationLabel])
+				need(apply.SecretID(namespace, source.Secret), stored.Labels[names.InstallationLabel])
 			}
 		}
 	}
 	for _, w := range parts.Workloads {
+		// In another namespace, a workload with this installation's name is one of its own, or a namesake's that has a state.
+		if w.Installation == op.Name {
+			continue
+		}
 		for _, secret := range w.Secrets() {
-			need(apply.SecretID(op.Namespace, secret), w.Installation)
+			need(apply.SecretID(namespace, secret), w.Installation)
 		}
 	}
 	return needed, nil

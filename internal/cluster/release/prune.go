@@ -20,7 +20,7 @@ func (op operation) planPrune(ctx context.Context, want *desired.State, unwanted
 	if len(unwanted) == 0 {
 		return nil, nil
 	}
-	needed, err := op.neededInNamespace(ctx)
+	needed, err := op.neededByOthers(ctx, unwanted)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (r Release) status(ctx context.Context, j *journal) (*Status, error) {
 	}
 	report := r.previewSync(ctx, parts)
 	status.Problems.Append(report.Problems...)
-	status.Problems.Append(outdatedPullCopies(entries, report)...)
+	status.Problems.Append(r.outdatedPullCopies(entries, report)...)
 	if stored != nil {
 		installed := &desired.State{Result: &render.Result{Credentials: stored.Credentials}, Recipes: parts.ParsedRecipes()}
 		for _, c := range stored.Credentials {
@@ -141,7 +141,7 @@ func (op operation) objectStatuses(ctx context.Context, entries []apply.Entry, l
 		entry := entries[i]
 		object := live[entry.ID]
 		verdict := op.engine.Ready(ctx)(apply.Change{Object: apply.Object{ID: entry.ID}, Action: event.Unchanged, Live: object})
-		statuses[i] = ObjectStatus{Component: entry.Component, Object: entry.String(), Ready: verdict.Done, Drift: drift[entry.ID]}
+		statuses[i] = ObjectStatus{Component: entry.Component, Object: op.Describe(entry), Ready: verdict.Done, Drift: drift[entry.ID]}
 		if !verdict.Done {
 			statuses[i].Detail = cmp.Or(op.engine.Reason(ctx, object), verdict.Detail)
 		}

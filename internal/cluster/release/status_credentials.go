@@ -11,7 +11,6 @@ import (
 
 	"github.com/lanyard-dev/lanyard/config"
 	"github.com/lanyard-dev/lanyard/internal/base/event"
-	"github.com/lanyard-dev/lanyard/internal/base/names"
 	"github.com/lanyard-dev/lanyard/internal/base/problem"
 	"github.com/lanyard-dev/lanyard/internal/cluster/apply"
 	"github.com/lanyard-dev/lanyard/internal/cluster/preflight"
@@ -55,9 +54,9 @@ func (r Release) previewSync(ctx context.Context, parts rotation.Parts) rotation
 }
 
 // outdatedPullCopies are problems, and not stale workloads, since it is only the next pod that fails.
-func outdatedPullCopies(entries []apply.Entry, preview rotation.Report) (problems problem.List) {
+func (r Release) outdatedPullCopies(entries []apply.Entry, preview rotation.Report) (problems problem.List) {
 	for _, change := range preview.Changes {
-		if slices.ContainsFunc(entries, func(e apply.Entry) bool { return names.OfPullCopy(e.Namespace, e.Name) == change.Object }) {
+		if slices.ContainsFunc(entries, func(e apply.Entry) bool { return r.IsPullCopy(e) && r.Describe(e) == change.Object }) {
 			problems.Add(problem.Position{}, strings.Join(change.Fields, ", "), change.Object+" lacks the present login", "run `lanyard sync`")
 		}
 	}

@@ -82,7 +82,7 @@ func (r Release) planUninstall(ctx context.Context, j *journal, deleteData bool,
 	for _, id := range state.References {
 		spared.Referenced[id] = true
 	}
-	if spared.Needed, err = op.neededInNamespace(ctx); err != nil {
+	if spared.Needed, err = op.neededByOthers(ctx, found.inventory.Entries()); err != nil {
 		return nil, err
 	}
 	return &uninstallation{

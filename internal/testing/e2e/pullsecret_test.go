@@ -86,6 +86,13 @@ func TestACopyOfAPullSecretFollowsItsOriginalAndGoesWithItsEntry(t *testing.T) {
 	s.equal("the copy after a rollback", s.loginsIn(other), dockerConfig("third-value"))
 
 	s.Kubectl(t, "", "-n", other, "delete", "secret/mirror")
+	_, err = s.Sync(t.Context(), s.target(), lanyard.SyncOptions{})
+	s.mentions("a sync without the copy", err, "Secret/"+other+"/mirror: it does not exist")
+	s.apply("step: a", copyMirrorTo(other))
+	s.Kubectl(t, "", "-n", other, "annotate", "secret/mirror", names.ExposedAnnotation+"-")
+	status, err = s.Status(t.Context(), s.target())
+	s.must(err)
+	s.mentions("the status of an edited copy", status.Problems, "Secret/"+other+"/mirror: someone has replaced it")
 	s.apply("step: a", copyMirrorTo(other))
 	s.equal("the copy once it was deleted", s.loginsIn(other), dockerConfig("third-value"))
 
@@ -112,6 +119,59 @@ func TestACopyOfAPullSecretReplacesNoOnesSecret(t *testing.T) {
 	_, err := s.tryApply("", copyMirrorTo(other))
 	s.mentions("the error", err, "Secret/mirror exists already in namespace "+other, "delete this one")
 	s.equal("their Secret", s.Kubectl(t, "", "-n", other, "get", "secret/mirror", "-o", "yaml"), before)
+}
+
+func TestACopyThatCannotBeMadeStopsAnApplyBeforeItWrites(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.app("", siteDeployment("web", siteEnv("A", "a")))
+	s.set("mirror", corev1.DockerConfigJsonKey, "Password")
+	logged, writes := s.logged()
+	_, err := logged.tryApply("", copyMirrorTo("no-such-namespace"))
+	s.mentions("the error", err, "copyPullSecretsTo: the namespace no-such-namespace does not exist")
+	_, err = logged.tryApply("", copyMirrorTo(s.Namespace(t)))
+	s.mentions("the error", err, "images.pullSecret", "it is not a docker config")
+	s.equal("the writes", writes(), []string{})
+}
+
+func TestAPullSecretThatAComponentRendersIsCopiedInTheFirstApply(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	other := s.Namespace(t)
+	s.app("", fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: mirror}, type: %s, stringData: {.dockerconfigjson: '%s'} }",
+		corev1.SecretTypeDockerConfigJson, strings.ReplaceAll(dockerConfig("public"), "}", "} ")))
+	s.apply("", copyMirrorTo(other))
+	s.mentions("the copy", s.loginsIn(other), `"password":"public"`)
+}
+
+func TestACopyStaysWhileAnInstallationBesideItRefersToIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	neighbour := newSite(t)
+	s.app("", siteDeployment("web", siteEnv("A", "a")))
+	s.setTyped("mirror", corev1.SecretTypeDockerConfigJson, corev1.DockerConfigJsonKey, dockerConfig("value"))
+	s.apply("", copyMirrorTo(neighbour.namespace))
+	neighbour.app("registry: {type: registry, pullSecret: true}", siteDeployment("web", siteEnv("A", "a")))
+	neighbour.apply("registry: {secretRef: {name: mirror}}")
+
+	s.mentions("the changes", s.apply("", copyMirrorTo("")).Changes, "Secret/"+neighbour.namespace+"/mirror kept the installation shop refers to it")
+	s.uninstall(true)
+	s.equal("the copy", s.loginsIn(neighbour.namespace), dockerConfig("value"))
+}
+
+func TestAHandOverToFluxDoesNotWaitForACopy(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	other := s.Namespace(t)
+	s.app("", siteDeployment("web", siteEnv("A", "a")))
+	s.setTyped("mirror", corev1.SecretTypeDockerConfigJson, corev1.DockerConfigJsonKey, dockerConfig("value"))
+	s.apply("", copyMirrorTo(other))
+	// kubectl stands in for Flux, which passes over the copy.
+	s.Kubectl(t, s.rendered(render.Options{For: render.Flux, NoNamespace: true}, "", copyMirrorTo(other)), "apply", "-f", "-",
+		"--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-l", names.RoleLabel+"!="+string(names.PullCopy))
+	_, err := s.HandOver(t.Context(), s.target(), lanyard.HandOverOptions{})
+	s.must(err)
+	s.equal("the copy", s.loginsIn(other), dockerConfig("value"))
 }
 
 func TestTheAgentFillsACopyOfAPullSecretThatKubectlHasApplied(t *testing.T) {
