@@ -136,7 +136,9 @@ func (s *syncer) compareKey(ctx context.Context, w Workload, c *comparison, cons
 	var hasChanged bool
 	switch {
 	case c.survivors[id] != "":
-		hasChanged = c.survivors[id] != c.present.Values[id]
+		// Only the apply that goes back has seen whether those pods were still there. Otherwise new ones may have started, with the stamp's values.
+		mayBeNew := w.replaced == nil && old != "" && old != c.present.Values[id]
+		hasChanged = mayBeNew || c.survivors[id] != c.present.Values[id]
 	case w.replacesItsPods():
 		hasChanged = w.startsWithout(secret, consumed.Key)
 	case isStamped:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lanyard-dev/lanyard"
 	"github.com/lanyard-dev/lanyard/internal/base/names"
+	"github.com/lanyard-dev/lanyard/render"
 )
 
 func TestARotatedInlineValueOutlivesAKillAndALostState(t *testing.T) {
@@ -178,6 +179,23 @@ func TestARotationThatAFailedUpgradeCarriedReachesThePodsOfTheRollback(t *testin
 			s.equal("the first template's pods are replaced", !reflect.DeepEqual(s.deployment("web").Spec.Template, oldPods), c.restarts)
 		})
 	}
+}
+
+// The pods start as soon as the tool has written the template, which is before a sync has derived their Secret anew.
+func TestAToolThatGoesBackToTheVersionBeforeAnApplyGetsItsPodsRestarted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.set("outside", "pw", "first")
+	s.chart("password: {type: secret}, step: {type: string}", "password: '${{ config.password }}', step: '${{ config.step }}'",
+		"{apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {URL: 'db://u:{{ .Values.password }}@h/{{ .Values.step }}'} }",
+		siteDeployment("web", "envFrom: [{secretRef: {name: web} }], "+siteEnv("STEP", "{{ .Values.step }}")))
+	for _, step := range []string{"one", "two"} {
+		s.apply(siteReference + ", step: " + step)
+		s.markReady("web")
+	}
+	s.Kubectl(t, s.rendered(render.Options{}, siteReference+", step: one"), "apply", "--server-side", "--force-conflicts", "-f", "-")
+	s.mentions("the changes", s.sync().Changes, "Secret/web updated", "Deployment/web restarted")
+	s.equal("a second sync", s.sync().Changes, []lanyard.SyncChange{})
 }
 
 func TestAValueFromBeforeAFailedUpgradeIsNotShown(t *testing.T) {
