@@ -16,6 +16,8 @@ namespace: %s
 application: ./app.yaml
 agent: {enabled: true, image: %s}
 config: {release: %d, password: {secretRef: {name: db, key: password}}}
+images: {pullSecret: mirror}
+copyPullSecretsTo: [%[1]s-jobs]
 `
 
 // lifeCycle takes testdata/shop through a tool's hands, back to `lanyard apply`, and to the tool again.
@@ -31,7 +33,11 @@ func lifeCycle(s *site, deployer tool) {
 	}
 	setPassword := func(password string) {
 		s.apply("{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: %s}, stringData: {password: %s}}", s.namespace, password)
+		s.apply(`{apiVersion: v1, kind: Secret, metadata: {name: mirror, namespace: %s}, type: kubernetes.io/dockerconfigjson,
+  stringData: {.dockerconfigjson: '{"auths":{"%s":{}}}'}}`, s.namespace, password)
 	}
+	s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s-jobs}}", s.namespace)
+	copied := watchCopy(s, s.namespace+"-jobs")
 	awaitProcess := func(want string) { await(s, "the process has "+want, want, func() string { return s.served("url") }) }
 	rollouts := func() string {
 		return s.get("deployment/web", `{.metadata.annotations.deployment\.kubernetes\.io/revision}`)
@@ -113,4 +119,6 @@ func lifeCycle(s *site, deployer tool) {
 	deployer.awaitHealthy(publish(1))
 	awaitProcess("1 db://app:second@db/1")
 	equal(s, "what only release 2 has, after a hand-over", s.get("configmap/plain", "{.data.only2}"), "")
+	setPassword("third")
+	await(s, "the copy of the pull Secret has had each login, and was empty only at first", "none first second third", copied)
 }

@@ -130,7 +130,8 @@ spec:
   project: default
   source: {repoURL: %q, targetRevision: main, %s}
   destination: {server: "https://kubernetes.default.svc", namespace: %[1]s}
-  syncPolicy: {automated: {prune: true, selfHeal: true}, retry: {limit: 0}}`, a.namespace, a.url, source)
+  ignoreDifferences: [{kind: Secret, namespace: %[1]s-jobs, name: mirror, jsonPointers: [/data]}]
+  syncPolicy: {automated: {prune: true, selfHeal: true}, retry: {limit: 0}, syncOptions: [RespectIgnoreDifferences=true]}`, a.namespace, a.url, source)
 }
 
 func (a argoCD) status(jsonPath string) string {
