@@ -75,6 +75,8 @@ func sourcesReachTheProcess(s *site) {
 		"-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "resources-finalizer.argocd.argoproj.io"}]`)
 	s.run("kubectl", "delete", "-n", "argocd", "application/"+s.namespace, "--timeout=3m")
 	equal(s, "the workloads", s.get("deployments", "{.items[*].metadata.name}"), "")
-	equal(s, "the delete hook has run", s.get("events", "{.items[*].reason}", "--field-selector=involvedObject.name=goodbye,reason=Completed"), "Completed")
+	await(s, "the delete hook has run", "Completed", func() string {
+		return s.get("events", "{.items[*].reason}", "--field-selector=involvedObject.name=goodbye,reason=Completed")
+	})
 	equal(s, "what stays published", published(), "map[url:db://app:second@db]")
 }
